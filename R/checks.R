@@ -1,0 +1,90 @@
+# Checks of single arguments. Each returns the argument, in its standard type.
+
+# What the package refuses outright; see ?coregp-package.
+limits <- list(outputs = 1000L, depth = 50L, parameters = 5000L, magnitude = 1e100)
+
+check_flag <- function(x, name) {
+  if (!rlang::is_bool(x)) fail("`%s` must be TRUE or FALSE, not %s.", name, described(x))
+  x
+}
+
+check_count <- function(x, name, lowest = 1L, highest = .Machine$integer.max) {
+  if (!rlang::is_scalar_integerish(x, finite = TRUE) || is.factor(x) || x < lowest || x > highest) {
+    range <- if (highest < .Machine$integer.max) sprintf("to %d", highest) else "up"
+    fail("`%s` must be a whole number from %d %s, not %s.", name, lowest, range, described(x))
+  }
+  as.integer(x)
+}
+
+check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), single = FALSE) {
+  sign <- sign[1]
+  is_sound <- is.numeric(x) && length(x) > 0 && (!single || length(x) == 1)
+  if (is_sound) {
+    bad <- !is.finite(x) | (sign == "positive" & x <= 0) | (sign == "non-negative" & x < 0)
+    if (!any(bad)) {
+      storage.mode(x) <- "double"
+      return(x)
+    }
+    x <- unname(x[which(bad)[1]])
+  }
+  fail(
+    "`%s` must be %s%s, not %s.", name, if (single) "a single number, finite" else "finite",
+    if (sign == "any") "" else paste(" and", sign), described(x)
+  )
+}
+
+check_level <- function(level) {
+  if (check_numbers(level, "level", "positive", single = TRUE) >= 1) {
+    fail("`level` must be between 0 and 1, not %s.", quoted(level), hint = "Write 95% as 0.95.")
+  }
+  level
+}
+
+check_choice <- function(x, name, choices) {
+  if (!rlang::is_string(x) || !x %in% choices) {
+    fail(
+      "`%s` must be one of %s, not %s.", name, listed(choices), described(x),
+      hint = if (rlang::is_string(x)) suggestion(x, choices)
+    )
+  }
+  x
+}
+
+# Refuses whatever `...` caught, in the function that calls this.
+check_dots <- function(...) {
+  if (...length() == 0) {
+    return(invisible())
+  }
+  known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
+  name <- rlang::names2(as.list(substitute(list(...)))[-1])[1]
+  if (name == "") fail("There are too many unnamed arguments.")
+  fail("There is no argument `%s`.", name, hint = suggestion(name, known))
+}
+
+# `where(i)` describes the place of the i-th value.
+check_finite <- function(x, label, where = function(i) sprintf("row %d", i)) {
+  extremes <- suppressWarnings(c(min(x, na.rm = TRUE), max(x, na.rm = TRUE)))
+  if (extremes[1] < -limits$magnitude || extremes[2] > limits$magnitude) {
+    bad <- which(abs(x) > limits$magnitude)[1]
+    fail(
+      "%s has the value %s in %s.", label, quoted(x[bad]), where(bad),
+      hint = "Values must be finite, and within 1e100. Use NA for one that is missing."
+    )
+  }
+  x
+}
+
+check_matrix_size <- function(rows, cols, control, what) {
+  bytes <- 8 * as.numeric(rows) * cols
+  if (bytes > control$memory_limit) {
+    fail(
+      "%s of %s by %s needs %s, over the limit of %s.", what, counted(rows, "row"),
+      counted(cols, "column"), format_bytes(bytes), format_bytes(control$memory_limit),
+      hint = "Ask for fewer at a time, or raise `memory_limit` in `coregp_control()`."
+    )
+  }
+}
+
+format_bytes <- function(bytes) {
+  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
+}

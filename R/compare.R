@@ -1,0 +1,79 @@
+#' @rdname coregp-methods
+#' @export
+AIC.coregp <- function(object, ..., k = 2) {
+  warn_incomparable(list(object, ...))
+  NextMethod()
+}
+
+#' @rdname coregp-methods
+#' @export
+BIC.coregp <- function(object, ...) {
+  warn_incomparable(list(object, ...))
+  NextMethod()
+}
+
+#' @rdname coregp-methods
+#' @export
+anova.coregp <- function(object, ...) {
+  fits <- lapply(list(object, ...), check_fit, "...")
+  if (length(fits) < 2) fail("`anova()` compares two or more fits.", hint = "For one fit, see `summary()`.")
+  reason <- incomparable(fits)
+  if (is.null(reason) && length(unique(lapply(fits, output_forms))) > 1) {
+    reason <- c("they have different transforms, so neither contains the other", "Compare them with `AIC()`.")
+  }
+  if (!is.null(reason)) fail("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+  values <- lapply(fits, stats::logLik)
+  df <- vapply(values, attr, 1, "df")
+  change <- c(NA, diff(df))
+  statistic <- 2 * c(NA, diff(as.double(values))) * ifelse(change < 0, -1, 1)
+  table <- data.frame(
+    df = df, AIC = vapply(values, stats::AIC, 1), BIC = vapply(values, stats::BIC, 1), logLik = as.double(values),
+    Chisq = statistic, Df = abs(change),
+    `Pr(>Chisq)` = ifelse(change == 0, NA, stats::pchisq(pmax(statistic, 0), abs(change), lower.tail = FALSE)),
+    check.names = FALSE
+  )
+  labels <- lapply(as.list(substitute(list(object, ...)))[-1], function(x) if (is.name(x)) as.character(x))
+  row.names(table) <- make.unique(ifelse(lengths(labels) > 0, as.character(labels), paste("model", seq_along(fits))))
+  heading <- sprintf("Likelihood-ratio tests (%s)\n", objective_name(object))
+  structure(table, heading = heading, class = c("anova", "data.frame"))
+}
+
+output_forms <- function(fit) fit$model$transforms[order(fit$outputs, method = "radix")]
+
+warn_incomparable <- function(fits) {
+  reason <- incomparable(Filter(function(fit) inherits(fit, "coregp"), fits))
+  if (!is.null(reason)) caution("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+}
+
+# Why the fits' objectives are not on one scale, and the way out; or NULL.
+incomparable <- function(fits) {
+  if (length(fits) < 2) {
+    return(NULL)
+  }
+  differ <- function(describe) {
+    described <- lapply(fits, describe)
+    !all(vapply(described, function(one) isTRUE(all.equal(one, described[[1]], tolerance = 1e-10)), NA))
+  }
+  by_name <- function(fit, values) unname(values[order(fit$outputs, method = "radix")])
+  is_reml <- function(fit) fit$model$method == "REML" && length(fit$state$coefficients) > 0
+  if (differ(function(fit) sort(fit$model$observations$observed))) {
+    c("they are fits to different data", "Fit them to the same observations.")
+  } else if (differ(function(fit) by_name(fit, vapply(fit$likelihoods, support_of, "") == "real"))) {
+    c("one has densities where another has probabilities", "Score both with `cross_validate()`.")
+  } else if (differ(is_reml)) {
+    c("some use REML and some ML", "Fit them all with `method = \"ML\"`.")
+  } else if (is_reml(fits[[1]]) && differ(trend_signature)) {
+    c("REML likelihoods depend on the trend, and theirs differ", "Fit them with `method = \"ML\"`.")
+  }
+}
+
+# Tells designs apart, whatever the order of their rows and columns.
+trend_signature <- function(fit) {
+  observations <- fit$model$observations
+  sums <- rowsum(observations$covariates^2, observations$output)
+  c(sort(sums[sums != 0]), sum(observations$offset))
+}
+
+objective_name <- function(fit) {
+  if (fit$inference == "variational") "ELBO" else fit$model$method
+}

@@ -1,0 +1,103 @@
+# The covariance between outputs at one place, term by term.
+
+# A list of `terms`, their noise-free `total`, and the `latent` matrices that add up to it. Each
+# component has its P x P `value`, and `slope(p, q)`: an entry's derivative in every parameter.
+covariance_components <- function(fit) {
+  x <- fit$model$observations$x
+  # A linear kernel's variance differs from place to place, so it is averaged over some sites.
+  x <- x[unique(round(seq(1, nrow(x), length.out = 200))), , drop = FALSE]
+  spec <- kernel_spec(fit$kernel, x)
+  values <- parameter_values(fit)
+  nodes <- nodes_of_type(spec, "coregionalization")
+  number <- vapply(seq_along(nodes), function(i) nodes[[i]]$term %||% i, 1L)
+  nodes <- rlang::set_names(nodes, sprintf("term%d", number))[order(number)]
+  noise_free <- x
+  noise_free[, fit$model$replicate_column] <- Inf
+
+  whole <- lapply(nodes, function(node) weighted_b(node, multiplier(spec, node, x), values))
+  latent <- lapply(nodes, function(node) weighted_b(node, multiplier(spec, node, noise_free), values))
+  # Kernels outside any term act alike on all outputs.
+  common <- multiplier(spec, NULL, noise_free)
+  ones <- matrix(1, length(fit$outputs), length(fit$outputs))
+  common <- list(value = common(values) * ones, slope = local({
+    slopes <- multiplier_slopes(common, values)
+    function(p, q) slopes
+  }))
+  parts <- c(latent, list(common))
+  total <- list(
+    value = Reduce(`+`, lapply(parts, function(part) part$value)),
+    slope = function(p, q) Reduce(`+`, lapply(parts, function(part) part$slope(p, q)))
+  )
+  list(terms = whole, latent = lapply(parts, function(part) part$value), total = total)
+}
+
+# As a function of the parameters: the mean over `x` of what multiplies one B, or with `node` NULL,
+# of what no B multiplies.
+multiplier <- function(spec, node, x) {
+  # With no parts, a product is 1 and a sum is 0.
+  rewrite <- function(keep) {
+    map_nodes(spec, function(part) {
+      if (part$type != "coregionalization") {
+        return(part)
+      }
+      part[c("type", "n_parameters", "rank")] <- list(if (identical(part$offset, keep)) "product" else "sum", 0L, 0L)
+      part
+    })
+  }
+  with <- rewrite(node$offset)
+  without <- rewrite(NULL)
+  size <- function(own, values) mean(in_core(cpp_kernel_diagonal(list(spec = own, values = values), x)))
+  variances <- Filter(function(part) length(part$parts) == 0 && part$type != "coregionalization", all_nodes(spec))
+  structure(
+    function(values) size(with, values) - if (is.null(node)) 0 else size(without, values),
+    variances = vapply(variances, function(part) part$offset + 1L, 1L)
+  )
+}
+
+# A multiplier depends on the variances alone, and is linear in each.
+multiplier_slopes <- function(multiplier, values) {
+  slopes <- numeric(length(values))
+  for (k in attr(multiplier, "variances")) {
+    slopes[k] <- (multiplier(replace(values, k, 2 * values[k])) - multiplier(values)) / values[k]
+  }
+  slopes
+}
+
+weighted_b <- function(node, multiplier, values) {
+  n_outputs <- node$n_parameters %/% (node$rank + 1L)
+  index <- matrix(own_indices(node), n_outputs)
+  loadings <- index[, seq_len(node$rank), drop = FALSE]
+  node$columns <- 1L
+  levels <- matrix(as.double(seq_len(n_outputs)))
+  b <- in_core(cpp_kernel_matrix(list(spec = node, values = values), levels, levels, core_settings()))
+  weight <- multiplier(values)
+  by_weight <- multiplier_slopes(multiplier, values)
+  list(value = weight * b, slope = function(p, q) {
+    slopes <- b[p, q] * by_weight
+    slopes[loadings[p, ]] <- weight * values[loadings[q, ]]
+    slopes[loadings[q, ]] <- (1 + (p == q)) * weight * values[loadings[p, ]]
+    if (p == q) slopes[index[p, node$rank + 1L]] <- weight
+    slopes
+  })
+}
+
+# For each output, its variance on the model's scale and the shares of it. `own` is what the other
+# outputs' processes could not explain, term by term; unlike kappa, B determines it.
+variance_split <- function(fit) {
+  components <- covariance_components(fit)
+  process <- diag(components$total$value)
+  own <- Reduce(`+`, lapply(components$latent, function(b) {
+    sd <- pmax(sqrt(diag(b)), 1e-150)
+    diag(b) / diag(solve(b / tcrossprod(sd) + diag(1e-12 + (diag(b) == 0), nrow(b)), tol = 0))
+  }))
+  first <- take(fit$model$observations["x"], rep(1L, length(fit$outputs)))
+  first$output <- seq_along(fit$outputs)
+  first$x[, fit$model$output_column] <- first$output
+  noise <- unname(noise_variance(fit))
+  noise <- ifelse(is.na(noise), 0, noise) + nugget_variance(fit, first)
+  total <- process + noise
+  new_table(list(
+    output = fit$outputs, variance = total, shared = pmax(process - own, 0) / total,
+    own = pmin(own, process) / total, noise = ifelse(is.finite(noise), noise / total, 1)
+  ))
+}

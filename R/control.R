@@ -1,0 +1,104 @@
+#' Settings for fitting
+#'
+#' The defaults suit nearly every job. [coregp_backend()] shows how the
+#' arithmetic is done.
+#'
+#' @param threads Integer or `NULL`. How many threads to use. `NULL` takes every
+#'   core, up to 16, and at most 2 under `R CMD check`. Results do not depend on
+#'   it beyond rounding.
+#' @param max_iterations Integer. The most steps from each start.
+#' @param tolerance Number. A fit has converged once a full Newton step is
+#'   predicted to raise the log-likelihood by less than this.
+#' @param starts Integer or `NULL`. How many starting points to optimize from.
+#'   The likelihood can have several optima, most of all with few data. `NULL`
+#'   takes up to eight for a small problem, and one for a large one.
+#' @param neighbours Integer or `NULL`. For the Vecchia solver, how many near
+#'   observations of its own output each observation is conditioned on; the
+#'   other outputs add as many again. More is slower and more accurate. `NULL`
+#'   takes 30, and up to 120 for data small enough to afford them.
+#' @param progress Logical. Whether long work shows a progress bar.
+#' @param memory_limit Number. The most bytes that a solver, or one result
+#'   matrix, may need; a larger job is refused at once. The default lets the
+#'   dense solver take about 31,000 observations.
+#' @param ... Must be empty.
+#' @return A list of class `coregp_control`.
+#' @examples
+#' fit <- coregp(y ~ x, two_sines, output = "output", control = coregp_control(threads = 1))
+#' @export
+coregp_control <- function(threads = getOption("coregp.threads"), max_iterations = 200L,
+                           tolerance = 1e-7, starts = NULL, neighbours = NULL,
+                           progress = getOption("coregp.progress", interactive()),
+                           memory_limit = getOption("coregp.memory_limit", 8e9), ...) {
+  check_dots(...)
+  if (!identical(memory_limit, Inf)) check_numbers(memory_limit, "memory_limit", "positive", TRUE)
+  control <- list(
+    threads = if (!is.null(threads)) check_count(threads, "threads", highest = 1024L),
+    max_iterations = check_count(max_iterations, "max_iterations", lowest = 0L),
+    tolerance = check_numbers(tolerance, "tolerance", "positive", single = TRUE),
+    starts = if (!is.null(starts)) check_count(starts, "starts", highest = 1000L),
+    neighbours = if (!is.null(neighbours)) check_count(neighbours, "neighbours"),
+    progress = check_flag(progress, "progress"),
+    memory_limit = memory_limit
+  )
+  class(control) <- "coregp_control"
+  control
+}
+
+check_control <- function(control) {
+  if (inherits(control, "coregp_control")) {
+    return(control)
+  }
+  if (!is.list(control)) {
+    fail("`control` must come from `coregp_control()`, not be %s.", described(control))
+  }
+  do.call(coregp_control, control)
+}
+
+#' How the arithmetic is done
+#'
+#' The package has its own threaded matrix routines, built on Eigen, and uses
+#' AVX2 instructions where the processor has them. R's BLAS and LAPACK take
+#' over large operations where a quick timing, made once a session, shows that
+#' they are clearly faster.
+#'
+#' Two options override this. `options(coregp.backend = "eigen")` or `"lapack"`
+#' replaces the choice, `"auto"`. `options(coregp.dispatch = FALSE)` turns AVX2
+#' off. Results agree to rounding whichever is used. LAPACK always does the
+#' eigendecompositions, with as many threads as it is configured to use.
+#'
+#' @param control A list from [coregp_control()].
+#' @return A list: `threads`, the `instructions` in use (`"avx2"` or
+#'   `"baseline"`), whether R's BLAS is a tuned one (`tuned_blas`), and the
+#'   `backend` of large operations.
+#' @examples
+#' coregp_backend()
+#' @export
+coregp_backend <- function(control = coregp_control()) {
+  settings <- core_settings(check_control(control))
+  state <- in_core(cpp_backend(settings))
+  list(
+    threads = settings$threads, instructions = if (state[1]) "avx2" else "baseline",
+    tuned_blas = state[2], backend = if (state[3]) "lapack" else "eigen"
+  )
+}
+
+# What a C++ session needs.
+core_settings <- function(control = NULL) {
+  threads <- control$threads %||% getOption("coregp.threads") %||% min(cpp_hardware_threads(), 16L)
+  if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) threads <- min(threads, 2L)
+  backend <- getOption("coregp.backend", "auto")
+  list(
+    threads = threads,
+    backend = check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack")),
+    dispatch = !isFALSE(getOption("coregp.dispatch"))
+  )
+}
+
+# A function that advances a progress bar, which lasts as long as the caller; or NULL.
+progress_bar <- function(control, name, total = NA, frame = parent.frame()) {
+  if (!isTRUE(control$progress) || isFALSE(getOption("coregp.progress"))) {
+    return(NULL)
+  }
+  id <- cli::cli_progress_bar(name, total = total, current = FALSE, .envir = frame)
+  function(...) cli::cli_progress_update(id = id, .envir = frame)
+}

@@ -1,0 +1,153 @@
+#' Fit a multi-output Gaussian process to a data frame
+#'
+#' Predicts each of several related outputs with help from the others. They
+#' need not be measured at the same places. Starting values, the solver and the
+#' kind of inference are all chosen from the data.
+#'
+#' # The model
+#'
+#' Output \eqn{p}, after its transform, is a trend plus a process \eqn{f_p} plus
+#' noise, with
+#' \deqn{\mathrm{cov}(f_p(x), f_q(x')) = \sum_t B_t[p, q]\, k_t(x, x').}
+#' There is one term \eqn{t} for each input kernel \eqn{k_t}; see
+#' [coregionalization_kernel()] for \eqn{B_t}, and [gp_fit()] for the search and
+#' the solvers.
+#'
+#' A `white_noise_kernel()` term is a *correlated nugget*: error that the outputs
+#' of one sample share. It is noise, so it is part of a `"response"` and not of
+#' the `"latent"` process. Replicates at a site draw separate errors, paired
+#' across outputs by row (wide data) or by order of appearance (long data). Its
+#' `kappa` would repeat the noise variance, so it is held at 0.
+#'
+#' # Inputs
+#'
+#' Inputs are numbers, `Date`s, `POSIXct` times, `difftime`s or sf points
+#' (`~ geometry`). Each has its own length scale, except that coordinates share
+#' one, and so do all inputs if the kernel is given a single `length_scale`.
+#' Longitude and latitude are points on a sphere, with chord distances in km. In
+#' `coef()`, dates count in days and times in seconds. A `ts` object gains a
+#' column `time`.
+#'
+#' # Parameter names
+#'
+#' `coef()`, `start`, `fixed`, `vcov()` and `confint()` use names such as
+#' `term1.length_scale[x]`, `term1.W[Cd,1]`, `term1.kappa[Cd]`, `noise[Cd]`,
+#' `delay[Cd]` and `mean[Cd].landuseForest`. A `period` that you give is held.
+#'
+#' # Several fidelities
+#'
+#' `fidelity` gives the autoregressive model of Kennedy and O'Hagan (2000): each
+#' level is a multiple of the one below, plus a process of its own. It is fitted
+#' as one term of rank 1 per level, with `W` held at 0 for the levels below and
+#' no `kappa`. From three levels on, this lets a level weigh each earlier process
+#' separately. For a simulator without noise, use `gaussian_likelihood(0)`.
+#'
+#' @param formula Formula. On the left, one response, or several in `cbind()`;
+#'   `NA` means not measured, and `log(y)` or `sqrt(y)` sets a transform. On the
+#'   right, the inputs; `.` is every column not otherwise used.
+#' @param data Data frame, sf object, matrix with column names, or `ts`.
+#' @param output String or `NULL`. For long data, the column that says which
+#'   output each row measures. Outputs are ordered by factor level, by number,
+#'   or else in the C locale.
+#' @param kernel An input kernel, or a list of them with one for each term; see
+#'   [input_kernels]. Values that you set are in the data's units.
+#' @param rank Integers or `NULL`: the number of columns of `W`, for all terms or
+#'   for each. `NULL` is one less than the number of outputs, and at most 3. Zero
+#'   makes the outputs independent.
+#' @param mean One-sided formula for the trend, with coefficients for each
+#'   output; or a list of them named by output. It may hold `offset()`.
+#' @param transform Character: `"none"`, `"log"` or `"sqrt"`; one for all
+#'   outputs, or named by output. Under `"sqrt"`, a negative value of the process
+#'   stands for zero.
+#' @param known_variance Character or `NULL`. The column that holds each value's
+#'   own error variance, on the transformed scale. For wide data, name it by
+#'   output, as in `c(Cd = "Cd_variance")`.
+#' @param censored Character or `NULL`. The column that flags censored values,
+#'   named in the same way. A censored response holds its limit, and its flag is
+#'   `"left"` (or `TRUE`), `"right"`, or `"none"` (or `FALSE`).
+#' @param lonlat Logical. Whether the first two inputs are degrees of longitude
+#'   and latitude. An sf object's CRS says so by itself.
+#' @param delay Logical, or the name of the input to shift. Whether to estimate a
+#'   delay for each output, relative to the first; see [delay_kernel()].
+#' @param fidelity Character vector or `NULL`. The outputs, from cheapest to
+#'   best.
+#' @param method String. `"REML"` allows for the trend having been estimated.
+#'   `"ML"` is needed to compare trends, and variational fits always use it.
+#' @param start Named numeric vector, an earlier fit, or `NULL`. Starting values;
+#'   the data supply the rest.
+#' @param na.action Function. What to do where an input or covariate is missing
+#'   beside an observed response: `na.omit`, `na.exclude` or `na.fail`.
+#' @param own_kernel An input kernel, a list of them by output, or `NULL`. Gives
+#'   each output a further term to itself, with its own length scales, in place
+#'   of the shared terms' `kappa`. With `kernel = NULL`, the outputs are then
+#'   wholly separate processes.
+#' @inheritParams gp_fit
+#' @inherit gp_fit return
+#' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
+#'   a complex computer code when fast approximations are available.
+#'   *Biometrika* 87(1), 1-13.
+#' @seealso [predict.coregp()], [summary.coregp()], [plot.coregp()],
+#'   [cross_validate()], and [auto_coregp()] to have the model chosen.
+#' @examples
+#' # Wide data. Ozone is missing on 37 of the days.
+#' air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))
+#' fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air)
+#' fit
+#' head(predict(fit, air[is.na(air$Ozone), ], outputs = "Ozone"))
+#'
+#' # Long data, in which one output runs ahead of the other.
+#' coregp(y ~ x, subset(two_sines, split == "train"), output = "output", delay = TRUE)
+#' @export
+coregp <- function(formula, data, output = NULL, kernel = matern32_kernel(), rank = NULL,
+                   mean = ~1, likelihood = gaussian_likelihood(), transform = "none",
+                   known_variance = NULL, censored = NULL, lonlat = FALSE, delay = FALSE,
+                   fidelity = NULL, method = "REML", start = NULL, optimize = TRUE, fixed = NULL,
+                   inference = "auto", solver = "auto",
+                   na.action = na.omit, # nolint: object_name_linter.
+                   control = coregp_control(), own_kernel = NULL, ...) {
+  check_dots(...)
+  if (missing(data)) fail("`data` is missing.", hint = "Give the data frame that `formula` refers to.")
+  arguments <- mget(setdiff(names(formals()), c("data", "...")))
+  arguments["lonlat"] <- list(if (!missing(lonlat)) check_flag(lonlat, "lonlat"))
+  fit_frame(arguments, data)
+}
+
+# `origins`, if given, are those of an earlier fit's axes.
+fit_frame <- function(arguments, data, origins = NULL) {
+  plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
+  prepared <- prepare_frame(arguments, data, origins)
+  built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
+  plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
+  report_trend(prepared$model)
+  fit <- fit_model(prepared$model, built$kernel, prepared$likelihoods, plan)
+
+  # What update() repeats, without the environments and earlier fits that it came in.
+  arguments$formula <- prepared$frame$formula
+  arguments$mean <- rapply(list(arguments$mean), detach_formula, how = "replace", columns = names(prepared$data))[[1]]
+  if (inherits(arguments$start, "coregp")) arguments$start <- start_values(arguments$start, fit$parameters$label)
+  fit[c("frame", "data", "arguments")] <- list(prepared$frame, prepared$data, arguments)
+  fit
+}
+
+prepare_frame <- function(arguments, data, origins = NULL) {
+  method <- check_choice(arguments$method, "method", c("REML", "ML"))
+  data <- as_plain_table(data, "data")
+  if (nrow(data) == 0) fail("`data` has no rows.")
+  parsed <- new_frame(arguments, data)
+  frame <- parsed$frame
+  for (k in seq_along(origins)) frame$axes[[k]]$origin <- origins[[k]]
+  likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
+  kernels <- c(input_kernels(arguments$kernel, "kernel"), lapply(own_terms(arguments$own_kernel, frame$outputs), `[[`, "kernel"))
+  frame$has_replicates <- any(vapply(kernels, has_type, NA, "white_noise"))
+
+  cells <- observed_cells(frame, data, likelihoods, "data", parsed$responses)
+  if (length(cells$row) == 0) fail("There are no observed values to fit.")
+  frame <- with_trends(frame, data, arguments$mean, cells)
+  cells <- drop_incomplete(locate_cells(frame, data, cells, "data"), frame, data, arguments$na.action)
+  frame$excluded <- attr(cells, "excluded")
+  if (frame$has_replicates) cells <- number_replicates(cells, frame)
+
+  layout <- frame_layout(frame, method)
+  if (arguments$inference == "variational" || any(needs_sites(cells, likelihoods))) layout$method <- "ML"
+  list(frame = frame, data = data, likelihoods = likelihoods, model = new_model(cells, layout, likelihoods))
+}

@@ -1,0 +1,183 @@
+#' Cross-validate a fit
+#'
+#' Predicts each observation from the others, and scores the predictions.
+#'
+#' `by` sets the question. `"value"` leaves out one value and keeps the other
+#' outputs at its site: how well can a gap be filled where the rest were
+#' measured? `"site"` leaves out everything at a site: how well is a new place
+#' predicted? Neighbouring sites make either optimistic about extrapolation; for
+#' that, give spatial blocks as `folds`.
+#'
+#' Without `refit`, the kernel and noise parameters stay as fitted, and the trend
+#' is estimated anew without the held-out values. Leaving out values or sites is
+#' then in closed form, and costs about one evaluation of the fit. For a
+#' variational fit it is approximate: the other observations keep their sites.
+#' Folds that need a model of their own follow `future::plan()`.
+#'
+#' @param fit A `coregp` fit.
+#' @param by String: `"value"` or `"site"`.
+#' @param folds `NULL`, an integer, or a vector. `NULL` leaves out one value or
+#'   site at a time. A count deals them into that many random folds. A vector
+#'   gives a fold label for each row of the data.
+#' @param refit Logical. Whether to optimize the parameters again for each fold.
+#' @param independent Logical. Whether to also fit each output alone, with the
+#'   same input kernels and trend, and score that on the same folds.
+#' @param level Number. The probability of the intervals.
+#' @param x The result of `cross_validate()`.
+#' @param ... Must be empty.
+#' @return A list of class `coregp_cv`.
+#'
+#'   `predictions` has a row for each observation: its inputs, `output`, `fold`,
+#'   `observed`, whether it is `censored`, the columns of [predict.coregp()] for a
+#'   new measurement, and its `log_density`.
+#'
+#'   `scores` has a row for each output: `n`, `rmse` (of the mean), `mae` (of the
+#'   median), `nlpd` (the mean negative log density) and `coverage`, on the
+#'   data's scale. Only `nlpd` counts censored values. With `independent`, the
+#'   columns `rmse_independent` and so on stand beside them.
+#' @examples
+#' air <- transform(airquality, day = seq_along(Day))
+#' fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air, kernel = matern12_kernel())
+#' cross_validate(fit, independent = TRUE)
+#' cross_validate(fit, folds = air$Month)
+#' @export
+cross_validate <- function(fit, by = "value", folds = NULL, refit = FALSE, independent = FALSE,
+                           level = 0.95, ...) {
+  check_dots(...)
+  check_fit(fit)
+  plan <- list(
+    by = check_choice(by, "by", c("value", "site")), refit = check_flag(refit, "refit"),
+    level = check_level(level), has_folds = !is.null(folds)
+  )
+  check_flag(independent, "independent")
+  labels <- fold_labels(fit, by, folds)
+  values <- held_out(fit, labels, plan)
+  observations <- fit$model$observations
+  scores <- score_table(fit, values)
+  if (independent) {
+    alone <- by_output(fit, observations$output, function(p, i) held_out(output_alone(fit, p), labels[i], plan))
+    others <- score_table(fit, alone)[score_names]
+    scores[paste0(score_names, "_independent")] <- others
+    scores <- scores[c("output", "n", rbind(score_names, paste0(score_names, "_independent")))]
+  }
+  if (anyNA(values$mean)) {
+    caution(
+      "%s cannot be predicted, because without their fold the trend has no data.",
+      counted(sum(is.na(values$mean)), "held-out value"), hint = "They are NA, and left out of the scores."
+    )
+  }
+  known <- list(fold = labels, observed = observations$observed, censored = is_censored(observations))
+  predictions <- result_table(fit, training_inputs(fit), list(row = training_rows(fit), output = observations$output), c(known, values))
+  structure(list(predictions = with_geometry(predictions), scores = scores, plan = plan), class = "coregp_cv")
+}
+
+#' @rdname cross_validate
+#' @export
+print.coregp_cv <- function(x, ...) {
+  scheme <- if (x$plan$has_folds) {
+    paste("in", counted(length(unique(x$predictions$fold)), "fold"))
+  } else {
+    sprintf("leaving out one %s at a time", x$plan$by)
+  }
+  cli::cat_line("Cross-validation, ", scheme, if (x$plan$refit) ", with refitting", ":")
+  print(x$scores, digits = 3, row.names = FALSE)
+  invisible(x)
+}
+
+is_censored <- function(observations) {
+  if (is.null(observations$censoring)) logical(length(observations$row)) else observations$censoring != 0
+}
+
+training_inputs <- function(fit) {
+  if (is.null(fit$frame)) matrix_query(fit, NULL, NULL)$inputs else input_variables(fit$frame, fit$data)
+}
+
+training_rows <- function(fit) if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
+
+# A label for each observation.
+fold_labels <- function(fit, by, folds) {
+  row <- fit$model$observations$row
+  if (length(folds) > 1) {
+    n_rows <- if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
+    if (!is.atomic(folds) || length(folds) != n_rows) {
+      fail("`folds` must be a count, or a label for each of the data's %s, not %s.", counted(n_rows, "row"), described(folds))
+    }
+    if (anyNA(folds[row])) fail("`folds` is missing (NA) in row %d.", row[is.na(folds[row])][1])
+    if (length(unique(folds[row])) < 2) fail("`folds` must have at least two different labels.")
+    return(unname(folds[row]))
+  }
+  unit <- if (by == "site") observation_sites(fit$model) else seq_along(row)
+  if (is.null(folds)) {
+    return(unit)
+  }
+  sample(rep_len(seq_len(check_count(folds, "folds", 2L, max(unit))), max(unit)))[unit]
+}
+
+# The columns of predict(), and `log_density`, for each observation without its fold.
+held_out <- function(fit, labels, plan) {
+  fold <- match(labels, unique(labels))
+  # Other solvers give only small blocks of the inverse cheaply; a large fold is quicker to redo.
+  is_closed_form <- fit$solver == "dense" || !plan$has_folds || (fit$solver != "vecchia" && max(tabulate(fold)) <= 64)
+  if (!plan$refit && is_closed_form && (fit$inference == "exact" || !plan$has_folds)) {
+    latent <- call_engine(fit, cpp_leave_out, fold)
+    latent$variance <- pmax(latent$variance, 0)
+    return(held_out_columns(fit, fit$model$observations, latent, plan$level))
+  }
+  groups <- unname(split(seq_along(fold), fold))
+  parts <- map_tasks(length(groups), function(k) groups[[k]], predict_fold, without_data(fit), plan, name = "Cross-validating")
+  take(bind_tables(parts), order(unlist(groups)))
+}
+
+predict_fold <- function(held, fit, plan) {
+  observations <- fit$model$observations
+  rows <- take(observations, held)
+  rest <- refit_model(fit, take(observations, -held), plan$refit)
+  latent <- suppressWarnings(latent_moments(rest, rows), "coregp_trend_warning")
+  held_out_columns(rest, rows, latent, plan$level)
+}
+
+held_out_columns <- function(fit, rows, latent, level) {
+  density <- log_density(fit, rows, latent)
+  latent$variance <- latent$variance + (rows$known_variance %||% 0)
+  columns <- by_output(fit, rows$output, function(p, i) summarize_output(channel_of(fit, p), take(latent, i), "response", level))
+  c(columns, list(log_density = density))
+}
+
+score_names <- c("rmse", "mae", "nlpd", "coverage")
+
+score_table <- function(fit, values) {
+  observations <- fit$model$observations
+  y <- replace(observations$observed, is_censored(observations), NA)
+  groups <- rows_by_output(observations$output, length(fit$outputs))
+  average <- function(x) vapply(groups, function(i) if (all(is.na(x[i]))) NA_real_ else mean(x[i], na.rm = TRUE), 1)
+  centre <- ifelse(is.infinite(values$mean), values$median, values$mean)
+  new_table(list(
+    output = output_factor(seq_along(groups), fit$outputs), n = lengths(groups), rmse = sqrt(average((y - centre)^2)),
+    mae = average(abs(y - values$median)), nlpd = -average(values$log_density),
+    coverage = average(y >= values$lower & y <= values$upper)
+  ))
+}
+
+# Output p's own model, fitted to its values alone.
+output_alone <- function(fit, p) {
+  model <- fit$model
+  observations <- take(model$observations, model$observations$output == p)
+  observations$output[] <- 1L
+  observations$x[, model$output_column] <- 1
+  layout <- layout_of(model)
+  layout[c("outputs", "transforms", "covariate_names")] <- take(layout[c("outputs", "transforms", "covariate_names")], p)
+  kernel <- map_nodes(fit$kernel, function(node) {
+    if (node$type == "delay") {
+      return(node$parts[[1]])
+    }
+    if (node$type != "coregionalization") {
+      return(node)
+    }
+    coregionalization_kernel(1, 0, kappa = node_matrix(node)[p, p])
+  })
+  table <- fit$parameters
+  labels <- parameter_table(kernel, fit$likelihoods[p])$label
+  fixed <- intersect(table$label[table$held & !table$kind %in% c("W", "kappa")], labels)
+  plan <- new_plan(fit$optimized, fixed, "auto", "auto", fit$control)
+  fit_model(new_model(observations, layout, fit$likelihoods[p]), kernel, fit$likelihoods[p], plan)
+}

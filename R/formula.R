@@ -1,0 +1,106 @@
+# Reading the formula of coregp().
+
+# A list of `responses` (each with `expression`, `name` and `transform`) and a list of `inputs`.
+# `taken` names the columns that other arguments use, which `.` leaves out.
+parse_formula <- function(formula, columns, taken) {
+  if (!rlang::is_formula(formula, lhs = TRUE)) {
+    fail("`formula` must have two sides, as in `cbind(a, b) ~ x`, not be %s.", described(formula))
+  }
+  left <- formula[[2]]
+  parts <- if (rlang::is_call(left, "cbind")) as.list(left)[-1] else list(left)
+  if (length(parts) == 0) fail("The left side of `formula` has no outputs.")
+  responses <- unname(Map(parse_response, parts, rlang::names2(parts)))
+  rest <- lapply(setdiff(columns, c(taken, all.vars(left), "")), as.name)
+  inputs <- unique(parse_inputs(formula[[3]], rest))
+  if (length(inputs) == 0) {
+    fail("The right side of `formula` has no inputs.", hint = "List what the outputs vary over, as in `~ x + y`.")
+  }
+  list(responses = responses, inputs = rlang::set_names(inputs, vapply(inputs, expression_name, "")))
+}
+
+parse_response <- function(expression, name) {
+  transform <- "none"
+  if (rlang::is_call(expression, c("log", "sqrt"), n = 1)) {
+    transform <- rlang::call_name(expression)
+    expression <- expression[[2]]
+  }
+  list(expression = expression, name = if (name == "") expression_name(expression) else name, transform = transform)
+}
+
+parse_inputs <- function(side, rest) {
+  if (identical(side, quote(.))) {
+    rest
+  } else if (rlang::is_call(side, c("+", "("))) {
+    unlist(lapply(as.list(side)[-1], parse_inputs, rest), recursive = FALSE)
+  } else if (rlang::is_call(side, "-", n = 2) && !is.numeric(side[[3]])) {
+    inputs <- parse_inputs(side[[2]], rest)
+    removed <- parse_inputs(side[[3]], rest)
+    inputs[!vapply(inputs, function(input) any(vapply(removed, identical, NA, input)), NA)]
+  } else if (is.atomic(side) || rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset", "factor"))) {
+    fail(
+      "The right side of `formula` lists only inputs, so it cannot hold `%s`.", expression_name(side),
+      hint = "Put factors, interactions, `offset()` and the intercept in `mean`; wrap arithmetic in `I()`."
+    )
+  } else {
+    list(side)
+  }
+}
+
+expression_name <- function(expression) {
+  if (is.name(expression)) as.character(expression) else deparse1(expression)
+}
+
+# Evaluates one expression of a formula among the columns. `required` are the names that must be
+# columns, because they were in training.
+evaluate_column <- function(expression, data, env, argument, required = NULL) {
+  check_variables(expression, data, env, argument, required)
+  value <- eval(expression, data, env)
+  if (NROW(value) != nrow(data) && !inherits(value, "POSIXlt")) {
+    fail(
+      "`%s` has %s, but `%s` has %s.", expression_name(expression), counted(NROW(value), "value"),
+      argument, counted(nrow(data), "row")
+    )
+  }
+  value
+}
+
+check_variables <- function(expression, data, env, argument, required) {
+  variables <- formula_variables(expression)
+  repeated <- intersect(variables, names(data)[duplicated(names(data))])
+  if (length(repeated) > 0) fail("`%s` has two columns named %s.", argument, quoted(repeated[1]))
+  for (name in setdiff(variables, names(data))) {
+    value <- get0(name, env)
+    if (name %in% required || is.null(value) || (is.function(value) && !is.call(expression))) {
+      fail("`%s` has no column %s.", argument, quoted(name), hint = suggestion(name, names(data)))
+    }
+  }
+}
+
+# As all.vars(), but without the names after `$` or around `::`.
+formula_variables <- function(expression) {
+  if (!is.call(expression)) {
+    return(setdiff(all.vars(expression), ""))
+  }
+  if (rlang::is_call(expression, c("::", ":::", "function"))) {
+    return(character())
+  }
+  arguments <- if (rlang::is_call(expression, c("$", "@"))) as.list(expression)[2] else as.list(expression)[-1]
+  unique(as.character(unlist(lapply(arguments, formula_variables))))
+}
+
+# A formula that keeps only the local values that it names. Otherwise a saved fit would carry
+# everything in the function that made it.
+detach_formula <- function(formula, columns) {
+  env <- environment(formula) %||% globalenv()
+  top <- topenv(env)
+  kept <- new.env(parent = top)
+  variables <- all.vars(formula)
+  for (name in setdiff(all.names(formula), intersect(variables, columns))) {
+    mode <- if (name %in% variables) "any" else "function"
+    value <- get0(name, env, mode = mode)
+    is_data <- !is.null(value) && !is.function(value)
+    if (is_data || !identical(value, get0(name, top, mode = mode))) assign(name, value, kept)
+  }
+  environment(formula) <- if (length(kept) == 0) top else kept
+  formula
+}

@@ -1,0 +1,173 @@
+# The inputs of coregp(), as numeric columns.
+#
+# An axis is what has one length scale: an input, or a set of coordinates. It holds
+#   name, inputs (their names in the formula), columns (of x), unit, and
+#   kind   "number", "date", "time", "duration", "plane" or "sphere"
+#   origin the value that a date or time is counted from
+
+# The mean radius of the Earth, in km.
+earth_radius <- 6371.0088
+
+result_columns <- c("output", "mean", "sd", "median", "lower", "upper", "exceedance")
+
+seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
+
+# A plain data frame. A time series gains the column `time`.
+as_plain_table <- function(data, name) {
+  if (stats::is.ts(data)) {
+    columns <- if (is.matrix(data)) matrix_columns(data) else list(y = as.vector(data))
+    columns$time <- columns$time %||% as.vector(stats::time(data))
+    return(new_table(columns))
+  }
+  if (is.matrix(data) && !is.null(colnames(data))) data <- matrix_columns(data)
+  if (!is.list(data) || !is.character(names(data)) || (!is.data.frame(data) && length(unique(vapply(data, NROW, 1))) != 1)) {
+    fail("`%s` must be a data frame, not %s.", name, described(data))
+  }
+  columns <- lapply(data, function(x) if (inherits(x, "POSIXlt")) as.POSIXct(x) else x)
+  if (any(vapply(columns, inherits, NA, "sfc"))) rlang::check_installed("sf", "to read spatial data.")
+  new_table(columns)
+}
+
+input_values <- function(frame, data, argument) {
+  env <- environment(frame$formula)
+  lapply(frame$inputs, evaluate_column, data, env, argument, frame$variables)
+}
+
+input_kind <- function(x, name) {
+  if (inherits(x, "sfc")) {
+    return(if (isTRUE(sf::st_is_longlat(x))) "sphere" else "plane")
+  }
+  if ((is.character(x) || is.factor(x)) && !all(is.na(x))) {
+    refuse_text(x, paste("Input", quoted(name)), "Inputs are continuous. Put a factor in `mean` instead.")
+  }
+  kinds <- c(Date = "date", POSIXt = "time", difftime = "duration")
+  c(kinds[inherits(x, names(kinds), which = TRUE) > 0], "number")[[1]]
+}
+
+new_axes <- function(values, lonlat) {
+  clash <- intersect(names(values), result_columns)
+  if (length(clash) > 0) {
+    fail("The input %s has the name of a column that `predict()` returns.", quoted(clash[1]), hint = "Rename it.")
+  }
+  axes <- unname(Map(new_axis, values, names(values)))
+  kinds <- vapply(axes, function(axis) axis$kind, "")
+  if (lonlat && !"sphere" %in% kinds) {
+    if (kinds[1] == "plane" && is.na(axes[[1]]$crs)) {
+      axes[[1]][c("kind", "unit", "width")] <- list("sphere", "km", 3L)
+    } else if (identical(kinds[1:2], c("number", "number"))) {
+      pair <- names(values)[1:2]
+      sphere <- list(name = paste(pair, collapse = ","), inputs = pair, kind = "sphere", unit = "km", width = 3L)
+      axes <- c(list(sphere), axes[-(1:2)])
+    } else {
+      fail("With `lonlat = TRUE`, the first two inputs must be degrees of longitude and latitude.")
+    }
+  }
+  used <- 0L
+  lapply(axes, function(axis) {
+    axis$columns <- used + seq_len(axis$width)
+    used <<- used + axis$width
+    axis
+  })
+}
+
+new_axis <- function(x, name) {
+  kind <- input_kind(x, name)
+  axis <- list(name = name, inputs = name, kind = kind, width = 1L)
+  if (inherits(x, "sfc")) {
+    axis$crs <- sf::st_crs(x)
+    axis$width <- if (kind == "sphere") 3L else ncol(point_coordinates(x, name))
+    axis$unit <- if (kind == "sphere") "km" else if (!is.na(axis$crs)) axis$crs$units
+  } else if (kind != "number") {
+    axis$unit <- switch(kind, date = "days", time = "secs", duration = units(x))
+    if (kind != "duration") axis$origin <- suppressWarnings(min(as.double(x), na.rm = TRUE))
+  }
+  axis
+}
+
+point_coordinates <- function(x, name) {
+  bad <- if (!inherits(x, "sfc_POINT")) which(sf::st_geometry_type(x) != "POINT" & !sf::st_is_empty(x))
+  if (length(bad) > 0) {
+    fail(
+      "%s must hold points, but row %d is a %s.", quoted(name), bad[1],
+      as.character(sf::st_geometry_type(x[bad[1]])), hint = "Take points with `sf::st_centroid()`."
+    )
+  }
+  if (length(x) == 0) {
+    return(matrix(0, 0, 2))
+  }
+  coordinates <- sf::st_coordinates(sf::st_cast(x, "POINT"))
+  unname(coordinates[, intersect(c("X", "Y", "Z"), colnames(coordinates)), drop = FALSE])
+}
+
+# The numeric columns of all axes, with NA where an input is missing.
+input_matrix <- function(axes, values) {
+  do.call(cbind, lapply(axes, function(axis) axis_matrix(axis, values[axis$inputs])))
+}
+
+axis_matrix <- function(axis, values) {
+  label <- paste("Input", quoted(axis$inputs))
+  if (!is.null(axis$crs)) {
+    x <- values[[1]]
+    if (!inherits(x, "sfc") || sf::st_crs(x) != axis$crs) {
+      fail(
+        "%s must be sf points in the CRS of the fit, %s, not %s.", label, format(axis$crs),
+        if (inherits(x, "sfc")) format(sf::st_crs(x)) else described(x),
+        hint = "Convert them with `sf::st_transform()`."
+      )
+    }
+    x <- check_finite(point_coordinates(x, axis$name), label)
+    if (axis$kind == "plane" && nrow(x) > 0 && ncol(x) != axis$width) {
+      fail("%s must have %d coordinates, as in the fit.", label, axis$width)
+    }
+    return(if (axis$kind == "sphere") on_sphere(x[, 1], x[, 2], c(label, label)) else x)
+  }
+  columns <- Map(axis_numbers, values, axis$inputs, list(axis))
+  if (axis$kind == "sphere") on_sphere(columns[[1]], columns[[2]], label) else matrix(columns[[1]])
+}
+
+axis_numbers <- function(x, name, axis) {
+  label <- paste("Input", quoted(name))
+  kind <- input_kind(x, name)
+  expected <- if (axis$kind == "sphere") "number" else axis$kind
+  if (kind != expected && !all(is.na(x))) {
+    classes <- c(number = "numeric", date = "a Date", time = "a POSIXct", duration = "a difftime")
+    fail("%s must be %s, as in the fit, not a %s.", label, classes[[expected]], class(x)[1])
+  }
+  if (NCOL(x) > 1) fail("%s has several columns.", label, hint = "Terms such as `poly()` belong in `mean`.")
+  x <- if (kind == "duration") as.double(x, units = axis$unit) else check_numeric_column(x, label)
+  check_finite(x, label) - (axis$origin %||% 0)
+}
+
+# Points in space, so that distances are chords: every kernel is then valid on the sphere.
+on_sphere <- function(lon, lat, labels) {
+  ranges <- list(c(-360, 360), c(-90, 90))
+  for (k in 1:2) {
+    degrees <- if (k == 1) lon else lat
+    bad <- which(abs(degrees) > ranges[[k]][2] + 30 * (k == 1))
+    if (length(bad) > 0) {
+      fail(
+        "%s has the value %s in row %d, which is not a %s in degrees.", labels[k], quoted(degrees[bad[1]]),
+        bad[1], c("longitude", "latitude")[k], hint = "Longitude comes first, then latitude."
+      )
+    }
+  }
+  lon <- lon %% 360 / 180
+  earth_radius * cbind(cospi(lat / 180) * cospi(lon), cospi(lat / 180) * sinpi(lon), sinpi(lat / 180))
+}
+
+looks_like_lonlat <- function(values) {
+  length(values) >= 2 && is.numeric(values[[1]]) && is.numeric(values[[2]]) &&
+    grepl("^(lon|long|lng|longitude)$", names(values)[1], ignore.case = TRUE) &&
+    grepl("^(lat|latitude)$", names(values)[2], ignore.case = TRUE) &&
+    all(abs(values[[1]]) <= 390, abs(values[[2]]) <= 90, na.rm = TRUE)
+}
+
+# A length along an axis, for people: times get a unit that suits their size.
+format_length <- function(value, axis) {
+  unit <- axis$unit
+  if (isTRUE(axis$kind == "time")) {
+    unit <- names(seconds_in)[max(1, findInterval(abs(value[1]), c(0, 120, 7200, 172800)))]
+    value <- value / seconds_in[[unit]]
+  }
+  trimws(paste(format_each(value), unit))
+}

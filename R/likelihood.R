@@ -1,0 +1,167 @@
+#' Likelihoods
+#'
+#' A likelihood says how an output's measurements \eqn{y} scatter around its
+#' latent process \eqn{f}. One likelihood serves every output, each with its own
+#' parameters; `switched_likelihood()` gives each output a different one.
+#'
+#' | Likelihood | For | Model | In `coef()` |
+#' |---|---|---|---|
+#' | `gaussian_likelihood()` | Measurements | \eqn{f} plus normal noise | `noise[...]` |
+#' | `student_t_likelihood()` | Outliers | \eqn{f} plus \eqn{t} noise | `scale[...]`, `df[...]` |
+#' | `bernoulli_likelihood()` | Yes or no | Probability `plogis(f)` or `pnorm(f)` | |
+#' | `poisson_likelihood()` | Counts | Mean \eqn{\mu = e^f} | |
+#' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size[...]` |
+#'
+#' Gaussian outputs with no censoring are fitted exactly. Anything else is
+#' fitted by variational inference, which finds the best Gaussian approximation
+#' to the posterior, and whose objective is a lower bound on the log-likelihood.
+#' It runs on the dense and state-space solvers. It tends to understate the
+#' latent variance a little where data say little, as with yes/no values.
+#'
+#' An estimated `df` stays between 2.1 and 1000, so that predictions have a
+#' standard deviation. Under a log transform, Student-t noise has no finite mean
+#' on the data's scale: use the `median` and the interval of `predict()`.
+#'
+#' Where the trend alone separates yes from no, or fits a group of zero counts or
+#' of censored values perfectly, its coefficients would be infinite. They then
+#' get a weak normal prior, with a standard deviation of 2.5 on the scale of the
+#' latent process, and the fit warns of it.
+#'
+#' @param variance,scale,df,size Positive numbers or `NULL`: one for all
+#'   outputs, one for each, or some by name. A value is a starting value, or
+#'   with `optimize = FALSE` the value. `NULL` takes one from the data. A
+#'   `variance` of exactly 0 is held at 0.
+#' @param link String: `"logit"` or `"probit"`.
+#' @param ... For `switched_likelihood()`, one likelihood per output, by
+#'   position or by name, or one list of them. Otherwise, must be empty.
+#' @return A list of class `coregp_likelihood`.
+#' @examples
+#' air <- transform(airquality, day = seq_along(Day), hot = Temp > 85)
+#' fit <- coregp(
+#'   cbind(Ozone, hot) ~ day, air,
+#'   likelihood = switched_likelihood(
+#'     Ozone = negative_binomial_likelihood(), hot = bernoulli_likelihood()
+#'   )
+#' )
+#' predict(fit, data.frame(day = 55))
+#' @name likelihoods
+NULL
+
+#' @rdname likelihoods
+#' @export
+gaussian_likelihood <- function(variance = NULL, ...) {
+  check_dots(...)
+  new_likelihood("gaussian", list(variance = variance), sign = "non-negative")
+}
+
+#' @rdname likelihoods
+#' @export
+student_t_likelihood <- function(scale = NULL, df = NULL, ...) {
+  check_dots(...)
+  new_likelihood("student_t", list(scale = scale, df = df))
+}
+
+#' @rdname likelihoods
+#' @export
+bernoulli_likelihood <- function(link = "logit", ...) {
+  check_dots(...)
+  new_likelihood(paste0("bernoulli_", check_choice(link, "link", c("logit", "probit"))))
+}
+
+#' @rdname likelihoods
+#' @export
+poisson_likelihood <- function() new_likelihood("poisson")
+
+#' @rdname likelihoods
+#' @export
+negative_binomial_likelihood <- function(size = NULL, ...) {
+  check_dots(...)
+  new_likelihood("negative_binomial", list(size = size))
+}
+
+#' @rdname likelihoods
+#' @export
+switched_likelihood <- function(...) {
+  parts <- list(...)
+  if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) parts <- parts[[1]]
+  is_single <- function(part) inherits(part, "coregp_likelihood") && part$family != "switched"
+  if (length(parts) == 0 || !all(vapply(parts, is_single, NA))) {
+    fail("`switched_likelihood()` takes one likelihood per output, as in `gaussian_likelihood()`.")
+  }
+  structure(list(family = "switched", parts = parts), class = "coregp_likelihood")
+}
+
+new_likelihood <- function(family, values = list(), sign = "positive") {
+  for (name in names(values)) {
+    if (!is.null(values[[name]])) values[[name]] <- check_numbers(values[[name]], name, sign)
+  }
+  structure(list(family = family, values = values), class = "coregp_likelihood")
+}
+
+#' @export
+format.coregp_likelihood <- function(x, ...) {
+  if (x$family != "switched") {
+    return(paste0(x$family, format_arguments(lapply(x$values, format_values))))
+  }
+  labels <- filled_names(names(x$parts), seq_along(x$parts))
+  c("switched", paste0("  ", labels, ": ", vapply(x$parts, format, "")))
+}
+
+#' @export
+print.coregp_likelihood <- function(x, ...) {
+  cli::cat_line(format(x))
+  invisible(x)
+}
+
+# A list with a likelihood for each output, whose values are single numbers or NULL.
+resolve_likelihoods <- function(likelihood, outputs) {
+  if (rlang::is_bare_list(likelihood)) likelihood <- switched_likelihood(likelihood)
+  if (!inherits(likelihood, "coregp_likelihood")) {
+    fail("`likelihood` must be a likelihood, such as `gaussian_likelihood()`, not %s.", described(likelihood))
+  }
+  is_switched <- likelihood$family == "switched"
+  parts <- if (is_switched) likelihood$parts else rep(list(likelihood), length(outputs))
+  result <- per_output(parts, outputs, "likelihood")
+  if (length(parts) != length(outputs)) {
+    fail(
+      "`switched_likelihood()` has %s for %s, %s.", counted(length(parts), "likelihood"),
+      counted(length(outputs), "output"), listed(outputs)
+    )
+  }
+  for (p in seq_along(outputs)) {
+    values <- result[[p]]$values
+    for (name in names(values)) {
+      value <- values[[name]]
+      values[name] <- if (is_switched) per_output(value, outputs[p], name) else per_output(value, outputs, name)[p]
+    }
+    result[[p]]$values <- values
+  }
+  result
+}
+
+likelihood_table <- function(likelihoods) {
+  values <- lapply(likelihoods, function(likelihood) likelihood$values)
+  output <- rep(seq_along(values), lengths(values))
+  values <- unlist(unname(values), recursive = FALSE)
+  kind <- sub("variance", "noise", as.character(names(values)), fixed = TRUE)
+  name <- sprintf("%s[%s]", kind, names(likelihoods)[output])
+  list(
+    name = name, label = name, kind = kind, output = output,
+    value = vapply(values, function(value) value %||% NA_real_, 1, USE.NAMES = FALSE),
+    given = unname(lengths(values) > 0)
+  )
+}
+
+set_likelihood_values <- function(likelihoods, values) {
+  used <- 0L
+  lapply(likelihoods, function(likelihood) {
+    own <- used + seq_along(likelihood$values)
+    used <<- used + length(own)
+    likelihood$values[] <- as.list(values[own])
+    likelihood
+  })
+}
+
+core_likelihood <- function(likelihood) {
+  list(family = likelihood$family, values = as.double(unlist(likelihood$values)))
+}

@@ -1,0 +1,157 @@
+#' Standard methods for a fit
+#'
+#' `logLik()` is on the data's scale, with the Jacobian of any transform, so that
+#' `AIC()` compares transforms whatever the units. Under REML an output's
+#' log-Jacobian is multiplied by \eqn{(n - p) / n}, for its \eqn{n} values and
+#' \eqn{p} coefficients. For a variational fit it is the ELBO, a lower bound. Its
+#' `df` counts the parameters that the data can tell apart: rotations of `W` do
+#' not count, and a term has no more than its \eqn{B} has entries.
+#'
+#' `AIC()` and `BIC()` warn about fits that cannot be compared, and `anova()`
+#' refuses them: those of different data or methods, and REML fits with different
+#' trends. The test of `anova()` assumes that the models are nested, and is
+#' conservative where the smaller one has a variance at zero.
+#'
+#' `update()` fits again to the stored data, with any rows that
+#' [add_observations()] added.
+#'
+#' @param object,x A `coregp` fit.
+#' @param ... For `AIC()`, `BIC()` and `anova()`, more fits. For `update()`, the
+#'   arguments of [coregp()] or [gp_fit()] to change. Otherwise, must be empty.
+#' @param k Number. The penalty for each parameter.
+#' @param formula. Formula. Changes to the formula, as in [update.formula()].
+#' @param type String. `"response"` residuals are observed less fitted;
+#'   `"pearson"` ones are divided by the sd of a new measurement.
+#' @return As for other models. `fitted()` and `residuals()` have a value for
+#'   each observation, on the data's scale: in the order of the rows for long
+#'   data, and output by output for wide. `noise_variance()` gives, for each
+#'   output, the variance of its Gaussian or Student-t noise on the transformed
+#'   scale (without any nugget), or `NA` for another likelihood.
+#' @examples
+#' air <- transform(airquality, day = seq_along(Day))
+#' joint <- coregp(cbind(log(Ozone), Temp) ~ day, air)
+#' coef(joint)
+#' noise_variance(joint)
+#' anova(update(joint, rank = 0), joint)
+#' @name coregp-methods
+NULL
+
+#' @rdname coregp-methods
+#' @export
+coef.coregp <- function(object, ...) {
+  check_dots(...)
+  trend <- trend_estimates(check_fit(object, "object"))
+  shown <- shown_parameters(object)
+  rlang::set_names(c(parameter_values(object)[shown], trend$value), c(object$parameters$label[shown], trend$name))
+}
+
+# coregp() leaves out the variances of 1 that only multiply a B.
+shown_parameters <- function(fit) {
+  table <- fit$parameters
+  which(is.null(fit$frame) | !(table$structural & table$kind == "variance" & parameter_values(fit) == 1))
+}
+
+#' @rdname coregp-methods
+#' @param fit A `coregp` fit.
+#' @export
+noise_variance <- function(fit) {
+  vapply(check_fit(fit)$likelihoods, function(likelihood) {
+    if (support_of(likelihood) != "real") {
+      return(NA_real_)
+    }
+    in_core(cpp_response_moments(core_likelihood(likelihood), list(mean = 0, variance = 0)))[2]
+  }, 1)
+}
+
+#' @rdname coregp-methods
+#' @export
+logLik.coregp <- function(object, ...) {
+  check_dots(...)
+  model <- check_fit(object, "object")$model
+  n <- length(model$y)
+  p <- length(object$state$coefficients)
+  structure(
+    object$state$value + objective_shift(model),
+    df = count_identifiable(object) + p, nobs = if (model$method == "REML") n - p else n, nall = n, class = "logLik"
+  )
+}
+
+#' @rdname coregp-methods
+#' @export
+nobs.coregp <- function(object, ...) length(check_fit(object, "object")$model$y)
+
+#' @rdname coregp-methods
+#' @export
+fitted.coregp <- function(object, ...) {
+  check_dots(...)
+  with_excluded(object, fitted_moments(check_fit(object, "object"))$mean)
+}
+
+#' @rdname coregp-methods
+#' @export
+residuals.coregp <- function(object, type = "response", ...) {
+  check_dots(...)
+  type <- check_choice(type, "type", c("response", "pearson"))
+  moments <- fitted_moments(check_fit(object, "object"))
+  with_excluded(object, (object$model$observations$observed - moments$mean) / if (type == "pearson") moments$sd else 1)
+}
+
+# Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
+# that does not exist.
+fitted_moments <- function(fit) {
+  rows <- fit$model$observations
+  latent <- latent_moments(fit, with_replicates(rows, fit$model, FALSE))
+  latent$variance <- latent$variance + nugget_variance(fit, rows)
+  by_output(fit, rows$output, function(p, i) {
+    channel <- channel_of(fit, p)
+    moments <- response_moments(channel, take(latent, i))
+    if (channel$is_unbounded) moments$mean <- channel$transform$inverse(latent$mean[i])
+    moments
+  })
+}
+
+with_excluded <- function(fit, values) {
+  excluded <- fit$frame$excluded
+  if (is.null(excluded)) values else stats::naresid(structure(excluded, class = "exclude"), values)
+}
+
+#' @rdname coregp-methods
+#' @export
+update.coregp <- function(object, formula., ...) { # nolint: object_name_linter.
+  fit <- check_fit(object, "object")
+  changes <- list(...)
+  if (length(changes) > 0 && !rlang::is_named(changes)) fail("The arguments of `update()` must be named.")
+  if (is.null(fit$frame)) {
+    if (!missing(formula.)) fail("A `gp_fit()` model has no formula.")
+    observations <- fit$model$observations
+    x <- structure(observations$x, outputs = fit$outputs)
+    arguments <- c(list(x = x, y = observations$observed, known_variance = observations$known_variance), fit$arguments)
+    arguments[names(changes)] <- changes
+    return(do.call(gp_fit, arguments))
+  }
+  arguments <- c(fit$arguments, list(data = fit$data))
+  if (is.null(arguments$lonlat)) arguments$lonlat <- NULL
+  if (!missing(formula.)) arguments$formula <- updated_formula(fit$frame, formula.)
+  if (rlang::is_formula(changes$mean) && rlang::is_formula(arguments$mean)) {
+    changes$mean <- merge_environments(stats::update(arguments$mean, changes$mean), changes$mean)
+  }
+  # Starting values for the old model need not all exist in the new one.
+  if (is.null(changes$start) && fit$arguments$optimize && is.null(arguments$fixed)) arguments$start <- NULL
+  arguments[names(changes)] <- changes
+  do.call(coregp, arguments)
+}
+
+updated_formula <- function(frame, change) {
+  if (!rlang::is_formula(change)) fail("`formula.` must be a formula, not %s.", described(change))
+  old <- frame$formula
+  if ("." %in% all.vars(old[[3]])) old[[3]] <- Reduce(function(a, b) call("+", a, b), frame$inputs)
+  merge_environments(stats::update(old, change), change)
+}
+
+# `formula`, seeing first its own kept values and then whatever `other` sees.
+merge_environments <- function(formula, other) {
+  own <- environment(formula)
+  kept <- if (identical(own, topenv(own))) list() else as.list(own)
+  environment(formula) <- list2env(kept, parent = environment(other) %||% globalenv())
+  formula
+}

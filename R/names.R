@@ -1,0 +1,86 @@
+# Matching the names that users give to those of outputs and parameters.
+
+suggestion <- function(name, known) {
+  if (length(known) == 0 || is.na(name)) {
+    return(NULL)
+  }
+  distance <- utils::adist(substr(name, 1, 200), known, ignore.case = TRUE)
+  sprintf("Did you mean %s?", quoted(known[which.min(distance)]))
+}
+
+match_names <- function(given, known, what, argument) {
+  index <- match(given, known)
+  if (anyNA(index)) {
+    unknown <- given[is.na(index)][1]
+    fail(
+      "`%s` names an unknown %s, %s.", argument, what, quoted(unknown),
+      hint = paste(suggestion(unknown, known), sprintf("The choices are %s.", listed(known)))
+    )
+  }
+  index
+}
+
+# Outputs by name, or by position unless the names are themselves those numbers.
+match_outputs <- function(given, outputs, argument) {
+  if (!is.atomic(given) || length(given) == 0) {
+    fail("`%s` must give outputs by name or position, not %s.", argument, described(given))
+  }
+  if (is.numeric(given) && !all(output_labels(given) %in% outputs)) {
+    return(check_output_index(given, length(outputs), sprintf("`%s`", argument)))
+  }
+  match_names(output_labels(given), outputs, "output", argument)
+}
+
+output_labels <- function(x) {
+  if (is.numeric(x)) sprintf("%.15g", as.double(x)) else as.character(x)
+}
+
+check_output_index <- function(index, n_outputs, label) {
+  bad <- which(is.na(index) | index < 1 | index > n_outputs | index != floor(index))
+  if (length(bad) > 0) {
+    fail(
+      "%s has the output index %s in row %d, but it must be a whole number in 1..%d.",
+      label, quoted(index[bad[1]]), bad[1], n_outputs
+    )
+  }
+  as.integer(index)
+}
+
+# A list with an element per output, from one value for all, one each in order, or some by name.
+per_output <- function(x, outputs, argument, default = NULL) {
+  result <- rep(list(default), length(outputs))
+  names(result) <- outputs
+  if (!is.null(names(x))) {
+    index <- match_names(names(x), outputs, "output", argument)
+    if (anyDuplicated(index)) {
+      fail("`%s` names the output %s twice.", argument, quoted(names(x)[anyDuplicated(index)]))
+    }
+    result[index] <- as.list(x)
+  } else if (length(x) %in% c(1, length(outputs))) {
+    result[] <- as.list(x)
+  } else if (length(x) > 0) {
+    fail(
+      "`%s` has %s for %s.", argument, counted(length(x), "value"), counted(length(outputs), "output"),
+      hint = "Give one for all outputs, one for each, or name them."
+    )
+  }
+  result
+}
+
+# For each pattern, the parameters that it names. A pattern is a full name, or leaves out the path
+# before it, the index after it, or both.
+match_parameters <- function(patterns, known, argument) {
+  if (!is.character(patterns)) {
+    fail("`%s` must hold parameter names, not %s.", argument, described(patterns))
+  }
+  stems <- sub("\\[.*", "", known)
+  ends_in <- function(x, pattern) x == pattern | endsWith(x, paste0(".", pattern))
+  lapply(patterns, function(pattern) {
+    index <- which(known == pattern)
+    if (length(index) == 0) index <- which(ends_in(known, pattern) | ends_in(stems, pattern))
+    if (length(index) == 0) {
+      match_names(pattern, unique(c(known, sub(".*\\.", "", stems))), "parameter", argument)
+    }
+    index
+  })
+}

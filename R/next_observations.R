@@ -1,0 +1,87 @@
+#' Where to sample next
+#'
+#' Ranks possible observations by how much each would lower the variance of one
+#' output's process, averaged over a region, for each unit of cost. A cheap
+#' output that is strongly related to the target can beat the target itself.
+#'
+#' Each candidate is scored alone, so neighbouring ones score alike. To choose
+#' several, take the best, pass it to [add_observations()], and ask again. For a
+#' likelihood that is not Gaussian, the fall in variance is that of the best
+#' linear predictor.
+#'
+#' @param fit A `coregp` fit.
+#' @param candidates Data frame or matrix, as `newdata` in [predict.coregp()].
+#'   Without an output column, every output is a candidate at every row.
+#' @param target String or integer. The output to learn about.
+#' @param cost Positive numbers: one for all outputs, one for each, or some by
+#'   name (the rest cost 1).
+#' @param region Data frame or matrix of the inputs over which the target's
+#'   variance is averaged. The default is those of `candidates`. At most 1,000
+#'   evenly spread rows are used.
+#' @param ... Must be empty.
+#' @return A data frame, best first: the inputs, `output`, the `reduction` in the
+#'   target's mean variance, `cost`, and their ratio, `score`.
+#' @examples
+#' fit <- coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
+#' grid <- data.frame(x = seq(0, 1, by = 0.05))
+#' head(next_observations(fit, grid, target = "y2", cost = c(y1 = 1, y2 = 10)))
+#' @export
+next_observations <- function(fit, candidates, target, cost = 1, region = NULL, ...) {
+  check_dots(...)
+  check_fit(fit)
+  if (missing(target) || length(target) != 1) fail("`target` must be one of the outputs, %s.", listed(fit$outputs))
+  target <- match_outputs(target, fit$outputs, "target")
+  cost <- unlist(per_output(check_numbers(cost, "cost", "positive"), fit$outputs, "cost", 1), use.names = FALSE)
+  query <- new_query(fit, candidates)
+  rows <- with_replicates(query$rows, fit$model, TRUE)
+  reference <- reference_rows(fit, region %||% candidates, target)
+  n <- length(rows$output)
+  squares <- lapply(split(seq_len(n), (seq_len(n) - 1L) %/% 1000L), function(i) {
+    both <- Map(function(a, b) if (is.matrix(a)) rbind(a, b) else c(a, b), with_offset(reference), with_offset(take(rows, i)))
+    own <- seq_along(reference$output)
+    colMeans(joint_covariance(fit, both, "latent", fit$model$transforms)[own, -own, drop = FALSE]^2)
+  })
+  latent <- latent_moments(fit, rows)
+  precision <- by_output(fit, rows$output, function(p, i) list(value = observation_precision(fit, p, take(latent, i))))$value
+  reduction <- as.double(unlist(squares)) * precision
+  values <- list(reduction = reduction, cost = cost[rows$output], score = reduction / cost[rows$output])
+  best <- order(-values$score)
+  with_geometry(result_table(fit, query$inputs, take(rows, best), take(values, best)))
+}
+
+with_offset <- function(rows) {
+  c(rows[c("x", "output", "row", "covariates")], list(offset = rows$offset %||% numeric(length(rows$row))))
+}
+
+# The target output at the distinct inputs of `region`.
+reference_rows <- function(fit, region, target) {
+  if (is.null(fit$frame)) {
+    region <- new_query(fit, region)$data
+    names(region) <- NULL
+    region <- as.matrix(region)
+  } else {
+    region <- as_plain_table(region, "region")
+    region[fit$frame$output] <- NULL
+  }
+  rows <- new_query(fit, region, fit$outputs[target])$rows
+  rows <- take(rows, !is_incomplete(rows))
+  if (length(rows$row) == 0) fail("There are no complete rows of inputs to average over.")
+  site <- site_index(rows$x)
+  kept <- match(unique(round(seq(1, max(site), length.out = min(1000, max(site))))), site)
+  with_replicates(take(rows, kept), fit$model, FALSE)
+}
+
+# An observation lowers a variance by its latent value's squared covariance with it, times this.
+observation_precision <- function(fit, p, latent) {
+  likelihood <- fit$likelihoods[[p]]
+  channel <- channel_of(fit, p, "none")
+  if (!channel$is_linear) {
+    return(hermite_coefficients(channel, latent, 0, 2L)[, 1]^2 / latent$variance / response_moments(channel, latent)$sd^2)
+  }
+  # Student-t noise counts by its Fisher information, which exists for any degrees of freedom.
+  values <- likelihood$values
+  noise <- values$variance %||% (values$scale^2 * (values$df + 3) / (values$df + 1))
+  total <- latent$variance + noise + fit$jitter[p]
+  # A noise-free value that is already known has only rounding error left to explain.
+  ifelse(total > 1e-12 * fit$model$trend$blocks[[p]]$spread, 1 / total, 0)
+}

@@ -1,0 +1,161 @@
+# The table of a model's parameters: the kernel's, then the likelihoods'. Beside the fields of
+# kernel_table() it has `held`, and for the optimizer `role`, `unit`, `lower` and `upper`
+# (see src/inference/parameter_map.h).
+
+parameter_table <- function(kernel, likelihoods) {
+  bind_tables(list(kernel_table(kernel), likelihood_table(likelihoods)))
+}
+
+parameter_values <- function(fit) parameter_table(fit$kernel, fit$likelihoods)$value
+
+variance_kinds <- c("variance", "kappa", "noise")
+
+# An earlier fit's values for the parameters among `labels`. Zeros that its form held say nothing.
+start_values <- function(fit, labels) {
+  table <- check_fit(fit, "start")$parameters
+  values <- rlang::set_names(parameter_values(fit), table$label)
+  values[table$label %in% labels & !(table$structural & values == 0)]
+}
+
+apply_start <- function(table, start) {
+  if (length(start) == 0) {
+    return(table)
+  }
+  if (inherits(start, "coregp")) start <- start_values(start, table$label)
+  if (length(start) > 0) start <- check_named_values(start, "start")
+  start <- start[!startsWith(as.character(names(start)), "mean[")]
+  matches <- match_parameters(as.character(names(start)), table$label, "start")
+  for (i in seq_along(start)) {
+    index <- matches[[i]]
+    kind <- table$kind[index[1]]
+    sign <- if (kind == "noise") "non-negative" else c(value_signs[kind], "positive")
+    table$value[index] <- check_numbers(start[[i]], names(start)[i], sign[!is.na(sign)])
+    table$given[index] <- table$started[index] <- TRUE
+  }
+  table
+}
+
+held_parameters <- function(table, fixed) {
+  held <- table$structural | (table$kind %in% c("kappa", "noise") & table$value %in% 0)
+  if (is.character(fixed) && any(startsWith(fixed, "mean["), na.rm = TRUE)) {
+    fail("Trend coefficients cannot be held.", hint = "Put a known part of the trend in `offset()`.")
+  }
+  if (!is.null(fixed)) held[unlist(match_parameters(fixed, table$label, "fixed"))] <- TRUE
+  held
+}
+
+# In a product, one factor carries the scale: the coregionalization kernel, if there is one.
+carrier_of <- function(product) {
+  c(which(vapply(product$parts, has_type, NA, "coregionalization")), 1L)[1]
+}
+
+# The variances that only repeat a carrier's scale, and the first of each set of delays.
+redundant_parameters <- function(node) {
+  scale_of <- function(part) {
+    switch(part$type,
+      coregionalization = NULL,
+      product = scale_of(part$parts[[carrier_of(part)]]),
+      sum = ,
+      delay = scale_of(part$parts[[1]]),
+      part$offset + 1L
+    )
+  }
+  c(
+    if (node$type == "product") unlist(lapply(node$parts[-carrier_of(node)], scale_of)),
+    if (node$type == "delay") node$offset + 1L,
+    unlist(lapply(node$parts, redundant_parameters))
+  )
+}
+
+# Holds the parameters of outputs that have no data, and names those with too little.
+hold_unobserved <- function(table, model) {
+  counts <- output_counts(model)
+  for (p in unique(table$output[!table$held & !is.na(table$output)])) {
+    block <- model$trend$blocks[[p]]
+    output <- quoted(model$outputs[p])
+    if (counts[p] == 0) {
+      caution(
+        "Output %s has no observed values, so its parameters cannot be estimated.", output,
+        hint = "They stay at their starting values."
+      )
+      table$held[table$output %in% p] <- TRUE
+    } else if (block$prior_precision > 0) {
+      next
+    } else if (block$spread == 0) {
+      fail(
+        "Output %s %s, so its variance cannot be estimated.", output,
+        if (counts[p] == 1) "has only one value" else "is constant, or equals its trend exactly",
+        hint = "Leave it out, or give its parameters and hold them with `fixed`."
+      )
+    } else if (block$variance <= 1e-28 * block$spread) {
+      caution(
+        "Output %s %s, so its parameters are poorly determined.", output,
+        if (counts[p] == 1) "has only one value" else "is constant"
+      )
+    }
+  }
+  table
+}
+
+# `table$unit` holds the size that each parameter would have if it explained the data alone.
+with_bounds <- function(table, model, likelihoods) {
+  kind <- table$kind
+  is_variance <- kind %in% variance_kinds
+  is_real <- !is_logged(kind)
+  # Noise may fall to this share of an output's variance. Much below it, S has no Cholesky factor.
+  centred <- vapply(model$trend$blocks, function(block) block$variance / block$spread, 1)
+  floor <- 1e-10 * pmax(ifelse(is.finite(centred), centred, 1), 1e-4)[table$output]
+  # A logit or log rate of any size fits separated data.
+  is_link <- vapply(likelihoods, support_of, "")[table$output] %in% c("binary", "count")
+  reach <- ifelse(is_link & kind != "delays", 30, 1e5)
+  table$role <- ifelse(is_variance, 2L, ifelse(is_real, 3L, 1L))
+  table$upper <- table$unit * ifelse(is_variance, reach^2, ifelse(is_real, reach, 1e4))
+  table$lower <- table$unit * ifelse(kind == "noise", floor, ifelse(is_variance, 1e-14, 1e-7))
+  table$lower[is_real] <- -table$upper[is_real]
+  for (own in names(shape_ranges)) {
+    table$lower[kind == own] <- shape_ranges[[own]][1]
+    table$upper[kind == own] <- shape_ranges[[own]][2]
+  }
+  is_given <- table$given & !is_variance
+  table$lower[is_given] <- pmin(table$lower, table$value)[is_given]
+  table$upper[table$given] <- pmax(table$upper, table$value)[table$given]
+  table
+}
+
+# At the upper ends, each has become its limiting case.
+shape_ranges <- list(df = c(2.1, 1e3), size = c(1e-3, 1e6), alpha = c(1e-3, 1e5))
+
+core_parameters <- function(table, free = !table$held) {
+  c(list(index = which(free)), take(table[c("role", "unit", "lower", "upper")], free))
+}
+
+# How many of the free parameters the data can tell apart.
+count_identifiable <- function(fit) {
+  table <- fit$parameters
+  free <- !table$held
+  total <- sum(free)
+  spec <- kernel_spec(fit$kernel, fit$model$observations$x)
+  n_outputs <- sum(output_counts(fit$model) > 0)
+  nuggets <- nugget_offsets(spec)
+  for (node in nodes_of_type(spec, "coregionalization")) {
+    own <- own_indices(node)
+    loadings <- own[table$kind[own] == "W"]
+    rotations <- if (sum(free[loadings]) == n_outputs * node$rank) choose(node$rank, 2) else 0
+    # The diagonal of a nugget's B is part of the noise.
+    in_noise <- if (node$offset %in% nuggets && !any(free[setdiff(own, loadings)])) {
+      sum(free & table$kind == "noise")
+    }
+    entries <- choose(n_outputs + 1, 2) - (in_noise %||% 0)
+    total <- total - sum(free[own]) + min(sum(free[own]) - rotations, entries)
+  }
+  total
+}
+
+nugget_offsets <- function(spec) {
+  unlist(lapply(nodes_of_type(spec, "product"), function(product) {
+    types <- vapply(product$parts, function(part) part$type, "")
+    if (identical(sort(types), c("coregionalization", "white_noise"))) {
+      product$parts[[which(types == "coregionalization")]]$offset
+    }
+  }))
+}

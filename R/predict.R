@@ -1,0 +1,129 @@
+#' Predict from a fit
+#'
+#' Predictions allow for the trend having been estimated. They take the kernel
+#' and noise parameters as known.
+#'
+#' Where `newdata` carries the output column, the result has one row per row of
+#' it, in its order. Otherwise it has every row for the first output, then every
+#' row for the second, and so on. A row with a missing input gives `NA`. A row's
+#' prediction does not depend on the other rows. Very many rows are predicted in
+#' tiles, which follow `future::plan()`.
+#'
+#' With a correlated nugget, a `"response"` at a site where its output is missing
+#' shares the error of that site's sample, and so borrows from the outputs that
+#' were measured there. `known_variance` belongs to past measurements, and is not
+#' part of a new one.
+#'
+#' An average has an exact mean and standard deviation. Its interval is exact
+#' for a Gaussian output with no transform; otherwise it is from the lognormal
+#' (or for a share, beta) distribution with those moments.
+#'
+#' @param object A `coregp` fit.
+#' @param newdata Data frame or sf object with the inputs and any covariates; for
+#'   a [gp_fit()] model, a matrix laid out like `x`, with or without the output
+#'   column. The default is the training rows.
+#' @param outputs Character names or integer positions of the outputs to predict;
+#'   `NULL` is all.
+#' @param type String. `"response"` is a new measurement, on the data's scale and
+#'   with its noise. `"latent"` is the noise-free process with its trend, on the
+#'   transformed or link scale. `"expected"` is the mean of a new measurement
+#'   given that process, on the data's scale: a true concentration, a rate or a
+#'   probability.
+#' @param level Number. The probability of the interval from `lower` to `upper`.
+#' @param threshold Numbers or `NULL`: one for all outputs, one for each, or some
+#'   by name. Adds the probability of being above it, on the scale of `type`.
+#' @param average_by Character names of columns of `newdata`, a vector with a
+#'   label for each of its rows, or `NULL`. Predicts the mean over each group of
+#'   rows, such as a field or a month.
+#' @param ... Must be empty.
+#' @return A data frame with the inputs (or the groups), the factor `output`,
+#'   `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold,
+#'   `exceedance`. It is an sf object if the inputs are sf points.
+#' @seealso [predict_covariance()], [simulate.coregp()],
+#'   [log_predictive_density()].
+#' @examples
+#' air <- transform(airquality, day = seq_along(Day))
+#' fit <- coregp(cbind(log(Ozone), Temp) ~ day, air)
+#' predict(fit, data.frame(day = 52:54), threshold = c(Ozone = 70))
+#' predict(fit, air, outputs = "Ozone", type = "expected", average_by = "Month")
+#' @export
+predict.coregp <- function(object, newdata = NULL, outputs = NULL, type = "response", level = 0.95,
+                           threshold = NULL, average_by = NULL, ...) {
+  check_dots(...)
+  fit <- check_fit(object, "object")
+  request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))
+  if (!is.null(threshold)) {
+    request$threshold <- per_output(check_numbers(threshold, "threshold"), fit$outputs, "threshold", NA_real_)
+  }
+  query <- new_query(fit, newdata, outputs)
+  if (!is.null(average_by)) {
+    return(predict_averages(fit, query, average_by, request))
+  }
+  with_geometry(result_table(fit, query$inputs, query$rows, predict_in_tiles(fit, query$rows, request)))
+}
+
+# The tiles are the same under any plan, and so are the results.
+predict_in_tiles <- function(fit, rows, request, size = 50000L) {
+  n <- length(rows$output)
+  if (n <= size) {
+    return(predict_rows(rows, fit, request))
+  }
+  starts <- seq(1L, n, by = size)
+  tile <- function(k) take(rows, starts[k]:min(n, starts[k] + size - 1L))
+  bind_tables(map_tasks(length(starts), tile, predict_rows, without_data(fit), request, name = "Predicting"))
+}
+
+predict_rows <- function(rows, fit, request) {
+  type <- request$type
+  latent <- latent_moments(fit, with_replicates(rows, fit$model, type == "response"))
+  nugget <- if (type == "expected") nugget_variance(fit, rows)
+  by_output(fit, rows$output, function(p, i) {
+    summarize_output(channel_of(fit, p), take(latent, i), type, request$level, request$threshold[[p]], nugget[i])
+  })
+}
+
+#' The density of new observations
+#'
+#' Scores held-out data: the higher, the better the fit predicted them. Each
+#' value is scored alone, given the training data.
+#'
+#' @param fit A `coregp` fit.
+#' @param newdata As in [predict.coregp()]. Unless `y` is given, it holds the
+#'   responses as the training data did, with any `censored` and
+#'   `known_variance` columns.
+#' @param y Numeric vector with a value or `NA` for each row of
+#'   `predict(fit, newdata)`, a matrix with a column per output, or `NULL`.
+#' @param ... Must be empty.
+#' @return A numeric vector with a log density for each observed response, on the
+#'   data's scale. For a count, a yes/no or a censored value it is a log
+#'   probability.
+#' @examples
+#' parts <- split(two_sines, ~split)
+#' fit <- coregp(y ~ x, parts$train, output = "output")
+#' mean(log_predictive_density(fit, parts$test))
+#' @export
+log_predictive_density <- function(fit, newdata, y = NULL, ...) {
+  check_dots(...)
+  check_fit(fit)
+  if (missing(newdata) || is.null(newdata)) {
+    rows <- fit$model$observations
+  } else if (!is.null(y)) {
+    rows <- new_query(fit, newdata)$rows
+    if (NCOL(y) > 1) {
+      columns <- if (is.matrix(y)) matrix_columns(y) else as.list(y)
+      y <- unlist(response_columns(if (setequal(names(columns), fit$outputs)) columns[fit$outputs] else columns))
+    }
+    rows$observed <- check_finite(check_numeric_column(y, "`y`"), "`y`")
+    if (length(y) != length(rows$output)) {
+      fail("`y` has %s, but `newdata` gives %s.", counted(length(y), "value"), counted(length(rows$output), "prediction"))
+    }
+    rows <- take(rows, !is.na(rows$observed))
+  } else if (is.null(fit$frame)) {
+    fail("`y` is needed for a `gp_fit()` model.")
+  } else {
+    rows <- observed_query(fit, newdata)
+    if (length(rows$row) == 0) fail("`newdata` has no observed responses.", hint = "Add them, or give `y`.")
+  }
+  rows[setdiff(value_fields, names(rows))] <- list(NULL)
+  log_density(fit, rows, latent_moments(fit, with_replicates(rows, fit$model, TRUE)))
+}

@@ -1,0 +1,167 @@
+# `newdata` as rows that the model can predict.
+#
+# The result holds `inputs`, the input columns as the user gave them, `data`, and `rows`: the
+# fields `x`, `output`, `row`, `covariates` and `offset` of a model's observations.
+new_query <- function(fit, newdata, outputs = NULL) {
+  wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
+  if (is.null(fit$frame)) matrix_query(fit, newdata, wanted) else frame_query(fit, newdata, wanted)
+}
+
+# One cell for each row that names a wanted output; or, with no `labels`, all rows for each.
+query_cells <- function(n, labels, wanted, n_outputs) {
+  if (is.null(labels)) {
+    wanted <- wanted %||% seq_len(n_outputs)
+    return(list(row = rep.int(seq_len(n), length(wanted)), output = rep(wanted, each = n)))
+  }
+  row <- if (is.null(wanted)) seq_len(n) else which(labels %in% wanted)
+  list(row = row, output = labels[row])
+}
+
+matrix_query <- function(fit, newdata, wanted) {
+  model <- fit$model
+  training <- model$observations$x
+  column <- model$output_column
+  inputs <- input_columns(model)
+  x <- as_input_matrix(newdata %||% training, "newdata")
+  has_outputs <- !is.null(column) && ncol(x) == ncol(training)
+  if (!has_outputs && ncol(x) != length(inputs)) {
+    fail(
+      "`newdata` has %s, but the fit's `x` has %d.", counted(ncol(x), "column"), ncol(training),
+      hint = "Lay it out like `x`, with or without the output column."
+    )
+  }
+  x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
+  labels <- if (has_outputs) check_output_index(x[, column], length(fit$outputs), "`newdata`")
+  if (has_outputs) x <- x[, inputs, drop = FALSE]
+  rows <- query_cells(nrow(x), labels, wanted, length(fit$outputs))
+  rows$x <- matrix(as.double(rows$output), length(rows$row), ncol(training))
+  rows$x[, inputs] <- x[rows$row, , drop = FALSE]
+  rows$covariates <- matrix(0, length(rows$row), 0)
+  names <- make.unique(c(result_columns, input_names(training[0, inputs, drop = FALSE])))
+  columns <- rlang::set_names(matrix_columns(x), names[-seq_along(result_columns)])
+  list(rows = rows, inputs = columns, data = new_table(columns))
+}
+
+frame_query <- function(fit, newdata, wanted) {
+  frame <- fit$frame
+  argument <- if (is.null(newdata)) "data" else "newdata"
+  data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
+  data <- with_geometry_name(data, frame)
+  values <- input_values(frame, data, argument)
+  labels <- if (isTRUE(frame$output %in% names(data))) {
+    output_index(data[[frame$output]], fit$outputs, frame$output, argument)
+  }
+  rows <- locate_cells(frame, data, query_cells(nrow(data), labels, wanted, length(fit$outputs)), argument, values)
+  if (is.null(newdata)) rows <- take(rows, !is_incomplete(rows))
+  list(rows = rows, inputs = input_variables(frame, data), data = data)
+}
+
+input_variables <- function(frame, data) {
+  as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
+}
+
+# sf objects name their geometry column as they please.
+with_geometry_name <- function(data, frame) {
+  expected <- unlist(lapply(frame$axes, function(axis) if (!is.null(axis$crs)) axis$name))
+  if (length(expected) == 1 && !expected %in% names(data)) {
+    found <- which(vapply(data, inherits, NA, "sfc"))
+    if (length(found) == 1) data[[expected]] <- data[[found]]
+  }
+  data
+}
+
+# The observed responses of `newdata`, as rows.
+observed_query <- function(fit, newdata, argument = "newdata") {
+  frame <- fit$frame
+  data <- with_geometry_name(as_plain_table(newdata, argument), frame)
+  if (is.null(frame$output)) {
+    # A response that is absent was not measured.
+    for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {
+      if (length(frame$responses) > 1 && !name %in% unlist(lapply(frame$inputs, all.vars))) {
+        data[[name]] <- rep(NA, nrow(data))
+      }
+    }
+  }
+  # New data need not have these columns.
+  for (name in c("known_variance", "censored")) frame[[name]] <- lapply(frame[[name]], intersect, names(data))
+  locate_cells(frame, data, observed_cells(frame, data, fit$likelihoods, argument), argument)
+}
+
+# Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
+# site that lacks its output; with `joint`, repeats of a row are further samples. An infinite
+# number leaves the nugget out.
+with_replicates <- function(rows, model, is_response, joint = FALSE) {
+  column <- model$replicate_column
+  if (is.null(column) || length(rows$output) == 0) {
+    return(rows)
+  }
+  if (!is_response) {
+    rows$x[, column] <- Inf
+    return(rows)
+  }
+  known <- model$observations$x
+  new <- replace(rows$x, is.na(rows$x), Inf)
+  near <- known[known[, 1] %in% new[, 1], , drop = FALSE]
+  cell <- site_index(pmin(rbind(new, near)[, -column, drop = FALSE], limits$magnitude))
+  is_new <- seq_along(cell) <= nrow(new)
+  order <- order(cell[!is_new], near[, column])
+  used <- cell[!is_new][order]
+  replicate <- 1 + tabulate(used[near[order, column] == occurrence(used)], max(cell))[cell[is_new]]
+  repeats <- if (joint) occurrence(cell[is_new]) else 1
+  rows$x[, column] <- ifelse(rep_len(repeats, nrow(new)) > 1, nrow(known) + repeats, replicate)
+  rows
+}
+
+# What C++ needs of the rows that can be predicted, which `known` marks.
+core_rows <- function(model, rows) {
+  known <- !is_incomplete(rows)
+  if (!all(known)) rows <- take(rows, known)
+  core <- c(list(x = rows$x), trend_rows(model$trend, rows))
+  if (anyNA(core$offset)) {
+    first <- which(is.na(core$offset))[1]
+    caution(
+      "The data of output %s do not determine its trend at row %d, so it is NA there.",
+      quoted(model$outputs[rows$output[first]]), rows$row[first],
+      hint = "That output was never observed at this level of a factor in `mean`.", class = "coregp_trend_warning"
+    )
+    known[known] <- !is.na(core$offset)
+    core <- take(core, !is.na(core$offset))
+  }
+  list(core = core, known = known)
+}
+
+# The mean and variance of the trend plus the process.
+latent_moments <- function(fit, rows) {
+  prepared <- core_rows(fit$model, rows)
+  moments <- call_engine(fit, cpp_predict, prepared$core)
+  moments$mean <- moments$mean + prepared$core$offset
+  if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
+}
+
+# `values` at the places that `known` marks, and NA elsewhere.
+spread_out <- function(values, known) {
+  index <- replace(cumsum(known), !known, NA)
+  if (is.matrix(values)) values[index, , drop = FALSE] else values[index]
+}
+
+# The variance of the nugget at each row.
+nugget_variance <- function(fit, rows) {
+  column <- fit$model$replicate_column
+  if (is.null(column)) {
+    return(numeric(length(rows$output)))
+  }
+  x <- replace(rows$x, is.na(rows$x), 1)
+  kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
+  variance_at <- function(replicate) in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
+  pmax(variance_at(1) - variance_at(Inf), 0)
+}
+
+# The leading columns of a result: the inputs, and the output.
+result_table <- function(fit, inputs, rows, values) {
+  inputs <- take(inputs, rows$row)
+  new_table(c(inputs, list(output = output_factor(rows$output, fit$outputs)), values))
+}
+
+with_geometry <- function(table) {
+  if (any(vapply(table, inherits, NA, "sfc"))) sf::st_as_sf(table) else table
+}

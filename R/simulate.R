@@ -1,0 +1,61 @@
+#' Joint draws from a fit
+#'
+#' Draws whole surfaces or series that agree with the data, for questions that
+#' single predictions cannot answer: a maximum, a total, the area above a limit.
+#'
+#' @param nsim Integer. The number of draws.
+#' @param seed Integer or `NULL`, as in [stats::simulate()]. A seed leaves R's
+#'   random numbers as it found them.
+#' @inheritParams predict.coregp
+#' @return A data frame with a row for each row of
+#'   `predict(object, newdata, outputs)`, the columns `sim_1`, `sim_2`, ..., and
+#'   the attribute `"seed"`.
+#' @examples
+#' air <- transform(airquality, day = seq_along(Day))
+#' fit <- coregp(cbind(log(Ozone), Temp) ~ day, air)
+#' # The worst day of a ten-day gap.
+#' draws <- simulate(fit, 200, seed = 1, newdata = data.frame(day = 52:61), outputs = "Ozone")
+#' quantile(sapply(draws, max))
+#' @export
+simulate.coregp <- function(object, nsim = 1, seed = NULL, newdata = NULL, outputs = NULL,
+                            type = "response", ...) {
+  check_dots(...)
+  fit <- check_fit(object, "object")
+  nsim <- check_count(nsim, "nsim")
+  type <- check_choice(type, "type", prediction_types)
+  rows <- new_query(fit, newdata, outputs)$rows
+  n <- length(rows$output)
+  is_linear_time <- fit$solver %in% c("state_space", "vecchia")
+  check_matrix_size(n, if (is_linear_time) nsim else max(n, nsim), fit$control, "A joint draw")
+
+  if (!exists(".Random.seed", globalenv(), inherits = FALSE)) stats::runif(1)
+  state <- get(".Random.seed", globalenv())
+  if (!is.null(seed)) {
+    saved <- state
+    on.exit(assign(".Random.seed", saved, globalenv())) # nolint: object_name_linter.
+    set.seed(check_numbers(seed, "seed", single = TRUE))
+    state <- structure(seed, kind = as.list(RNGkind()))
+  }
+  draws <- matrix_columns(draw_rows(fit, rows, nsim, type))
+  structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
+}
+
+draw_rows <- function(fit, rows, nsim, type) {
+  prepared <- core_rows(fit$model, with_replicates(rows, fit$model, type == "response", joint = TRUE))
+  rows <- take(rows, prepared$known)
+  draws <- matrix(0, 0, nsim)
+  if (any(prepared$known)) draws <- call_engine(fit, cpp_draw, prepared$core, nsim) + prepared$core$offset
+  nugget <- if (type == "expected") nugget_variance(fit, rows)
+  for (p in if (type != "latent") sort(unique(rows$output))) {
+    i <- which(rows$output == p)
+    channel <- channel_of(fit, p)
+    f <- c(draws[i, ])
+    draws[i, ] <- if (type == "expected") {
+      expected_value(channel, f, nugget[i])
+    } else {
+      latent <- list(mean = f, variance = numeric(length(f)))
+      channel$transform$inverse(in_core(cpp_response_quantile(channel$core, latent, stats::runif(length(f)))))
+    }
+  }
+  spread_out(draws, prepared$known)
+}

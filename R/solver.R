@@ -1,0 +1,45 @@
+# The choice of a solver; the section "Solvers" of ?gp_fit explains it.
+
+solver_names <- c("auto", "dense", "kronecker", "state_space", "vecchia")
+
+# The dense solver's cost at about 8,000 observations: some seconds an evaluation on two cores.
+affordable_flops <- 5.5e11
+
+choose_solver <- function(costs, requested, control, n) {
+  field <- function(name, type) vapply(costs, function(cost) cost[[name]], type)
+  flops <- field("flops", 1)
+  applies <- field("obstacle", "") == ""
+  usable <- applies & field("bytes", 1) <= control$memory_limit
+  cheapest <- function(among) names(which.min(flops[among]))
+  if (requested != "auto") {
+    if (!applies[requested]) {
+      fail(
+        "The %s solver does not apply: %s.", quoted(requested), costs[[requested]]$obstacle,
+        hint = "`solver = \"auto\"` chooses one that does."
+      )
+    }
+    if (!usable[requested]) refuse_size(costs, requested, control, n)
+    return(requested)
+  }
+  if (!any(usable)) refuse_size(costs, names(which.min(field("bytes", 1)[applies])), control, n)
+  # An approximation has to save a great deal to be worth it.
+  is_affordable <- field("exact", NA) & flops <= max(affordable_flops, 10 * min(flops[usable]))
+  cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
+}
+
+refuse_size <- function(costs, solver, control, n) {
+  fits <- Filter(function(cost) cost$obstacle == "" && cost$bytes <= control$memory_limit, costs)
+  fail(
+    "The %s solver needs %s for %s, over the limit of %s.", quoted(solver),
+    format_bytes(costs[[solver]]$bytes), counted(n, "observation"), format_bytes(control$memory_limit),
+    hint = paste(
+      if (length(fits) > 0) sprintf("Use `solver = %s`,", quoted(names(fits)[1])) else "Use fewer observations,",
+      "or raise `memory_limit` in `coregp_control()`."
+    ),
+    class = "coregp_memory_error"
+  )
+}
+
+default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * sqrt(2e4 / n)))))
+
+default_starts <- function(flops) as.integer(min(8, max(1, floor(sqrt(1.5e9 / flops)))))

@@ -1,0 +1,74 @@
+#' Summarize a fit
+#'
+#' Says how the outputs are related, over what distances, and how sure that is.
+#'
+#' Each output's variance, on its transformed or link scale, is split in three.
+#' `own` is the part of its process that the other outputs' processes at the same
+#' place could not explain, `shared` is the rest of its process, and `noise`
+#' includes any nugget. Unlike `W` and `kappa`, this split is unique.
+#'
+#' @param object A `coregp` fit.
+#' @param level Number. The confidence level of the intervals.
+#' @param x The result of `summary()`.
+#' @param ... Must be empty.
+#' @return A list of class `summary.coregp`, with the data frames `correlation`
+#'   (from [output_correlation()]), `variance`, `scales` (length scales, periods,
+#'   delays and shapes) and `trend`, and the fields `solver`, `inference`,
+#'   `converged` and `logLik`.
+#' @examples
+#' air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))
+#' summary(coregp(cbind(log(Ozone), Wind, Temp) ~ day, air))
+#' @export
+summary.coregp <- function(object, level = 0.95, ...) {
+  check_dots(...)
+  fit <- check_fit(object, "object")
+  intervals <- stats::confint(fit, level = level)
+  scales <- scale_table(fit)
+  trend <- trend_estimates(fit)
+  with_interval <- function(columns, names) {
+    new_table(c(columns, list(lower = unname(intervals[names, 1]), upper = unname(intervals[names, 2]))))
+  }
+  result <- list(
+    heading = fit_heading(fit), level = level, correlation = output_correlation(fit, level),
+    variance = variance_split(fit), axes = scales$axis,
+    scales = with_interval(list(parameter = scales$label, estimate = parameter_values(fit)[scales$index]), scales$label),
+    trend = with_interval(
+      list(output = fit$outputs[trend$output], term = trend$term, estimate = trend$value, se = sqrt(diag(trend$covariance))),
+      trend$name
+    ),
+    solver = fit$solver, inference = fit$inference, converged = fit$converged, logLik = stats::logLik(fit)
+  )
+  structure(result, class = "summary.coregp")
+}
+
+#' @rdname summary.coregp
+#' @export
+print.summary.coregp <- function(x, ...) {
+  cli::cat_line(x$heading)
+  interval <- sprintf("with %s%% intervals", format(100 * x$level))
+  correlation <- x$correlation
+  strongest <- sort(utils::head(order(-abs(correlation$estimate)), 45))
+  correlation[4:6] <- lapply(correlation[4:6], sprintf, fmt = "%5.2f")
+  print_section(paste("Correlation between outputs,", interval), correlation[strongest, ])
+  if (length(strongest) < nrow(correlation)) {
+    cli::cat_line(sprintf("These are the strongest of %d; see output_correlation().", nrow(correlation)))
+  }
+  variance <- x$variance
+  variance[3:5] <- lapply(variance[3:5], function(share) sprintf("%3.0f%%", 100 * share))
+  print_section("Variance of each output, and its shares", variance)
+  scales <- x$scales
+  ends <- Map(function(axis, ...) format_length(c(...), axis), x$axes, scales$estimate, scales$lower, scales$upper)
+  scales[2:4] <- lapply(1:3, function(k) vapply(ends, function(own) own[k], ""))
+  print_section(paste("Length scales and shapes,", interval), scales)
+  print_section(paste("Trend,", interval), x$trend)
+  invisible(x)
+}
+
+print_section <- function(title, table) {
+  if (nrow(table) > 0) {
+    cli::cat_line(c("", paste0(title, ":")))
+    is_number <- vapply(table, is.numeric, NA)
+    table[is_number] <- lapply(table[is_number], format_each)
+    print(table, row.names = FALSE, right = FALSE)
+  }
+}

@@ -1,0 +1,41 @@
+# Independent work, spread as the user's future::plan() says.
+
+# Gives list(work(make(1), fit, ...), ..., work(make(count), fit, ...)). Tasks are made and sent a
+# round at a time, which bounds memory and moves the progress bar.
+map_tasks <- function(count, make, work, fit, ..., name) {
+  advance <- progress_bar(fit$control, name, count)
+  workers <- future::nbrOfWorkers()
+  is_local <- workers == 1
+  # The workers share the cores, so each takes its share of the threads.
+  fit$control$threads <- max(1L, core_settings(fit$control)$threads %/% as.integer(min(workers, 1024)))
+  fit$control$progress <- FALSE
+  size <- if (is_local) 1 else min(count, workers * ceiling(count / workers / 8))
+  results <- lapply(unname(split(seq_len(count), (seq_len(count) - 1L) %/% size)), function(round) {
+    tasks <- lapply(round, make)
+    done <- if (is_local) {
+      lapply(tasks, work, fit, ...)
+    } else {
+      rlang::local_options(future.globals.maxSize = Inf)
+      future.apply::future_lapply(
+        tasks, in_worker, work, options()[intersect(worker_options, names(options()))], fit, ...,
+        future.globals = FALSE, future.packages = "coregp", future.seed = NULL
+      )
+    }
+    if (!is.null(advance)) for (task in round) advance()
+    done
+  })
+  unlist(results, recursive = FALSE)
+}
+
+worker_options <- c("coregp.backend", "coregp.dispatch")
+
+in_worker <- function(task, work, settings, ...) {
+  rlang::local_options(!!!settings)
+  work(task, ...)
+}
+
+# All that a worker needs to predict or to refit.
+without_data <- function(fit) {
+  fit[c("data", "arguments", "frame", "search")] <- NULL
+  fit
+}

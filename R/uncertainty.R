@@ -1,0 +1,142 @@
+# The uncertainty of the parameters, from the observed information.
+
+# A direction in which the likelihood is flat gets a standard error of about 30 of its own units.
+least_information <- 1e-3
+
+# The covariance of all kernel and likelihood parameters, on their natural scales; held ones have
+# none. `identified` leaves out the moves of W and kappa that do not change any B.
+parameter_covariance <- function(fit, identified = FALSE) {
+  table <- fit$parameters
+  result <- matrix(0, length(table$held), length(table$held))
+  free <- !table$held & fit$optimized
+  free[profiled_delays(fit)] <- FALSE
+  if (!any(free)) {
+    return(result)
+  }
+  observed <- observed_information(fit, free)
+  spectrum <- eigen(observed$information, symmetric = TRUE)
+  variances <- 1 / pmax(abs(spectrum$values), least_information)
+  if (identified) {
+    in_b <- colSums(spectrum$vectors[table$kind[free] %in% c("W", "kappa"), , drop = FALSE]^2) > 0.9
+    variances[in_b & abs(spectrum$values) < 0.05] <- 0
+  }
+  result[free, free] <- tcrossprod(observed$slopes * spectrum$vectors %*% diag(sqrt(variances), sum(free)))
+  result
+}
+
+# It costs an evaluation or two per parameter, so the last one is remembered.
+observed_information <- function(fit, free) {
+  key <- list(engine_key(fit), free)
+  if (!identical(cache$information_key, key)) {
+    forget_engine()
+    engine <- resumed_engine(fit)
+    on.exit(cpp_engine_release(engine))
+    at <- list(
+      free = core_parameters(fit$parameters, free), values = parameter_values(fit),
+      report = progress_bar(fit$control, "Standard errors", sum(free))
+    )
+    cache$information <- in_core(cpp_information(engine, at, core_settings(fit$control)))
+    cache$information_key <- key
+  }
+  cache$information
+}
+
+# Intervals for a quantity that cannot be negative. Well away from zero they are on the log scale;
+# near it they become linear, where the log scale would make them endless.
+root_interval <- function(estimate, se, level) {
+  shift <- boundary_shift(estimate, se)
+  step <- stats::qnorm((1 + level) / 2) * se / (estimate + shift)
+  step[se == 0] <- 0
+  pmax(estimate + (estimate + shift) * expm1(cbind(-step, step)), 0)
+}
+
+boundary_shift <- function(distance, se) 2 * se^2 / pmax(distance, 1e-6 * se, 1e-300)
+
+# Intervals for a correlation, through its angle: on Fisher's scale in the interior, and linear in
+# the angle near -1 and 1, where Fisher's scale would give the whole range.
+correlation_interval <- function(estimate, se, level) {
+  angle <- acos(estimate)
+  se <- pmin(se / pmax(sin(angle), 1e-12), 10)
+  shift <- boundary_shift(pmin(angle, pi - angle), se)
+  squeeze <- pi / (pi + 2 * shift)
+  inner <- (angle + shift) * squeeze
+  step <- stats::qnorm((1 + level) / 2) * se * squeeze / sin(inner)
+  step[which(se == 0)] <- 0
+  ends <- 2 * atan(tan(inner / 2) * exp(cbind(step, -step))) / squeeze - shift
+  ends <- cos(pmin(pmax(ends, 0), pi))
+  cbind(pmin(ends[, 1], estimate), pmax(ends[, 2], estimate))
+}
+
+#' The uncertainty of a fit's parameters
+#'
+#' Both come from the curvature of the objective at its maximum. Parameters that
+#' the fit holds have zero variance, and so do all but the trend under
+#' `optimize = FALSE`.
+#'
+#' Intervals respect their bounds. They are on the log scale for positive
+#' parameters, and reach down to zero for a variance that the data cannot tell
+#' from zero. A delay under a Matérn-1/2 or spherical kernel has a likelihood with
+#' corners, so its interval comes from the profile likelihood.
+#'
+#' `W` and `kappa` are not unique, and their standard errors leave out every
+#' change that keeps \eqn{B} the same. Use [output_correlation()] to say how
+#' outputs are related.
+#'
+#' @param object A `coregp` fit.
+#' @param parm Character names or integer positions in `coef(object)`. The
+#'   default is all.
+#' @param level Number. The confidence level.
+#' @param ... Must be empty.
+#' @return `vcov()` gives a covariance matrix, and `confint()` a matrix of lower
+#'   and upper limits, on the scale of `coef()`.
+#' @examples
+#' fit <- coregp(y ~ x, two_sines, output = "output")
+#' confint(fit, c("length_scale", "noise"))
+#' sqrt(diag(vcov(fit)))
+#' @export
+vcov.coregp <- function(object, ...) {
+  check_dots(...)
+  names <- names(stats::coef(object))
+  shown <- shown_parameters(object)
+  own <- seq_along(names) <= length(shown)
+  result <- matrix(0, length(names), length(names), dimnames = list(names, names))
+  result[own, own] <- parameter_covariance(object, identified = TRUE)[shown, shown]
+  result[!own, !own] <- trend_estimates(object)$covariance
+  for (k in profiled_delays(object)) {
+    result[match(k, shown), match(k, shown)] <- (diff(profile_interval(object, k, 0.95)) / 2 / stats::qnorm(0.975))^2
+  }
+  result
+}
+
+#' @rdname vcov.coregp
+#' @export
+confint.coregp <- function(object, parm, level = 0.95, ...) {
+  check_dots(...)
+  check_level(level)
+  estimate <- stats::coef(object)
+  chosen <- seq_along(estimate)
+  if (!missing(parm)) {
+    chosen <- if (is.numeric(parm)) chosen[parm] else unlist(match_parameters(parm, names(estimate), "parm"))
+    if (anyNA(chosen)) fail("`parm` must be positions from 1 to %d.", length(estimate))
+  }
+  shown <- shown_parameters(object)
+  table <- take(object$parameters, shown[chosen])
+  se <- sqrt(diag(stats::vcov(object)))[chosen]
+  estimate <- estimate[chosen]
+  z <- stats::qnorm((1 + level) / 2)
+  result <- estimate + outer(se, c(-z, z))
+  positive <- which(table$role == 1L)
+  result[positive, ] <- (estimate * exp(outer(pmin(se / estimate, 30), c(-z, z))))[positive, ]
+  variances <- which(table$role == 2L & se > 0)
+  # The optimizer's coordinate for a variance is the root of its excess over the floor.
+  floor <- table$lower[variances]
+  root <- sqrt(pmax(estimate[variances] - floor, 1e-300))
+  result[variances, ] <- root_interval(root, se[variances] / (2 * root), level)^2 + outer(floor, 0:1)
+  result[variances, 2] <- pmax(result[variances, 2], estimate[variances])
+  for (k in which(shown[chosen] %in% profiled_delays(object))) {
+    result[k, ] <- profile_interval(object, shown[chosen][k], level)
+  }
+  percent <- format(100 * c(1 - level, 1 + level) / 2, trim = TRUE, scientific = FALSE, digits = 3)
+  dimnames(result) <- list(names(estimate), paste(percent, "%"))
+  result
+}

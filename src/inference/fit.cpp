@@ -1,0 +1,165 @@
+#include "inference/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "kernels/tiles.h"
+#include "linalg/cholesky.h"
+#include "linalg/session.h"
+
+namespace coregp {
+namespace {
+
+// Jitter rises from the least to the most, as a share of each output's prior variance.
+constexpr double kLeastJitter = 1e-13;
+constexpr double kMostJitter = 1e-6;
+// A first, cheap stage finds the length scales in which neighbours are then chosen.
+constexpr Index kFirstNeighbours = 10;
+constexpr double kRoughTolerance = 0.5;
+constexpr double kLargeChangeOfScale = 0.3;
+
+class Search {
+ public:
+  Search(Model& model, const ParameterMap& map, const FitOptions& options)
+      : model_(model), map_(map), options_(options) {}
+
+  Fit run(const std::vector<Vector>& candidates) {
+    const bool is_staged = options_.neighbours > 0 && map_.size() > 0;
+    adapt(candidates.back(),
+          is_staged ? std::min(kFirstNeighbours, options_.neighbours) : options_.neighbours);
+    Stopping stopping = options_.stopping;
+    if (is_staged) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
+    Optimum best = from_best_of(screen(candidates), stopping);
+    for (int refresh = 0; is_staged && refresh < 2; ++refresh) {
+      if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
+      adapt(best.parameters, options_.neighbours);
+      best = climb(screen({best.parameters})[0], options_.stopping);
+    }
+    // Without noise, S can be too ill-conditioned for the objective to be smooth.
+    while (best.outcome == Outcome::stalled && is_ill_conditioned(best.parameters) &&
+           raise_jitter(best.parameters, 100)) {
+      best = climb(screen({best.parameters})[0], options_.stopping);
+    }
+    if (model_.has_sites() && map_.size() > 0) {
+      model_.start = best.sites;
+      best.value = model_.evaluate(best.parameters);
+      best.sites = model_.sites();
+    } else if (!is_at(best.parameters)) {
+      model_.evaluate(best.parameters);
+    }
+    return {std::move(best), evaluations_, adapted_at_};
+  }
+
+ private:
+  void adapt(const Vector& parameters, const Index neighbours) {
+    if (neighbours == 0) return;
+    model_.adapt(parameters, neighbours);
+    adapted_at_ = parameters;
+  }
+
+  double evaluate(const Vector& parameters, const double accuracy) {
+    check_interrupt();
+    ++evaluations_;
+    double value = -HUGE_VAL;
+    last_.resize(0);
+    try {
+      value = model_.evaluate(parameters, accuracy);
+      last_ = parameters;
+    } catch (const NotPositiveDefinite&) {
+      value = -HUGE_VAL;
+    }
+    highest_ = std::max(highest_, value);
+    if (options_.report) options_.report(highest_);
+    return value;
+  }
+
+  bool is_at(const Vector& parameters) const { return last_.size() > 0 && last_ == parameters; }
+
+  // The candidates that can be evaluated, best first.
+  std::vector<Optimum> screen(const std::vector<Vector>& candidates) {
+    const double accuracy = map_.size() == 0 ? Model::kFullAccuracy : 0.1;
+    std::vector<Optimum> result;
+    do {
+      for (const Vector& candidate : candidates) {
+        const Vector start = map_.values(map_.coordinates(candidate), candidate);
+        const double value = evaluate(start, accuracy);
+        if (std::isfinite(value)) result.push_back({start, value, Outcome::converged, model_.sites()});
+      }
+    } while (result.empty() && raise_jitter(candidates.back(), 10));
+    if (result.empty()) throw NotPositiveDefinite();
+    std::stable_sort(result.begin(), result.end(),
+                     [](const Optimum& a, const Optimum& b) { return a.value > b.value; });
+    return result;
+  }
+
+  Optimum climb(Optimum start, const Stopping& stopping) {
+    if (map_.size() == 0) return start;
+    if (model_.has_sites() || !is_at(start.parameters)) {
+      model_.start = start.sites;
+      start.value = evaluate(start.parameters, 1e-4);
+    }
+    return maximize(
+        model_, map_, [this](const Vector& at, const double accuracy) { return evaluate(at, accuracy); },
+        start, stopping);
+  }
+
+  Optimum from_best_of(const std::vector<Optimum>& starts, Stopping stopping) {
+    Optimum best = climb(starts[0], stopping);
+    for (Index k = 1; k < std::min(options_.n_starts, length(starts)); ++k) {
+      const bool is_sound = best.outcome <= Outcome::precision_limit;
+      // The same optimum found twice should not displace the first finding by rounding.
+      stopping.incumbent = best.value + (is_sound ? 1e-2 : -1e-2);
+      Optimum other = climb(starts[k], stopping);
+      if (other.value > stopping.incumbent) best = std::move(other);
+    }
+    return best;
+  }
+
+  // For each output, the largest prior variance among its points.
+  Vector prior_variances(const Vector& parameters) const {
+    const Problem& problem = model_.problem();
+    const Vector prior = prior_variance(Covariance(problem.structure, parameters), problem.points);
+    Vector result = Vector::Zero(problem.structure.n_outputs);
+    for (Index i = 0; i < prior.size(); ++i) {
+      double& own = result[problem.points.output[i]];
+      own = std::max(own, prior[i]);
+    }
+    return result;
+  }
+
+  bool is_ill_conditioned(const Vector& parameters) const {
+    const Vector prior = prior_variances(parameters);
+    const Indices& output = model_.problem().points.output;
+    for (Index i = 0; i < length(output); ++i) {
+      if (std::abs(model_.noise()[i]) < kMostJitter * prior[output[i]]) return true;
+    }
+    return false;
+  }
+
+  bool raise_jitter(const Vector& parameters, const double factor) {
+    jitter_ = std::max(kLeastJitter, jitter_ * factor);
+    if (jitter_ > 1.01 * kMostJitter) return false;
+    model_.jitter = jitter_ * prior_variances(parameters);
+    return true;
+  }
+
+  Model& model_;
+  const ParameterMap& map_;
+  const FitOptions& options_;
+  Index evaluations_ = 0;
+  double highest_ = -HUGE_VAL;
+  double jitter_ = 0;
+  Vector last_;  // where the model was last evaluated, if that succeeded
+  Vector adapted_at_;
+};
+
+}  // namespace
+
+Fit fit(Model& model, const ParameterMap& map, const std::vector<Vector>& candidates,
+        const FitOptions& options) {
+  return Search(model, map, options).run(candidates);
+}
+
+}  // namespace coregp

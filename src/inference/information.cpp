@@ -1,0 +1,32 @@
+#include "inference/information.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace coregp {
+
+Matrix observed_information(Model& model, const ParameterMap& map, const Vector& values,
+                            const std::function<void()>& report) {
+  const auto gradient_at = [&](const Vector& z) -> Vector {
+    model.evaluate(map.values(z, values));
+    return map.slopes(z).cwiseProduct(take_rows(model.differentiate({}).gradient, map.indices()));
+  };
+  const Vector centre = map.coordinates(values);
+  model.evaluate(map.values(centre, values));
+  const Quadratic local = map.quadratic(centre, model.differentiate(map.indices()));
+  // A step is a small share of a standard error. One-sided differences halve the work on large
+  // data, where the objective is nearly quadratic over that distance.
+  const bool is_central = model.has_sites() || model.problem().points.size() < 1500;
+  const double share = model.has_sites() ? 2e-2 : 1e-3;
+  Matrix result(map.size(), map.size());
+  for (Index k = 0; k < map.size(); ++k) {
+    const double stiffness = std::abs(local.information(k, k)) + std::abs(local.bending(k, k));
+    const Vector step = Vector::Unit(map.size(), k) * share / std::sqrt(stiffness + 10);
+    const Vector before = is_central ? gradient_at(centre - step) : local.gradient;
+    result.col(k) = (before - gradient_at(centre + step)) / (is_central ? 2 * step[k] : step[k]);
+    if (report) report();
+  }
+  return 0.5 * (result + result.transpose());
+}
+
+}  // namespace coregp

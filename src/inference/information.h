@@ -1,0 +1,16 @@
+// The curvature that standard errors come from.
+#pragma once
+
+#include <functional>
+
+#include "inference/parameter_map.h"
+
+namespace coregp {
+
+// Minus the Hessian of the objective in the map's coordinates, by differences of the analytic
+// gradient. Variational sites are optimized anew at each point, so their response is included.
+// `report`, if set, is called after each coordinate.
+Matrix observed_information(Model& model, const ParameterMap& map, const Vector& values,
+                            const std::function<void()>& report);
+
+}  // namespace coregp

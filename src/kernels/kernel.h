@@ -1,0 +1,60 @@
+// A kernel at given parameter values. It keeps working arrays, so each thread makes its own.
+#pragma once
+
+#include <memory>
+
+#include "kernels/pairs.h"
+#include "kernels/spec.h"
+#include "linalg/routines.h"
+
+namespace coregp {
+
+// The array scale * a * b, left unmultiplied so that a sum over it is one dot product.
+struct Derivative {
+  double scale;
+  const Tile& a;
+  const Tile& b;
+
+  double sum() const { return scale * routines().dot(a.size(), a.data(), b.data()); }
+  auto values() const { return scale * a * b; }
+};
+
+// Which of a pair's points an input derivative refers to. With `difference`, the derivative is
+// that for the left point, and its negative is that for the right one.
+enum class Point { left, right, difference };
+
+// Receives derivatives as the walk over a kernel tree produces them.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  // With respect to a parameter, on its natural scale.
+  virtual void add(Index parameter, const Derivative& derivative) = 0;
+  // With respect to a shifted input column.
+  virtual void add_input(Index /*column*/, Point /*point*/, const Derivative& /*derivative*/) {}
+};
+
+// Sums each derivative into a gradient vector.
+class GradientSink final : public Sink {
+ public:
+  explicit GradientSink(Vector& gradient) : gradient_(gradient) {}
+  void add(const Index parameter, const Derivative& derivative) override {
+    gradient_[parameter] += derivative.sum();
+  }
+
+ private:
+  Vector& gradient_;
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  // k(x, x') for each pair; valid until the next call.
+  virtual const Tile& evaluate(Pairs& pairs) = 0;
+  // Sends `weight` times each derivative to `sink`, for the pairs last evaluated.
+  virtual void differentiate(Pairs& pairs, const Tile& weight, Sink& sink) = 0;
+};
+
+// The kernel keeps a reference to `spec`. Throws if the spec does not suit its type.
+std::unique_ptr<Kernel> make_kernel(const KernelSpec& spec, const Vector& parameters);
+
+}  // namespace coregp

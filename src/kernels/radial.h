@@ -1,0 +1,62 @@
+// Kernels that depend on r² = Σ ((x_d - x'_d) / length_scale_d)² alone.
+#pragma once
+
+#include "kernels/leaf.h"
+
+namespace coregp {
+
+class Radial : public Leaf {
+ public:
+  Radial(const KernelSpec& spec, const Vector& parameters, const Index n_extra = 0)
+      : Leaf(spec, parameters, Scales::per_column, n_extra) {}
+
+  const Tile& evaluate(Pairs& pairs) final {
+    r2_.setZero(pairs.size());
+    for (Index d = 0; d < n_columns(); ++d) {
+      const double precision = std::min(1 / (length_scale(d) * length_scale(d)), kHuge);
+      routines().axpy(r2_.size(), precision, pairs.squared_difference(column(d)).data(), r2_.data());
+    }
+    r2_ = r2_.min(kHuge);
+    evaluate_profile();
+    return value_;
+  }
+
+ protected:
+  // Sets value_ from r2_.
+  virtual void evaluate_profile() = 0;
+  // Sets `slope` to weight * dk/dr².
+  virtual void weighted_slope(const Tile& weight, Tile& slope) = 0;
+  virtual void differentiate_extra(const Tile& /*weight*/, Sink& /*sink*/) {}
+
+  // Keeps 1/r finite at r = 0, where it is multiplied by a zero difference.
+  static constexpr double kTiny = 1e-100;
+  Tile r2_;
+
+ private:
+  void differentiate_shape(Pairs& pairs, const Tile& weight, Sink& sink) final {
+    weighted_slope(weight, slope_);
+    for (Index d = 0; d < n_columns(); ++d) {
+      const double scale = length_scale(d);
+      const double two_precision = 2 / (scale * scale);
+      sink.add(length_scale_index(d),
+               {-two_precision / scale, slope_, pairs.squared_difference(column(d))});
+      if (pairs.is_shifted(column(d))) {
+        sink.add_input(column(d), Point::difference,
+                       {two_precision, slope_, pairs.difference(column(d))});
+      }
+    }
+    differentiate_extra(weight, sink);
+  }
+
+  // Keeps polynomial(r) * exp(-r) from becoming infinity times zero.
+  static constexpr double kHuge = 1e200;
+  Tile slope_;
+};
+
+// Sets `result` to exp(-scale * x), and to exactly 0 where that underflows.
+inline void assign_decay(Tile& result, const double scale, Tile& x) {
+  x = x.min(750 / scale);
+  assign_exp(result, -scale, x);
+}
+
+}  // namespace coregp

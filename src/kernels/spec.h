@@ -1,0 +1,30 @@
+// A kernel's shape, without its parameter values.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "linalg/matrix.h"
+
+namespace coregp {
+
+struct KernelSpec {
+  std::string type;
+  // The input columns that it reads. A delay has two: the shifted column, then the output column.
+  Indices columns;
+  // Where its own values lie in the model's parameter vector.
+  Index offset = 0;
+  Index n_parameters = 0;
+  // For each column, which of the kernel's length scales applies.
+  Indices scale_of_column;
+  // The columns of W, for a coregionalization kernel.
+  Index rank = 0;
+  std::vector<KernelSpec> parts;
+
+  // For a coregionalization kernel, whose values are W (P x rank) and then kappa (P).
+  Index n_outputs() const { return n_parameters / (rank + 1); }
+  Index w_index(const Index p, const Index r) const { return offset + r * n_outputs() + p; }
+  Index kappa_index(const Index p) const { return w_index(p, rank); }
+};
+
+}  // namespace coregp

@@ -1,0 +1,156 @@
+#include "kernels/structure.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/coregionalization.h"
+
+namespace coregp {
+namespace {
+
+// Multiplying out a product of many sums would take exponential space.
+constexpr std::size_t kMostTerms = 256;
+
+KernelSpec one() {
+  KernelSpec spec;
+  spec.type = "product";
+  return spec;
+}
+
+KernelSpec times(KernelSpec a, KernelSpec b) {
+  KernelSpec result = one();
+  for (KernelSpec* factor : {&a, &b}) {
+    if (factor->type == "product") {
+      result.parts.insert(result.parts.end(), factor->parts.begin(), factor->parts.end());
+    } else {
+      result.parts.push_back(std::move(*factor));
+    }
+  }
+  return result.parts.size() == 1 ? result.parts[0] : result;
+}
+
+Term times(const Term& a, const Term& b) {
+  Term result{times(a.input, b.input), a.outputs ? a.outputs : b.outputs};
+  if (a.outputs && b.outputs) result.input = times(result.input, *b.outputs);
+  return result;
+}
+
+bool has_coregionalization(const KernelSpec& spec) {
+  return spec.type == "coregionalization" ||
+         std::any_of(spec.parts.begin(), spec.parts.end(), has_coregionalization);
+}
+
+std::vector<Term> lower(const KernelSpec& spec, const Index output_column) {
+  if (spec.type == "coregionalization" && spec.columns[0] == output_column) return {{one(), spec}};
+  if (spec.parts.empty() || !has_coregionalization(spec)) return {{spec, std::nullopt}};
+
+  std::vector<Term> terms;
+  if (spec.type == "product") {
+    terms = {{one(), std::nullopt}};
+    for (const KernelSpec& part : spec.parts) {
+      const std::vector<Term> factors = lower(part, output_column);
+      if (terms.size() * factors.size() > kMostTerms) return {{spec, std::nullopt}};
+      std::vector<Term> expanded;
+      for (const Term& term : terms) {
+        for (const Term& factor : factors) expanded.push_back(times(term, factor));
+      }
+      terms = std::move(expanded);
+    }
+    return terms;
+  }
+  // A delay distributes over a sum, and leaves B as it is.
+  for (const KernelSpec& part : spec.parts) {
+    for (Term& term : lower(part, output_column)) {
+      if (spec.type == "delay") {
+        KernelSpec delayed = spec;
+        delayed.parts = {std::move(term.input)};
+        term.input = std::move(delayed);
+      }
+      terms.push_back(std::move(term));
+    }
+  }
+  return terms;
+}
+
+template <typename Visit>
+void walk(const KernelSpec& spec, const Visit& visit) {
+  visit(spec);
+  for (const KernelSpec& part : spec.parts) walk(part, visit);
+}
+
+void sort_unique(Indices& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+}  // namespace
+
+Structure::Structure(const KernelSpec& kernel, const Index n_outputs, const Index output_column)
+    : n_outputs(n_outputs), output_column(output_column), terms(lower(kernel, output_column)) {
+  for (const Term& term : terms) {
+    if (term.outputs) require_shape(*term.outputs, term.outputs->n_outputs() == n_outputs);
+    walk(term.input, [&](const KernelSpec& spec) {
+      if (spec.type == "constant") return;
+      site_columns.insert(site_columns.end(), spec.columns.begin(), spec.columns.end());
+    });
+  }
+  sort_unique(site_columns);
+}
+
+bool Structure::is_nugget(const KernelSpec& input) const {
+  const auto nugget = [this](const KernelSpec& part) { return is_nugget(part); };
+  const auto& parts = input.parts;
+  if (input.type == "sum") return std::all_of(parts.begin(), parts.end(), nugget);
+  if (input.type == "product") {
+    return std::any_of(parts.begin(), parts.end(), nugget) &&
+           std::all_of(parts.begin(), parts.end(), [&](const KernelSpec& part) {
+             return part.type == "constant" || nugget(part);
+           });
+  }
+  Indices columns = input.columns;
+  sort_unique(columns);
+  return input.type == "white_noise" && columns == site_columns;
+}
+
+Indices parameters_of(const KernelSpec& spec) {
+  Indices indices;
+  walk(spec, [&](const KernelSpec& node) {
+    for (Index i = 0; i < node.n_parameters; ++i) indices.push_back(node.offset + i);
+  });
+  sort_unique(indices);
+  return indices;
+}
+
+Covariance::Covariance(const Structure& structure, Vector parameters)
+    : structure(&structure), parameters(std::move(parameters)) {
+  for (const Term& term : structure.terms) {
+    b.push_back(term.outputs ? coregionalization_matrix(*term.outputs, this->parameters)
+                             : Matrix::Ones(structure.n_outputs, structure.n_outputs));
+  }
+}
+
+CovarianceGradient::CovarianceGradient(const Covariance& covariance)
+    : b(covariance.b.size(),
+        Matrix::Zero(covariance.structure->n_outputs, covariance.structure->n_outputs)),
+      parameters(Vector::Zero(covariance.parameters.size())) {}
+
+CovarianceGradient& CovarianceGradient::operator+=(const CovarianceGradient& other) {
+  for (std::size_t q = 0; q < b.size(); ++q) b[q] += other.b[q];
+  parameters += other.parameters;
+  return *this;
+}
+
+Vector CovarianceGradient::chained(const Covariance& covariance) const {
+  Vector result = parameters;
+  for (std::size_t q = 0; q < b.size(); ++q) {
+    const auto& spec = covariance.structure->terms[q].outputs;
+    if (!spec) continue;
+    const Matrix both_sides = b[q] + b[q].transpose();
+    const Matrix by_w = product(both_sides, loadings(*spec, covariance.parameters));
+    result.segment(spec->offset, by_w.size()) += Eigen::Map<const Vector>(by_w.data(), by_w.size());
+    result.segment(spec->kappa_index(0), b[q].rows()) += b[q].diagonal();
+  }
+  return result;
+}
+
+}  // namespace coregp

@@ -1,0 +1,56 @@
+// A model's kernel, lowered to the form Σ_q B_q[p, p'] k_q(x, x') that every solver works with.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/spec.h"
+
+namespace coregp {
+
+struct Term {
+  // k_q. Whatever does not factor out, such as a second coregionalization kernel, stays in here.
+  KernelSpec input;
+  // The coregionalization kernel that gives B_q. Without one, B_q is all ones.
+  std::optional<KernelSpec> outputs;
+};
+
+struct Structure {
+  // `output_column` is -1 for a model with one output and no such column.
+  Structure(const KernelSpec& kernel, Index n_outputs, Index output_column);
+
+  // Whether the input kernel is a multiple of the identity on distinct sites.
+  bool is_nugget(const KernelSpec& input) const;
+
+  Index n_outputs;
+  Index output_column;
+  std::vector<Term> terms;
+  // The columns that the k_q read, in increasing order. Points equal in these share a site.
+  Indices site_columns;
+};
+
+// The indices of the parameters of `spec` and of its parts, in increasing order.
+Indices parameters_of(const KernelSpec& spec);
+
+// A structure with parameter values.
+struct Covariance {
+  Covariance(const Structure& structure, Vector parameters);
+
+  const Structure* structure;
+  Vector parameters;
+  std::vector<Matrix> b;  // P x P, for each term
+};
+
+// The derivatives of a scalar with respect to a Covariance, as solvers give them.
+struct CovarianceGradient {
+  explicit CovarianceGradient(const Covariance& covariance);
+  CovarianceGradient& operator+=(const CovarianceGradient& other);
+
+  // With respect to every parameter, W and kappa included.
+  Vector chained(const Covariance& covariance) const;
+
+  std::vector<Matrix> b;  // with each entry of B_q taken as a variable of its own
+  Vector parameters;      // through the k_q only
+};
+
+}  // namespace coregp

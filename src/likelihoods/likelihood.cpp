@@ -1,0 +1,157 @@
+// Every likelihood by the name that R gives it, and their shared integrals over a normal f.
+#include "likelihoods/likelihood.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "likelihoods/quadrature.h"
+// These bring in the macros of Rmath.h.
+#include "likelihoods/bernoulli.h"
+#include "likelihoods/gaussian.h"
+#include "likelihoods/negative_binomial.h"
+#include "likelihoods/poisson.h"
+#include "likelihoods/student_t.h"
+
+namespace coregp {
+namespace {
+
+template <typename Type>
+std::unique_ptr<Likelihood> make(const double* parameters) {
+  return std::make_unique<Type>(parameters);
+}
+
+// The mode of p(y | f) N(f) by bisection, with the variance that its curvature implies.
+Normal posterior_peak(const Likelihood& likelihood, const Datum& datum, const Normal f) {
+  const auto slope = [&](const double at) {
+    return likelihood.score(datum, at).by_mean - (at - f.mean) / f.variance;
+  };
+  const double sd = std::sqrt(f.variance);
+  const double direction = slope(f.mean) > 0 ? 1 : -1;
+  double near = f.mean;
+  double far = near + direction * sd;
+  for (int i = 0; i < 100 && direction * slope(far) > 0; ++i) far += far - f.mean;
+  for (int i = 0; i < 30; ++i) {
+    const double middle = (near + far) / 2;
+    (direction * slope(middle) > 0 ? near : far) = middle;
+  }
+  const double step = 1e-3 * std::min(sd, std::sqrt(likelihood.locate(datum).variance));
+  const double curvature = (slope(near - step) - slope(near + step)) / (2 * step);
+  return {near, curvature > 1 / f.variance ? 1 / curvature : f.variance};
+}
+
+}  // namespace
+
+std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Vector& parameters) {
+  static const std::map<std::string, decltype(&make<Gaussian>)> makers{
+      {"bernoulli_logit", make<Bernoulli<Logit>>},
+      {"bernoulli_probit", make<Bernoulli<Probit>>},
+      {"gaussian", make<Gaussian>},
+      {"negative_binomial", make<NegativeBinomial>},
+      {"poisson", make<Poisson>},
+      {"student_t", make<StudentT>},
+  };
+  const auto found = makers.find(spec.family);
+  std::array<double, kMostLikelihoodParameters> own{1, 1};
+  if (found != makers.end() && spec.offset >= 0 && spec.offset <= parameters.size()) {
+    const Index available = std::min(kMostLikelihoodParameters, parameters.size() - spec.offset);
+    std::copy_n(parameters.data() + spec.offset, available, own.begin());
+    auto likelihood = found->second(own.data());
+    if (likelihood->n_parameters() <= available) return likelihood;
+  }
+  throw std::invalid_argument("The " + spec.family + " likelihood is malformed.");
+}
+
+// The derivatives are those of the quadrature sum itself, so that they agree with its value.
+Score Likelihood::expected_score(const Datum& datum, const Normal f) const {
+  static const Rule rule = gauss_hermite(30);
+  const double sd = std::max(std::sqrt(f.variance), 1e-5 * std::sqrt(locate(datum).variance));
+  Score total = constant(datum);
+  for (const Node& node : rule) {
+    const Score term = score(datum, f.mean + sd * node.position);
+    total.value += node.weight * term.value;
+    total.by_mean += node.weight * term.by_mean;
+    total.by_variance += node.weight * term.by_mean * node.position / (2 * sd);
+    for (Index k = 0; k < kMostLikelihoodParameters; ++k) {
+      total.by_parameter[k] += node.weight * term.by_parameter[k];
+    }
+  }
+  return total;
+}
+
+double Likelihood::log_predictive(const Datum& datum, const Normal f) const {
+  if (f.variance <= 1e-14 * locate(datum).variance) {
+    return score(datum, f.mean).value + constant(datum).value;
+  }
+  const double sd = std::sqrt(f.variance);
+  Rule rule = panels({f, posterior_peak(*this, datum, f), locate(datum)});
+  double largest = -HUGE_VAL;
+  for (Node& node : rule) {
+    node.position =
+        score(datum, node.position).value + log_normal_density((node.position - f.mean) / sd);
+    largest = std::max(largest, node.position);
+  }
+  double sum = 0;
+  for (const Node& node : rule) sum += node.weight * std::exp(node.position - largest);
+  return largest + std::log(sum / sd) + constant(datum).value;
+}
+
+double Likelihood::predictive_cdf(const double y, const Normal f) const {
+  if (is_discrete() && y < 0) return 0;
+  if (std::isinf(y)) return y > 0 ? 1 : 0;
+  static const Rule rule = gauss_hermite(12);
+  const double sd = std::sqrt(f.variance);
+  const Normal step = locate({y});
+  double sum = 0;
+  if (f.variance <= 0.4 * step.variance) {
+    for (const Node& node : rule) sum += node.weight * cdf(y, f.mean + sd * node.position);
+    return std::min(sum, 1.0);
+  }
+  for (const Node& node : panels({f, step})) {
+    const double z = (node.position - f.mean) / sd;
+    if (std::abs(z) > 7) continue;
+    sum += node.weight * std::exp(log_normal_density(z)) / sd * cdf(y, node.position);
+  }
+  return std::min(sum, 1.0);
+}
+
+// Brackets the quantile from a normal approximation, then closes in: by bisection for a count, and
+// otherwise by the Illinois method on the normal scale, where the cdf is nearly straight.
+double Likelihood::predictive_quantile(const double probability, const Normal f) const {
+  const double z = normal_quantile(probability);
+  const auto excess = [&](const double y) {
+    return normal_quantile(std::clamp(predictive_cdf(y, f), 1e-16, 1 - 1e-16)) - z;
+  };
+  const double spread = locate({quantile(0.5, std::min(f.mean, 30.0))}).variance;
+  const double share = std::sqrt(f.variance / (f.variance + spread));
+  const double latent = f.mean + z * share * std::sqrt(f.variance);
+  if (is_discrete() && latent > 30) return std::exp(latent);
+  double low = quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent);
+  double high = low;
+  double at_low = excess(low);
+  double at_high = at_low;
+  double step = is_discrete() ? std::ceil(0.02 * low + 0.5) : 0.1 * std::sqrt(f.variance + spread);
+  for (int i = 0; i < 200 && (at_low >= 0 || at_high < 0); ++i, step *= 2) {
+    if (at_high < 0) {
+      low = std::exchange(high, high + step);
+      at_low = std::exchange(at_high, excess(high));
+    } else {
+      high = std::exchange(low, low - step);
+      at_high = std::exchange(at_low, excess(low));
+    }
+  }
+  for (int i = 0; i < 100; ++i) {
+    if (is_discrete() && high - low <= 1) break;
+    const double next = is_discrete() ? std::floor((low + high) / 2)
+                                      : low + (high - low) * at_low / (at_low - at_high);
+    const double at_next = excess(next);
+    if (!is_discrete() && std::abs(at_next) < 1e-8) return next;
+    (at_next < 0 ? low : high) = next;
+    (at_next < 0 ? at_low : at_high) = at_next;
+    if (i > 3) (at_next < 0 ? at_high : at_low) /= 2;
+  }
+  return high;
+}
+
+}  // namespace coregp

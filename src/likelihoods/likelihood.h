@@ -1,0 +1,70 @@
+// The distribution of a measurement y given the latent value f, at given parameter values.
+// Implementations call R's distribution functions, so they stay on the session's own thread.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include "linalg/matrix.h"
+
+namespace coregp {
+
+// A censored value is the limit that the measurement fell below (left) or above (right).
+enum class Censoring { none, left, right };
+
+struct Datum {
+  double value;
+  Censoring censoring = Censoring::none;
+  double known_variance = 0;
+};
+
+struct Normal {
+  double mean;
+  double variance;
+};
+
+constexpr Index kMostLikelihoodParameters = 2;
+
+// A log density, or its expectation over a normal f, with derivatives.
+struct Score {
+  double value = 0;
+  double by_mean = 0;
+  double by_variance = 0;  // of an expectation only
+  std::array<double, kMostLikelihoodParameters> by_parameter{};
+};
+
+class Likelihood {
+ public:
+  virtual ~Likelihood() = default;
+
+  virtual Index n_parameters() const { return 0; }
+  virtual bool is_discrete() const { return false; }
+  // Whether the datum is f plus normal noise, with the first parameter as its variance.
+  virtual bool is_conjugate(const Datum& /*datum*/) const { return false; }
+
+  // log p(y | f) is the sum of these two; the second part does not depend on f.
+  virtual Score score(const Datum& datum, double f) const = 0;
+  virtual Score constant(const Datum& /*datum*/) const { return {}; }
+  // P(Y <= y | f), and its inverse.
+  virtual double cdf(double y, double f) const = 0;
+  virtual double quantile(double probability, double f) const = 0;
+  // Roughly where, and how sharply, y places f.
+  virtual Normal locate(const Datum& datum) const = 0;
+  // The mean and variance of Y, for a normal f.
+  virtual Normal moments(Normal f) const = 0;
+
+  // The rest are for a normal f too, and use quadrature unless overridden.
+  virtual Score expected_score(const Datum& datum, Normal f) const;
+  virtual double log_predictive(const Datum& datum, Normal f) const;
+  virtual double predictive_cdf(double y, Normal f) const;
+  virtual double predictive_quantile(double probability, Normal f) const;
+};
+
+struct LikelihoodSpec {
+  std::string family;
+  Index offset;  // of its values in the model's parameter vector
+};
+
+std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Vector& parameters);
+
+}  // namespace coregp

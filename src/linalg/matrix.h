@@ -1,0 +1,38 @@
+// The array types that every layer shares.
+#pragma once
+
+#include <vector>
+
+#include "linalg/eigen.h"
+
+namespace coregp {
+
+using Index = Eigen::Index;
+using Indices = std::vector<Index>;
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+using MatrixView = Eigen::Ref<Matrix>;
+using ConstMatrixView = Eigen::Ref<const Matrix>;
+
+template <typename Container>
+Index length(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+
+// The given rows of `a`, in the given order.
+inline Matrix take_rows(const ConstMatrixView& a, const Indices& rows) {
+  Matrix result(length(rows), a.cols());
+  for (Index j = 0; j < a.cols(); ++j) {
+    for (Index i = 0; i < length(rows); ++i) result(i, j) = a(rows[i], j);
+  }
+  return result;
+}
+
+// Copies the lower triangle onto the upper one.
+inline void mirror_lower(MatrixView a) {
+  for (Index j = 1; j < a.cols(); ++j) {
+    for (Index i = 0; i < j; ++i) a(i, j) = a(j, i);
+  }
+}
+
+}  // namespace coregp

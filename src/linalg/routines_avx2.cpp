@@ -1,0 +1,19 @@
+// The hot loops for AVX2 and FMA.
+#include "linalg/routines.h"
+
+#if COREGP_DISPATCH
+// clang-format off
+#include "linalg/avx2_begin.h"
+#include "linalg/routines_body.h"
+#include "linalg/avx2_end.h"
+// clang-format on
+
+namespace coregp {
+
+const Routines& avx2_routines() {
+  static constexpr Routines routines = Body::table();
+  return routines;
+}
+
+}  // namespace coregp
+#endif

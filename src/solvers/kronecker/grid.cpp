@@ -1,0 +1,180 @@
+#include "solvers/kronecker/grid.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "linalg/cholesky.h"
+#include "linalg/session.h"
+#include "linalg/spectrum.h"
+
+namespace coregp {
+
+Stack Stack::mixed(const Matrix& mix) const {
+  Stack result(blocks.rows(), k(), mix.cols());
+  add_product(1, flat(), mix, result.flat());
+  return result;
+}
+
+Matrix Stack::gram() const {
+  Matrix result = Matrix::Zero(k(), k());
+  for (Index j = 0; j < n_blocks_; ++j) add_square(1, transposed(block(j)), result);
+  mirror_lower(result);
+  return result;
+}
+
+CellGrid::CellGrid(const Points& points, const Index n_outputs,
+                   std::unique_ptr<SiteSystems> systems)
+    : points_(points), n_outputs_(n_outputs), systems_(std::move(systems)), first_missing_{0} {
+  const Index n_sites = points.n_sites();
+  std::vector<bool> observed(n_sites * n_outputs);
+  for (Index i = 0; i < points.size(); ++i) {
+    observed[points.output[i] * n_sites + points.site[i]] = true;
+  }
+  for (Index p = 0; p < n_outputs; ++p) {
+    for (Index s = 0; s < n_sites; ++s) {
+      if (!observed[p * n_sites + s]) missing_sites_.push_back(s);
+    }
+    first_missing_.push_back(n_missing());
+  }
+}
+
+double CellGrid::decompose(Matrix k, const Matrix& b, const Matrix& sigma) {
+  const auto n_sites = static_cast<double>(k.rows());
+  const double of_rotation = n_sites * decompose_outputs(b, sigma, k.diagonal().mean());
+  const double of_systems = systems_->decompose(std::move(k), c_, d_);
+  return of_rotation + of_systems + decompose_missing();
+}
+
+// Whitens by the total variance at a site rather than by Σ, which may be nearly singular. Returns
+// -2 log|det U|.
+double CellGrid::decompose_outputs(const Matrix& b, const Matrix& sigma, const double typical) {
+  Matrix root = typical * b + sigma;
+  const double log_determinant = cholesky(root);
+  Matrix whitener = Matrix::Identity(n_outputs_, n_outputs_);
+  solve_right(transposed(root), whitener);
+  const Spectrum spectrum(product(transposed(whitener), product(sigma, whitener)));
+  rotation_ = product(whitener, spectrum.vectors);
+  const auto diagonal_of = [&](const Matrix& a) -> Vector {
+    return rotation_.cwiseProduct(product(a, rotation_)).colwise().sum().cwiseMax(0);
+  };
+  c_ = diagonal_of(b);
+  d_ = diagonal_of(sigma);
+  return log_determinant;
+}
+
+double CellGrid::decompose_missing() {
+  units_ = systems_->units(missing_sites_);
+  root_.resize(n_missing(), n_missing());
+  const auto sites_of = [&](const Index p) {
+    return Indices(missing_sites_.begin() + first_missing_[p],
+                   missing_sites_.begin() + first_missing_[p + 1]);
+  };
+  for (Index q = 0; q < n_outputs_; ++q) {
+    for (Index p = q; p < n_outputs_; ++p) {
+      if (n_missing(p) * n_missing(q) == 0) continue;
+      check_interrupt();
+      root_.block(first_missing_[p], first_missing_[q], n_missing(p), n_missing(q)) =
+          systems_->inverse_block(rotation_.row(p).cwiseProduct(rotation_.row(q)), sites_of(p),
+                                  sites_of(q));
+    }
+  }
+  return cholesky(root_);
+}
+
+Stack CellGrid::enter(const ConstMatrixView& columns) const {
+  // A trend's column is zero for all outputs but one, and zeros need no change of basis.
+  const Index k = columns.cols();
+  Indices place(k * n_outputs_, -1);
+  Index used = 0;
+  for (Index c = 0; c < k; ++c) {
+    for (Index i = 0; i < points_.size(); ++i) {
+      Index& own = place[points_.output[i] * k + c];
+      if (own < 0 && columns(i, c) != 0) own = used++;
+    }
+  }
+  Matrix compact = Matrix::Zero(points_.n_sites(), used);
+  for (Index c = 0; c < k; ++c) {
+    for (Index i = 0; i < points_.size(); ++i) {
+      const Index own = place[points_.output[i] * k + c];
+      if (own >= 0) compact(points_.site[i], own) = columns(i, c);
+    }
+  }
+  compact = systems_->to_basis(std::move(compact));
+  Stack stack(points_.n_sites(), k, n_outputs_);
+  for (Index col = 0; col < length(place); ++col) {
+    if (place[col] >= 0) stack.blocks.col(col) = compact.col(place[col]);
+  }
+  return stack;
+}
+
+Matrix CellGrid::leave(const Stack& rotated) const {
+  const Matrix blocks = systems_->from_basis(rotated.mixed(rotation_.transpose()).blocks);
+  const Index k = rotated.k();
+  Matrix columns(points_.size(), k);
+  for (Index c = 0; c < k; ++c) {
+    for (Index i = 0; i < points_.size(); ++i) {
+      columns(i, c) = blocks(points_.site[i], points_.output[i] * k + c);
+    }
+  }
+  return columns;
+}
+
+Stack CellGrid::whiten_full(const Stack& stack) const {
+  Stack result = stack.mixed(rotation_);
+  parallel_for(n_outputs_, flops_of(result.blocks.size(), 50, 1),
+               [&](const Index j, int) { systems_->whiten(j, result.block(j)); });
+  return result;
+}
+
+Stack CellGrid::finish_solve(Stack whitened) const {
+  parallel_for(n_outputs_, flops_of(whitened.blocks.size(), 50, 1),
+               [&](const Index j, int) { systems_->finish_solve(j, whitened.block(j)); });
+  return whitened;
+}
+
+// Fills the missing cells with their conditional means, which add nothing to a quadratic form.
+Stack CellGrid::whiten(const Stack& stack) const {
+  Stack result = whiten_full(stack);
+  if (n_missing() == 0) return result;
+  const Stack solved = finish_solve(result).mixed(rotation_.transpose());
+  Matrix misfit = Matrix::Zero(stack.k(), n_missing());
+  for (Index p = 0; p < n_outputs_; ++p) {
+    add_product(1, transposed(solved.block(p)), units_.middleCols(first_missing_[p], n_missing(p)),
+                misfit.middleCols(first_missing_[p], n_missing(p)));
+  }
+  whiten_missing(misfit);
+  solve_right(root_, misfit);
+  result.blocks -= whiten_full(spread(misfit)).blocks;
+  return result;
+}
+
+Stack CellGrid::spread(const ConstMatrixView& values) const {
+  Stack stack(points_.n_sites(), values.rows(), n_outputs_);
+  for (Index p = 0; p < n_outputs_; ++p) {
+    add_product(1, units_.middleCols(first_missing_[p], n_missing(p)),
+                transposed(values.middleCols(first_missing_[p], n_missing(p))), stack.block(p));
+  }
+  return stack;
+}
+
+void CellGrid::for_each_correction(const std::function<void(const Stack&)>& visit) const {
+  const Index width = std::max<Index>(8, 1024 / n_outputs_);
+  Matrix inverse_root = root_.triangularView<Eigen::Lower>();
+  invert_triangle(inverse_root);
+  for (Index start = 0; start < n_missing(); start += width) {
+    const Index count = std::min(width, n_missing() - start);
+    visit(finish_solve(whiten_full(spread(inverse_root.middleRows(start, count)))));
+  }
+}
+
+Matrix CellGrid::at_missing(const Index j, const ConstMatrixView& solved) const {
+  Matrix result = product(transposed(solved), units_);
+  for (Index p = 0; p < n_outputs_; ++p) {
+    result.middleCols(first_missing_[p], n_missing(p)) *= rotation_(p, j);
+  }
+  return result;
+}
+
+void CellGrid::whiten_missing(MatrixView x) const { solve_right(transposed(root_), x); }
+
+}  // namespace coregp

@@ -1,0 +1,350 @@
+// The one source of the recursions in recursion.h. Each recursion_*.cpp includes it after choosing
+// an instruction set. The smoother is that of de Jong (1989), an observation at a time.
+#pragma once
+
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "solvers/state_space/transition.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define COREGP_EACH_PACK(i, size) \
+  _Pragma("GCC unroll 4") for (Size i = 0, i##_end = (size); i < i##_end; i += kPack)
+
+namespace coregp::state_space {
+namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
+
+// `Rows` is padded(d), or 0 if that is known only at run time.
+template <Size Rows>
+class Filter : Packs {
+ public:
+  static void forward(const Chain& chain, const Events events, const State state, const Tape tape) {
+    Filter filter(chain, state);
+    double* record = tape.states;
+    for (Size e = 0; e < events.count; ++e) {
+      const Event& event = events.data[e];
+      if (event.step >= 0) {
+        filter.set_step(event.step);
+        filter.template move<false>();
+        filter.add_process_noise();
+        if (record != nullptr) record = filter.save(record);
+      }
+      filter.update(event, filter.page(tape, e));
+    }
+  }
+
+  static void backward(const Chain& chain, const Events events, const State adjoint,
+                       const Tape tape, const Adjoints out) {
+    Filter filter(chain, adjoint);
+    const double* record = tape.states;
+    for (Size e = 0; record != nullptr && e < events.count; ++e) {
+      if (events.data[e].step >= 0) record += filter.record_size();
+    }
+    for (Size e = events.count - 1; e >= 0; --e) {
+      const Event& event = events.data[e];
+      out.explained[e] = filter.reverse_update(
+          event, filter.page(tape, e), out.pull == nullptr ? nullptr : out.pull + e * filter.rows());
+      if (record != nullptr) out.by_step[e] = 0;
+      if (event.step < 0) continue;
+      filter.set_step(event.step);
+      if (record != nullptr) {
+        record -= filter.record_size();
+        out.by_step[e] = filter.differentiate_step(record, out);
+      }
+      filter.template move<true>();
+    }
+  }
+
+ private:
+  Filter(const Chain& chain, const State& state)
+      : chain_(chain),
+        d_(chain.n_slots * chain.n_outputs),
+        square_(state.square),
+        means_(state.means),
+        n_columns_(state.n_columns),
+        width_(padded(state.n_columns)),
+        transitions_(chain.n_blocks),
+        q_(chain.n_slots * rows()),
+        work_(rows() * (rows() + 1)) {}
+
+  Size rows() const { return Rows > 0 ? Rows : padded(d_); }
+  Size record_size() const { return d_ * (rows() + width_); }
+  Tape page(const Tape& tape, const Size e) const {
+    return {tape.innovation + e * width_, tape.gain + e * rows(), tape.variance + e, nullptr};
+  }
+
+  // Calls visit(entry of the state, its loading) for each block that the event observes.
+  template <typename Visit>
+  EIGEN_ALWAYS_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      const Block& block = chain_.blocks[k];
+      if (block.kind == Kind::nugget && !event.has_nugget) continue;
+      visit((block.first_slot + block.order - 1) * chain_.n_outputs + event.output,
+            block.kind == Kind::linear ? event.time : 1.0);
+    }
+  }
+
+  // Also spreads Q over q_, a column per slot, so that B ⊗ Q is an element-wise product.
+  EIGEN_ALWAYS_INLINE void set_step(const double step) {
+    if (step == step_) return;
+    step_ = step;
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      const Block& block = chain_.blocks[k];
+      Transition& transition = transitions_[k];
+      transition.set(block, step);
+      for (Size phase = 0; phase < block.phases; ++phase) {
+        const Size first = (block.first_slot + phase * block.order) * rows();
+        for (Size j = 0; j < block.order; ++j) {
+          COREGP_EACH_PACK(i, rows()) {
+            const double* const mask = chain_.masks + first + i;
+            Pack sum = transition.q[j][0] * at(mask);
+            if (block.order > 1) sum += transition.q[j][1] * at(mask + rows());
+            if (block.order > 2) sum += transition.q[j][2] * at(mask + 2 * rows());
+            at(&q_[first + j * rows() + i]) = sum;
+          }
+        }
+      }
+    }
+  }
+
+  // P <- A P A' and m <- A m; or N <- A' N A and r <- A' r.
+  template <bool Back>
+  EIGEN_ALWAYS_INLINE void move() {
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      transitions_[k].template apply<Back>(chain_.blocks[k], square_, chain_.n_outputs * rows());
+      transitions_[k].template apply<Back>(chain_.blocks[k], means_, chain_.n_outputs * width_);
+    }
+    transpose();
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      transitions_[k].template apply<Back>(chain_.blocks[k], square_, chain_.n_outputs * rows());
+    }
+  }
+
+  EIGEN_ALWAYS_INLINE void transpose() {
+    using Tile = Eigen::Matrix<double, kPack, kPack>;
+    using View = Eigen::Map<Tile, 0, Eigen::OuterStride<>>;
+    const Eigen::OuterStride<> stride(rows());
+    for (Size j = 0; j < rows(); j += kPack) {
+      for (Size i = j; i < rows(); i += kPack) {
+        View below(square_ + j * rows() + i, stride);
+        View above(square_ + i * rows() + j, stride);
+        Tile flipped = below;
+        flipped.transposeInPlace();
+        if (i > j) {
+          Tile other = above;
+          other.transposeInPlace();
+          below = other;
+        }
+        above = flipped;
+      }
+    }
+  }
+
+  // total += a ∘ (1 ⊗ Q).
+  EIGEN_ALWAYS_INLINE void add_times_q(double* total, const double* a) const {
+    for (Size slot = 0; slot < chain_.n_slots; ++slot) {
+      const double* const q = &q_[slot * rows()];
+      for (Size p = 0; p < chain_.n_outputs; ++p, total += rows(), a += rows()) {
+        COREGP_EACH_PACK(i, rows()) at(total + i) += at(a + i) * at(q + i);
+      }
+    }
+  }
+
+  EIGEN_ALWAYS_INLINE void add_process_noise() { add_times_q(square_, chain_.b); }
+
+  EIGEN_ALWAYS_INLINE double* save(double* record) const {
+    std::memcpy(record, square_, sizeof(double) * d_ * rows());
+    std::memcpy(record + d_ * rows(), means_, sizeof(double) * d_ * width_);
+    return record + record_size();
+  }
+
+  EIGEN_ALWAYS_INLINE void update(const Event& event, const Tape& page) {
+    // With a fixed size, these stay in registers.
+    double local[Rows > 0 ? Rows : 1];
+    double* const gain = Rows > 0 ? local : work_.data();
+    COREGP_EACH_PACK(i, rows()) at(gain + i) = 0;
+    for_each_loading(event, [&](const Size entry, const double h) {
+      COREGP_EACH_PACK(i, rows()) at(gain + i) += h * at(square_ + entry * rows() + i);
+      for (Size c = 0; c < width_; c += kPack) {
+        at(page.innovation + c) -= h * at(means_ + entry * width_ + c);
+      }
+    });
+    COREGP_EACH_PACK(i, rows()) at(page.gain + i) = at(gain + i);
+    double variance = 0;
+    for_each_loading(event,
+                     [&](const Size entry, const double h) { variance += h * page.gain[entry]; });
+    *page.variance = variance;
+    const double precision = 1 / (variance + event.noise);
+    COREGP_EACH_PACK(i, rows()) at(gain + i) *= precision;
+    double* const square = square_;
+    const Size d = d_;
+    for (Size j = 0; j < d; ++j) {
+      const double factor = page.gain[j];
+      COREGP_EACH_PACK(i, rows()) at(square + j * rows() + i) -= factor * at(gain + i);
+    }
+    const Size width = width_;
+    for (Size c = 0; c < width; c += kPack) {
+      const Pack surprise = precision * at(page.innovation + c);
+      double* mean = means_ + c;
+      for (Size j = 0; j < d; ++j, mean += width) at(mean) += page.gain[j] * surprise;
+    }
+  }
+
+  // With k = P h and w = N k: r += h (v - k' r) / s, and N += h h' (s + k' w) / s² - (h w' + w h') / s.
+  EIGEN_ALWAYS_INLINE double reverse_update(const Event& event, const Tape& page, double* pull) {
+    double local[Rows > 0 ? Rows : 1];
+    double* const w = Rows > 0 ? local : work_.data() + rows();
+    double* const square = square_;
+    const Size d = d_;
+    const Size width = width_;
+    COREGP_EACH_PACK(i, rows()) at(w + i) = 0;
+    for (Size j = 0; j < d; ++j) {
+      const double factor = page.gain[j];
+      COREGP_EACH_PACK(i, rows()) at(w + i) += factor * at(square + j * rows() + i);
+    }
+    Pack sum = Pack::Zero();
+    COREGP_EACH_PACK(i, rows()) sum += at(w + i) * at(page.gain + i);
+    const double explained = sum.sum();
+    if (pull != nullptr) COREGP_EACH_PACK(i, rows()) at(pull + i) = at(w + i);
+    for (Size c = 0; c < width; c += kPack) {
+      Pack residual = at(page.innovation + c);
+      const double* mean = means_ + c;
+      for (Size j = 0; j < d; ++j, mean += width) residual -= page.gain[j] * at(mean);
+      at(page.innovation + c) = residual;
+    }
+
+    // The change of N is h z' + z h'.
+    const double precision = 1 / (*page.variance + event.noise);
+    const double half_diagonal = 0.5 * precision * (1 + precision * explained);
+    double* const z = work_.data();
+    COREGP_EACH_PACK(i, rows()) at(z + i) = -precision * at(w + i);
+    for_each_loading(event, [&](const Size entry, const double h) {
+      at(z + entry / kPack * kPack) += (half_diagonal * h) * unit(entry % kPack);
+    });
+    for_each_loading(event, [&](const Size entry, const double h) {
+      const Pack lane = h * unit(entry % kPack);
+      double* row = square + entry / kPack * kPack;
+      for (Size j = 0; j < d; ++j, row += rows()) at(row) += z[j] * lane;
+      COREGP_EACH_PACK(i, rows()) at(square + entry * rows() + i) += h * at(z + i);
+      for (Size c = 0; c < width; c += kPack) {
+        at(means_ + entry * width + c) += (h * precision) * at(page.innovation + c);
+      }
+    });
+    return explained;
+  }
+
+  static EIGEN_ALWAYS_INLINE Eigen::Map<const Pack> unit(const Size lane) {
+    static constexpr double kLanes[] = {0, 0, 0, 1, 0, 0, 0};
+    return at(kLanes + 3 - lane);
+  }
+
+  // The derivative for the predicted covariance is M = (r r' - N) / 2. A block with generator F
+  // moves P at the rate F P + P F' + its driving noise, and m at the rate F m. Returns the
+  // derivative for the length of the step.
+  EIGEN_ALWAYS_INLINE double differentiate_step(const double* record, const Adjoints& out) {
+    double* const twice_m = work_.data();
+    set_twice_m(twice_m, twice_m + rows() * rows());
+    add_times_q(out.by_b, twice_m);
+    if (std::isinf(step_)) return 0;
+
+    const Size outputs = chain_.n_outputs;
+    // Σ over the outputs of (2 M P + r m')[slot, other slot].
+    const auto flow = [&](const Size slot, const Size other) -> Pack {
+      const Size of_square = outputs * rows();
+      const Size of_means = outputs * width_;
+      return dot(twice_m + slot * of_square, record + other * of_square, of_square) +
+             dot(means_ + slot * of_means, record + d_ * rows() + other * of_means, of_means);
+    };
+    double by_step = 0;
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      const Block& block = chain_.blocks[k];
+      Pack by_decay = Pack::Zero();
+      Pack by_angle = Pack::Zero();
+      for (Size s = 0; s < block.phases * block.order; ++s) {
+        const Size slot = block.first_slot + s;
+        if (block.kind == Kind::matern) {
+          by_decay += (s == 0 || s == block.order ? driven(twice_m, slot, block)
+                                                  : flow(slot, slot - 1)) -
+                      flow(slot, slot);
+        }
+        if (s >= block.order) {
+          by_angle += flow(slot, slot - block.order) - flow(slot - block.order, slot);
+        }
+      }
+      // Beyond this, the derivative is less than the rounding error that the step would multiply.
+      if (block.rate * step_ > 50) continue;
+      out.by_blocks[2 * k] += step_ * by_decay.sum();
+      out.by_blocks[2 * k + 1] += step_ * by_angle.sum();
+      by_step += block.rate * by_decay.sum() + block.frequency * by_angle.sum();
+    }
+    return by_step;
+  }
+
+  EIGEN_ALWAYS_INLINE void set_twice_m(double* twice_m, double* column) const {
+    const Size d = d_;
+    const double* source = square_;
+    double sign = -1;
+    for (Size c = 0; c < n_columns_; ++c) {
+      for (Size j = 0; j < d; ++j) column[j] = means_[j * width_ + c];
+      for (Size j = 0; j < d; ++j) {
+        const double factor = column[j];
+        COREGP_EACH_PACK(i, rows()) {
+          at(twice_m + j * rows() + i) = sign * at(source + j * rows() + i) + factor * at(column + i);
+        }
+      }
+      source = twice_m;
+      sign = 1;
+    }
+  }
+
+  // <M, driving noise>, for the slot that the noise enters.
+  EIGEN_ALWAYS_INLINE Pack driven(const double* twice_m, const Size slot, const Block& block) const {
+    const Size first = slot * chain_.n_outputs * rows();
+    Pack sum = Pack::Zero();
+    for (Size j = first; j < first + chain_.n_outputs * rows(); j += rows()) {
+      COREGP_EACH_PACK(i, rows()) {
+        sum += at(twice_m + j + i) * at(chain_.b + j + i) * at(chain_.masks + slot * rows() + i);
+      }
+    }
+    return sum * (Transition::intensity(block.order) / 2);
+  }
+
+  static EIGEN_ALWAYS_INLINE Pack dot(const double* x, const double* y, const Size size) {
+    Pack sum = Pack::Zero();
+    for (Size i = 0; i < size; i += kPack) sum += at(x + i) * at(y + i);
+    return sum;
+  }
+
+  const Chain chain_;
+  const Size d_;
+  double* const square_;
+  double* const means_;
+  const Size n_columns_;
+  const Size width_;
+  std::vector<Transition> transitions_;
+  double step_ = -1;
+  std::vector<double> q_;
+  std::vector<double> work_;
+};
+
+struct Body {
+  template <Size Rows>
+  static Recursions of_size() {
+    return {Filter<Rows>::forward, Filter<Rows>::backward};
+  }
+
+  // Fixed sizes repay their compile time only where the packs fit a register.
+  template <bool WithFixedSizes>
+  static Recursions choose(const Size d) {
+    if constexpr (WithFixedSizes) {
+      if (d <= 4) return of_size<4>();
+      if (d <= 8) return of_size<8>();
+      if (d <= 12) return of_size<12>();
+    }
+    return of_size<0>();
+  }
+};
+
+}  // namespace
+}  // namespace coregp::state_space

@@ -1,0 +1,355 @@
+#include "solvers/state_space/state_space.h"
+
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "kernels/tiles.h"
+#include "linalg/cholesky.h"
+#include "linalg/session.h"
+#include "solvers/state_space/convolution.h"
+#include "solvers/state_space/links.h"
+#include "solvers/state_space/pass.h"
+
+namespace coregp {
+namespace state_space {
+namespace {
+
+// Checks the innovation variances, and sums their logs with few calls of log().
+class Pivots {
+ public:
+  void add(const Pass& pass, const Vector& prior_variance) {
+    for (Index e = 0; e < pass.size(); ++e) {
+      const Event& event = pass.events[e];
+      const double pivot = pass.variance[e] + event.noise;
+      const double size = std::abs(pivot);
+      if (!(size > kSmallestPivot * prior_variance[event.output])) throw NotPositiveDefinite();
+      excess_negatives_ += static_cast<int>(pivot < 0) - static_cast<int>(event.noise < 0);
+      product_ *= size;
+      if (!(product_ > 1e-100 && product_ < 1e100)) log_ += std::log(std::exchange(product_, 1));
+    }
+  }
+
+  // The posterior is proper only with as many negative pivots as negative sites.
+  double log_determinant() const {
+    if (excess_negatives_ != 0) throw NotPositiveDefinite();
+    return log_ + std::log(product_);
+  }
+
+ private:
+  double product_ = 1;
+  double log_ = 0;
+  Index excess_negatives_ = 0;
+};
+
+// The filter's state is kept at the start of each segment, and the adjoint's at its end. Any
+// segment can then be replayed alone, with new points in it.
+class StateSpaceSolver final : public Solver {
+ public:
+  explicit StateSpaceSolver(const Workload& workload)
+      : Solver(workload.points),
+        form_(workload.structure),
+        timeline_(form_, workload.structure, workload.points) {}
+
+  Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
+    Matrix by_b = Matrix::Zero(padded(d()), d());
+    Vector by_blocks = Vector::Zero(2 * length(form_.components));
+    Vector by_delay = Vector::Zero(system().covariance.structure->n_outputs);
+    Vector by_noise(points().size());
+    Vector alpha(free.count > 0 ? points().size() : 0);
+    Belief adjoint(d(), mix.cols());
+    const auto replay = [&](const Index k, Pass& pass) {
+      pass.by_b = &by_b;
+      pass.by_blocks = &by_blocks;
+      load(reversed(k), &mix, pass);
+      Belief belief = starts_[reversed(k)].mixed(mix);
+      pass.forward(*dynamics_, belief);
+    };
+    pipeline(timeline_.n_segments(), replay, [&](const Index k, Pass& pass) {
+      pass.backward(*dynamics_, adjoint);
+      for (Index e = 0, i = timeline_.first(reversed(k)); e < pass.size(); ++e, ++i) {
+        const double precision = pass.precision(e);
+        double squares = -pass.explained[e];
+        for (Index c = 0; c < mix.cols(); ++c) squares += pass.innovation(c, e) * pass.innovation(c, e);
+        by_noise[timeline_.order()[i]] = 0.5 * precision * (precision * squares - 1);
+        if (free.count > 0) alpha[i] = precision * pass.innovation(0, e);
+        if (form_.delays < 0 || i == 0) continue;
+        by_delay[pass.events[e].output] -= pass.by_step[e];
+        by_delay[timeline_.events()[i - 1].output] += pass.by_step[e];
+      }
+    });
+    Gradient result{dynamics_->gradient(by_b, by_blocks), std::move(by_noise), {}};
+    if (form_.delays >= 0) {
+      result.covariance.parameters.segment(form_.delays, by_delay.size()) += by_delay;
+    }
+    if (free.count > 0) result.curvature = curvature(alpha, free);
+    return result;
+  }
+
+  Matrix solved() override {
+    smooth();
+    return solved_;
+  }
+
+  Vector inverse_diagonal() override {
+    smooth();
+    return inverse_diagonal_;
+  }
+
+  std::vector<Matrix> inverse_blocks(const std::vector<Indices>& groups) override {
+    smooth();
+    const Membership membership(groups, points().size());
+    const Links links = [&](const std::function<void(const Link&)>& visit) {
+      Belief carrier = identity_carrier();
+      Pass pass;
+      for (Index segment = 0; segment < timeline_.n_segments(); ++segment) {
+        load(segment, nullptr, pass);
+        const auto order = timeline_.order().begin() + timeline_.first(segment);
+        Indices marks(order, order + pass.size());
+        for (Index& mark : marks) mark = membership.group[mark] < 0 ? -1 : mark;
+        link_segment(segment, marks, pass, carrier, visit);
+      }
+    };
+    return linked_blocks(links, membership);
+  }
+
+  Marginals predict(const Points& at) override {
+    smooth();
+    Marginals result{Matrix(at.size(), n_columns()), Vector(at.size())};
+    const std::vector<Timeline::Arrivals> arrivals = timeline_.place(at);
+    std::vector<Pass> passes(concurrency());
+    parallel_for(length(arrivals), [&](const Index k, const int worker) {
+      Pass& pass = passes[worker];
+      const Indices marks = load_with(at, arrivals[k], pass);
+      smooth_segment(arrivals[k].segment, pass);
+      for (Index e = 0; e < pass.size(); ++e) {
+        if (marks[e] < 0) continue;
+        result.means.row(marks[e]) = -pass.innovation.col(e).head(n_columns());
+        result.variance[marks[e]] = pass.variance[e] - pass.explained[e];
+      }
+    });
+    return result;
+  }
+
+  Matrix covariance(const Points& at) override {
+    Indices all(at.size());
+    std::iota(all.begin(), all.end(), 0);
+    return std::move(linked_blocks(links_at(at), Membership({all}, at.size()))[0]);
+  }
+
+  Matrix draw(const Points& at, const Index count, const NormalSource& normal) override {
+    return draw_with_jitter(at, count, normal, [&](const Vector& jitter, const Matrix& draws) {
+      return linked_draws(links_at(at), jitter, draws);
+    });
+  }
+
+ private:
+  Factorization decompose() override {
+    const Covariance& covariance = system().covariance;
+    timeline_.set_delays(covariance.parameters);
+    dynamics_.emplace(form_, covariance);
+    starts_.resize(timeline_.n_segments());
+    ends_.clear();
+    Vector prior = Vector::Zero(covariance.structure->n_outputs);
+    for (Index k = 0; k < length(form_.components); ++k) {
+      if (form_.components[k].kind == Kind::linear) continue;
+      prior += dynamics_->variance(k) * covariance.b[form_.components[k].term].diagonal();
+    }
+
+    Belief belief(d(), n_columns());
+    Pivots pivots;
+    Matrix gram = Matrix::Zero(n_columns(), n_columns());
+    pipeline(
+        timeline_.n_segments(), [&](const Index k, Pass& pass) { load(k, nullptr, pass); },
+        [&](const Index k, Pass& pass) {
+          starts_[k] = belief;
+          pass.forward(*dynamics_, belief);
+          pivots.add(pass, prior);
+          pass.add_gram(gram);
+        });
+    return {pivots.log_determinant(), gram};
+  }
+
+  void load_events(const Index segment, Pass& pass) const {
+    const Index first = timeline_.first(segment);
+    const auto events = timeline_.events().begin() + first;
+    pass.events.assign(events, events + timeline_.size(segment));
+    for (Index e = 0; e < pass.size(); ++e) {
+      pass.events[e].noise = system().noise[timeline_.order()[first + e]];
+    }
+  }
+
+  // A segment with the data V, or V mix.
+  void load(const Index segment, const Matrix* mix, Pass& pass) const {
+    load_events(segment, pass);
+    const Index* const order = &timeline_.order()[timeline_.first(segment)];
+    Matrix data(pass.size(), n_columns());
+    for (Index c = 0; c < n_columns(); ++c) {
+      for (Index e = 0; e < pass.size(); ++e) data(e, c) = system().columns(order[e], c);
+    }
+    if (mix != nullptr) data = product(data, *mix);
+    pass.reset(data.cols());
+    for (Index c = 0; c < data.cols(); ++c) pass.innovation.row(c) = data.col(c);
+  }
+
+  // A segment with new points in it. Returns each event's new point, or -1.
+  Indices load_with(const Points& at, const Timeline::Arrivals& arrivals, Pass& pass) const {
+    const std::vector<Stop> stops = timeline_.merge(at, arrivals);
+    pass.events = timeline_.events_of(stops, arrivals.segment);
+    pass.reset(n_columns());
+    Indices marks(stops.size(), -1);
+    for (Index e = 0; e < pass.size(); ++e) {
+      const Index i = stops[e].index;
+      if (stops[e].points == &at) {
+        marks[e] = i;
+      } else {
+        pass.events[e].noise = system().noise[i];
+        pass.innovation.col(e).head(n_columns()) = system().columns.row(i);
+      }
+    }
+    return marks;
+  }
+
+  void smooth() {
+    if (!ends_.empty()) return;
+    std::vector<Belief> ends(timeline_.n_segments());
+    solved_.resize(points().size(), n_columns());
+    inverse_diagonal_.resize(points().size());
+    Belief adjoint(d(), n_columns());
+    const auto replay = [&](const Index k, Pass& pass) {
+      load(reversed(k), nullptr, pass);
+      Belief belief = starts_[reversed(k)];
+      pass.forward(*dynamics_, belief);
+    };
+    pipeline(timeline_.n_segments(), replay, [&](const Index k, Pass& pass) {
+      ends[reversed(k)] = adjoint;
+      pass.backward(*dynamics_, adjoint);
+      for (Index e = 0; e < pass.size(); ++e) {
+        const Index i = timeline_.order()[timeline_.first(reversed(k)) + e];
+        solved_.row(i) = pass.precision(e) * pass.innovation.col(e).head(n_columns());
+        inverse_diagonal_[i] = pass.inverse_diagonal(e);
+      }
+    });
+    ends_ = std::move(ends);
+  }
+
+  void smooth_segment(const Index segment, Pass& pass) const {
+    Belief belief = starts_[segment];
+    Belief adjoint = ends_[segment];
+    pass.forward(*dynamics_, belief);
+    pass.backward(*dynamics_, adjoint);
+  }
+
+  // Whitens the directions, and V beside them, by filtering them as data.
+  Curvature curvature(const Vector& alpha, const FreeParameters& free) const {
+    const Covariance& covariance = system().covariance;
+    const Index m = free.count;
+    Convolution convolution(form_, *dynamics_, covariance, timeline_, alpha);
+    const auto form_directions = [&](const Index k, Pass& pass) {
+      load_events(k, pass);
+      const auto order = timeline_.order().begin() + timeline_.first(k);
+      const Points part = points().subset(Indices(order, order + pass.size()));
+      FreeParameters own{m, free.position, part.row};
+      for (Index& i : own.noise_position) i = free.noise_position[i];
+      Directions directions(covariance, part, own);
+      directions.add_noise(alpha.segment(timeline_.first(k), pass.size()));
+      convolution.add_segment(k, part, directions);
+      pass.reset(m + n_columns());
+      pass.innovation.topRows(m) = directions.values;
+      pass.innovation.middleRows(m, n_columns()) = part.sorted(system().columns).transpose();
+    };
+    Belief belief(d(), m + n_columns());
+    Matrix gram = Matrix::Zero(m + n_columns(), m + n_columns());
+    pipeline(timeline_.n_segments(), form_directions, [&](Index, Pass& pass) {
+      pass.forward(*dynamics_, belief);
+      pass.add_gram(gram);
+    });
+    return {gram.topLeftCorner(m, m), gram.topRightCorner(m, n_columns())};
+  }
+
+  // Filtering zero data from the identity gives the matrix by which the filter moves a mean.
+  Belief identity_carrier() const {
+    Belief carrier(d(), d());
+    carrier.means.setIdentity();
+    return carrier;
+  }
+
+  // Links of S^-1 at marked training points, or of the posterior covariance at new ones.
+  void link_segment(const Index segment, const Indices& marks, Pass& pass, Belief& carrier,
+                    const std::function<void(const Link&)>& visit) const {
+    check_interrupt();
+    pass.keeps_pull = true;
+    smooth_segment(segment, pass);
+    Pass carry;
+    carry.events = pass.events;
+    carry.reset(d());
+    carrier.square = starts_[segment].square;
+    Link link;
+    Index begin = 0;
+    for (Index e = 0; e < pass.size(); ++e) {
+      if (marks[e] < 0) continue;
+      carry.forward(*dynamics_, carrier, std::exchange(begin, e + 1), e + 1);
+      const bool is_new = std::isinf(pass.events[e].noise);
+      link.point = marks[e];
+      link.own = is_new ? pass.variance[e] - pass.explained[e] : pass.inverse_diagonal(e);
+      link.gain = (is_new ? 1 : pass.precision(e)) * pass.gain.col(e).head(d());
+      link.transfer = carrier.means.topRows(d()).transpose();
+      link.readout = carry.innovation.col(e).head(d());
+      add_product(1, transposed(link.transfer), pass.pull.col(e).head(d()), link.readout);
+      link.readout *= is_new ? -1 : pass.precision(e);
+      visit(link);
+      carrier.means.setIdentity();
+    }
+    if (begin < pass.size()) carry.forward(*dynamics_, carrier, begin, pass.size());
+  }
+
+  Links links_at(const Points& at) {
+    smooth();
+    return [this, &at](const std::function<void(const Link&)>& visit) {
+      const std::vector<Timeline::Arrivals> arrivals = timeline_.place(at);
+      Belief carrier = identity_carrier();
+      Pass pass;
+      auto next = arrivals.begin();
+      for (Index segment = 0; next != arrivals.end(); ++segment) {
+        segment = std::max(segment, arrivals[0].segment);
+        const Timeline::Arrivals none{segment, {}};
+        const Indices marks = load_with(at, next->segment == segment ? *next++ : none, pass);
+        link_segment(segment, marks, pass, carrier, visit);
+      }
+    };
+  }
+
+  Index d() const { return dynamics_->size(); }
+  Index n_columns() const { return system().columns.cols(); }
+  Index reversed(const Index k) const { return timeline_.n_segments() - 1 - k; }
+
+  const Form form_;
+  Timeline timeline_;
+  std::optional<Dynamics> dynamics_;
+  std::vector<Belief> starts_;
+  std::vector<Belief> ends_;  // empty until smoothed
+  Matrix solved_;
+  Vector inverse_diagonal_;
+};
+
+}  // namespace
+}  // namespace state_space
+
+Cost state_space_cost(const Workload& workload) {
+  const state_space::Form form(workload.structure);
+  const auto d = static_cast<double>(form.n_slots() * workload.structure.n_outputs);
+  const auto n = static_cast<double>(workload.points.size());
+  const auto sites = static_cast<double>(workload.points.n_sites());
+  const auto c = static_cast<double>(workload.n_columns);
+  const double m = static_cast<double>(workload.n_parameters) + c;
+  return {form.obstacle,
+          n * (8000 + 40 * d * d + 2 * m * m + 10 * d * m + 200 * m) + sites * d * (d * (100 + 4 * c) + 20 * m),
+          8 * (n * (12 + 3 * c) + 4 * std::sqrt(n) * d * (d + m))};
+}
+
+std::unique_ptr<Solver> make_state_space_solver(const Workload& workload) {
+  return std::make_unique<state_space::StateSpaceSolver>(workload);
+}
+
+}  // namespace coregp

@@ -1,0 +1,147 @@
+#include "solvers/vecchia/geometry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <utility>
+
+#include "kernels/tiles.h"
+#include "linalg/session.h"
+
+namespace coregp::vecchia {
+
+Geometry::Geometry(const Covariance& covariance, const Points& training) {
+  const Structure& structure = *covariance.structure;
+  Vector rates = Vector::Constant(training.sites.cols(), -1);
+  Matrix total = Matrix::Zero(structure.n_outputs, structure.n_outputs);
+  for (Index q = 0; q < length(structure.terms); ++q) {
+    const KernelSpec& input = structure.terms[q].input;
+    read(input, covariance.parameters, rates);
+    total += kernel_diagonal(input, covariance.parameters, training.sites.topRows(1))[0] *
+             covariance.b[q].cwiseAbs();
+  }
+  for (const Index column : structure.site_columns) {
+    if (rates[column] >= 0 || structure.site_columns.size() == 1) columns_.push_back(column);
+  }
+  if (columns_.empty()) columns_.push_back(structure.site_columns.empty() ? 0 : structure.site_columns[0]);
+  rates_.resize(length(columns_));
+  origins_.resize(length(columns_));
+  for (Index d = 0; d < length(columns_); ++d) {
+    const auto values = training.sites.col(columns_[d]);
+    const double range = values.maxCoeff() - values.minCoeff();
+    rates_[d] = rates[columns_[d]] > 0 ? rates[columns_[d]] : 1 / (range > 0 ? range : 1);
+    origins_[d] = values[0];
+  }
+  const Vector inverse_sd = total.diagonal().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
+  // The floor lets a fit discover a correlation that its start does not have.
+  affinity_ = (inverse_sd.asDiagonal() * total * inverse_sd.asDiagonal()).cwiseAbs2().cwiseMax(0.05);
+}
+
+// A rate stays -1 for a column that only nuggets and outputs read, and 0 if it has no length scale.
+void Geometry::read(const KernelSpec& spec, const Vector& parameters, Vector& rates) {
+  for (const KernelSpec& part : spec.parts) read(part, parameters, rates);
+  if (spec.type == "delay") {
+    delayed_column_ = spec.columns[0];
+    delays_ = parameters.segment(spec.offset, spec.n_parameters);
+  }
+  for (const char* other : {"delay", "white_noise", "constant", "coregionalization"}) {
+    if (spec.type == other) return;
+  }
+  const bool is_radial = !spec.scale_of_column.empty() && spec.type != "periodic";
+  for (Index d = 0; d < length(spec.columns); ++d) {
+    double& rate = rates[spec.columns[d]];
+    rate = std::max(rate, is_radial ? 1 / parameters[spec.offset + 1 + spec.scale_of_column[d]] : 0);
+  }
+}
+
+Matrix Geometry::coordinates(const Points& points) const {
+  Matrix result(length(columns_), points.n_sites());
+  for (Index s = 0; s < points.n_sites(); ++s) {
+    const Index p = points.output[points.first[s]];
+    for (Index d = 0; d < result.rows(); ++d) {
+      const double delay = columns_[d] == delayed_column_ && p < delays_.size() ? delays_[p] : 0;
+      const double scaled = (points.sites(s, columns_[d]) - origins_[d] - delay) * rates_[d];
+      result(d, s) = std::clamp(scaled, -1e100, 1e100);
+    }
+  }
+  return result;
+}
+
+double Geometry::distance_from(const Geometry& other) const {
+  const Vector change = rates_.cwiseQuotient(other.rates_).array().log();
+  return change.maxCoeff() - change.minCoeff();
+}
+
+namespace {
+
+// Splits a cell's points in half along its longest side, down to single points.
+class Partition {
+ public:
+  explicit Partition(const Matrix& coordinates)
+      : level(coordinates.cols(), -1), coordinates_(coordinates), points_(coordinates.cols()) {
+    std::iota(points_.begin(), points_.end(), 0);
+    split(points_.begin(), points_.end(), 0);
+  }
+
+  std::vector<int> level;  // the depth at which each point is chosen
+
+ private:
+  using Iterator = Indices::iterator;
+
+  void split(const Iterator begin, const Iterator end, const int depth) {
+    if (begin == end) return;
+    if (end - begin > 10000) check_interrupt();
+    low_ = high_ = coordinates_.col(*begin);
+    bool has_point = false;
+    for (auto i = begin; i != end; ++i) {
+      for (Index d = 0; d < low_.size(); ++d) {
+        low_[d] = std::min(low_[d], coordinates_(d, *i));
+        high_[d] = std::max(high_[d], coordinates_(d, *i));
+      }
+      has_point = has_point || level[*i] >= 0;
+    }
+    if (!has_point) level[central(begin, end)] = depth;
+    if (end - begin == 1) return;
+    Index side = 0;
+    (high_ - low_).maxCoeff(&side);
+    const auto middle = begin + (end - begin) / 2;
+    std::nth_element(begin, middle, end, [&](const Index a, const Index b) {
+      return std::pair(coordinates_(side, a), a) < std::pair(coordinates_(side, b), b);
+    });
+    split(begin, middle, depth + 1);
+    split(middle, end, depth + 1);
+  }
+
+  Index central(const Iterator begin, const Iterator end) const {
+    std::pair<double, Index> best(HUGE_VAL, *begin);
+    for (auto i = begin; i != end; ++i) {
+      best = std::min(best, {(2 * coordinates_.col(*i) - low_ - high_).squaredNorm(), *i});
+    }
+    return best.second;
+  }
+
+  const Matrix& coordinates_;
+  Indices points_;
+  Vector low_, high_;
+};
+
+}  // namespace
+
+Indices coarse_to_fine(const Matrix& coordinates) {
+  const Partition partition(coordinates);
+  // Within a level, a fixed shuffle: a sweep would give each point neighbours on one side only.
+  std::mt19937 shuffle(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::vector<std::pair<std::uint64_t, Index>> keys;
+  keys.reserve(coordinates.cols());
+  for (Index i = 0; i < coordinates.cols(); ++i) {
+    keys.emplace_back(static_cast<std::uint64_t>(partition.level[i]) << 32U | shuffle(), i);
+  }
+  std::sort(keys.begin(), keys.end());
+  Indices order;
+  order.reserve(keys.size());
+  for (const auto& key : keys) order.push_back(key.second);
+  return order;
+}
+
+}  // namespace coregp::vecchia

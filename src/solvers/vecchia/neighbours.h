@@ -1,0 +1,67 @@
+// An order of a set of points, and the choice of neighbours among them.
+//
+// Outputs with far fewer values than others come last, so that they can condition on the final, close
+// neighbours of the dense outputs. A unit is the points of one site that are consecutive in that
+// order; they share their neighbours.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "linalg/nearest.h"
+#include "solvers/vecchia/geometry.h"
+
+namespace coregp::vecchia {
+
+// Places in the order, increasing. There are many of these, so they are narrow.
+using Positions = std::vector<std::int32_t>;
+
+class Neighbours {
+ public:
+  Neighbours(const Geometry& geometry, const Points& points, Index n_outputs);
+
+  const Indices& order() const { return order_; }  // the point at each position
+  Index n_units() const { return length(first_) - 1; }
+  Index first(const Index unit) const { return first_[unit]; }
+  // The unit's own positions and those of its earlier neighbours. `nearest` gets the very closest.
+  Positions of_unit(Index unit, Index count, Positions& nearest) const;
+  // The neighbours, among all positions, of another point.
+  Positions of_point(const double* coordinates, Index output, Index count) const;
+
+ private:
+  struct Query {
+    const double* coordinates;
+    Indices outputs;
+    Index count;
+    Index limit;  // only positions before this qualify
+  };
+
+  Positions search(const Query& query, Positions& nearest) const;
+  Indices quotas(const Query& query) const;
+  void append(Index output, const Query& query, Positions& result) const;
+  const double* coordinates_at(const Index position) const {
+    return &coordinates_(0, points_.site[order_[position]]);
+  }
+
+  const Geometry& geometry_;
+  const Points& points_;
+  const Matrix coordinates_;
+  Indices order_;
+  Indices first_;
+  // For each output:
+  std::vector<Positions> positions_;
+  std::vector<NearestNeighbours> searches_;
+  Indices tiers_;
+};
+
+// Units that share one factorization. Each member conditions on all the positions before its own.
+struct Block {
+  Positions positions;
+  Positions members;  // indices into `positions`
+};
+
+// Merges units whose neighbours overlap enough that one factorization costs less than two
+// (Guinness 2018). That is both faster and more accurate.
+std::vector<Block> make_blocks(const Neighbours& neighbours, Index count);
+
+}  // namespace coregp::vecchia

@@ -1,0 +1,4 @@
+library(testthat)
+library(coregp)
+
+test_check("coregp")

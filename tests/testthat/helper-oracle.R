@@ -1,0 +1,82 @@
+# The model written out naively, with none of the package's algebra.
+
+oracle_kernel <- function(kernel, x, y = x) {
+  values <- kernel$values
+  parts <- function() lapply(kernel$parts, oracle_kernel, x, y)
+  pairs <- function(f) lapply(seq_len(ncol(x)), function(d) outer(x[, d], y[, d], f))
+  scaled <- function(terms) Reduce(`+`, Map(`/`, terms, rep_len(values$length_scale, ncol(x))^2))
+  r <- function() sqrt(scaled(pairs(function(a, b) (a - b)^2)))
+  shift <- function(z) {
+    column <- kernel$columns[[1]]
+    z[, column] <- z[, column] - values$delays[z[, kernel$columns[[2]]]]
+    z
+  }
+  columns <- kernel$columns
+  (values$variance %||% 1) * switch(kernel$type,
+    sum = Reduce(`+`, parts()),
+    product = Reduce(`*`, parts()),
+    select = oracle_kernel(kernel$parts[[1]], x[, columns, drop = FALSE], y[, columns, drop = FALSE]),
+    delay = oracle_kernel(kernel$parts[[1]], shift(x), shift(y)),
+    coregionalization = {
+      b <- tcrossprod(values$W) + diag(values$kappa, length(values$kappa))
+      b[x[, 1], y[, 1], drop = FALSE]
+    },
+    rbf = exp(-r()^2 / 2),
+    matern12 = exp(-r()),
+    matern32 = (1 + sqrt(3) * r()) * exp(-sqrt(3) * r()),
+    matern52 = (1 + sqrt(5) * r() + 5 * r()^2 / 3) * exp(-sqrt(5) * r()),
+    spherical = ifelse(r() < 1, 1 - 1.5 * r() + 0.5 * r()^3, 0),
+    rational_quadratic = (1 + r()^2 / (2 * values$alpha))^-values$alpha,
+    periodic = exp(-2 * scaled(pairs(function(a, b) sin(pi * (a - b) / values$period)^2))),
+    cosine = cos(2 * pi * pairs(`-`)[[1]] / values$period),
+    linear = Reduce(`+`, pairs(`*`)),
+    constant = matrix(1, nrow(x), nrow(y)),
+    white_noise = Reduce(`*`, pairs(`==`))
+  )
+}
+
+# Universal kriging, from the covariances `s` (data), `cross` (new by data) and `prior` (new).
+oracle_kriging <- function(s, y, cross, prior, design = NULL, new_design = NULL) {
+  inverse <- solve(s)
+  log_determinant <- function(a) c(determinant(a)$modulus)
+  result <- list(mean = 0, covariance = prior - cross %*% inverse %*% t(cross))
+  restriction <- 0
+  if (!is.null(design)) {
+    information <- t(design) %*% inverse %*% design
+    beta <- solve(information, t(design) %*% inverse %*% y)
+    y <- y - design %*% beta
+    gap <- new_design - cross %*% inverse %*% design
+    result$mean <- new_design %*% beta
+    result$covariance <- result$covariance + gap %*% solve(information, t(gap))
+    result$beta <- c(beta)
+    restriction <- (ncol(design) * log(2 * pi) - log_determinant(information)) / 2
+  }
+  result$mean <- c(result$mean + cross %*% inverse %*% y)
+  result$ml <- -(length(y) * log(2 * pi) + log_determinant(s) + sum(y * (inverse %*% y))) / 2
+  result$reml <- result$ml + restriction
+  result
+}
+
+finite_differences <- function(f, x, step = 1e-5) {
+  vapply(seq_along(x), function(k) {
+    change <- replace(0 * x, k, step)
+    (c(f(x + change)) - c(f(x - change))) / (2 * step)
+  }, c(f(x)))
+}
+
+# Relative to the largest entry, so that entries near zero do not count for more.
+expect_close <- function(actual, expected, tolerance = 1e-7, scale = max(abs(expected))) {
+  actual <- unlist(actual, use.names = FALSE)
+  expected <- unlist(expected, use.names = FALSE)
+  testthat::expect_identical(length(actual), length(expected))
+  testthat::expect_lte(max(abs(c(actual) - c(expected))), tolerance * scale)
+}
+
+# To the decimals that a published value is given in.
+expect_digits <- function(actual, expected, decimals = 6) {
+  expect_close(actual, expected, 10^-decimals, scale = 1)
+}
+
+expect_refusal <- function(expr, pattern) {
+  testthat::expect_error(expr, pattern, class = "coregp_error")
+}
