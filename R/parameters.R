@@ -109,7 +109,7 @@ with_bounds <- function(table, model, likelihoods) {
   is_link <- vapply(likelihoods, support_of, "")[table$output] %in% c("binary", "count")
   reach <- ifelse(is_link & kind != "delays", 30, 1e5)
   table$role <- ifelse(is_variance, 2L, ifelse(is_real, 3L, 1L))
-  table$upper <- table$unit * ifelse(is_variance, reach^2, ifelse(is_real, reach, 1e4))
+  table$upper <- table$unit * ifelse(is_variance, reach^2, ifelse(is_real, reach, 1e3))
   table$lower <- table$unit * ifelse(kind == "noise", floor, ifelse(is_variance, 1e-14, 1e-7))
   table$lower[is_real] <- -table$upper[is_real]
   for (own in names(shape_ranges)) {

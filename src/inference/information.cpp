@@ -13,7 +13,7 @@ Matrix observed_information(Model& model, const ParameterMap& map, const Vector&
   };
   const Vector centre = map.coordinates(values);
   model.evaluate(map.values(centre, values));
-  const Quadratic local = map.quadratic(centre, model.differentiate(map.indices()));
+  const Quadratic local = map.quadratic(centre, model);
   // A step is a small share of a standard error. One-sided differences halve the work on large
   // data, where the objective is nearly quadratic over that distance.
   const bool is_central = model.has_sites() || model.problem().points.size() < 1500;

@@ -2,155 +2,143 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
+#include <optional>
 #include <utility>
 
-#include "linalg/spectrum.h"
+#include "inference/step.h"
+#include "linalg/products.h"
 
 namespace coregp {
 namespace {
-double knob(const char* name, double fallback) { const char* v = std::getenv(name); return v ? std::atof(v) : fallback; }
 
-struct Step {
-  Vector change;
-  double gain;
-  double length;
-};
+// All of these are differences of log-likelihood.
+constexpr double kWorthAnEscape = 1e-3;
+constexpr double kRoughlyConverged = 1e-3;
+constexpr double kLostInRounding = 1e-2;
+// Secants describe the curvature only where steps gain less than this.
+constexpr double kNearOptimum = 3;
+// On a flat ridge the predicted gain can stay this small for a long time without falling further.
+constexpr double kFlat = 1e-4;
+constexpr int kFlatIterations = 8;
 
-// The quadratic model with its curvature made positive by taking absolute eigenvalues. That deals
-// with the flat directions that rotate W, and turns saddles into slopes.
-class TrustModel {
+constexpr std::size_t kSecantsKept = 5;
+constexpr double kLargestRadius = 2;
+
+class Climber {
  public:
-  TrustModel(const Vector& gradient, const Matrix& curvature, const Vector& scale)
-      : scale_(scale),
-        spectrum_(scale.asDiagonal() * curvature * scale.asDiagonal()),
-        slopes_(product(transposed(spectrum_.vectors), Vector(scale.cwiseProduct(gradient)))),
-        stiffness_(spectrum_.values.cwiseAbs()) {}
-
-  Step step(const double radius) const {
-    const auto at = [&](const double damping) -> Vector {
-      return slopes_.array() / (stiffness_.array() + damping);
-    };
-    double damping = 1e-10;
-    Vector step = at(damping);
-    // Newton's method on 1 / |step|, which is nearly linear in the damping.
-    for (int i = 0; i < 50 && step.norm() > 1.01 * radius; ++i) {
-      const double rate = (step.array().square() / (stiffness_.array() + damping)).sum();
-      damping += step.squaredNorm() / rate * (step.norm() / radius - 1);
-      step = at(damping);
-    }
-    return finish(step, slopes_.dot(step) - 0.5 * stiffness_.dot(step.cwiseAbs2()));
+  Climber(Model& model, const ParameterMap& map, const Evaluate& evaluate, Optimum start)
+      : model_(model),
+        map_(map),
+        evaluate_(evaluate),
+        best_(std::move(start)),
+        here_(map.quadratic(map.coordinates(best_.parameters), model)) {
+    best_.sites = model.sites();
   }
 
-  // Along the direction in which the objective curves upwards most.
-  Step escape(const double radius) const {
-    Vector step = Vector::Zero(slopes_.size());
-    step[0] = slopes_[0] < 0 ? -radius : radius;
-    return finish(step, slopes_.dot(step) - 0.5 * spectrum_.values[0] * radius * radius);
+  Optimum run(const Stopping& stopping) {
+    std::optional<Outcome> outcome;
+    for (Index iteration = 0; !outcome; ++iteration) {
+      outcome = iterate(stopping, iteration == stopping.max_iterations);
+    }
+    best_.outcome = *outcome;
+    return std::move(best_);
   }
 
  private:
-  Step finish(const Vector& step, const double gain) const {
-    return {scale_.cwiseProduct(Vector(product(spectrum_.vectors, step))), gain, step.norm()};
+  std::optional<Outcome> iterate(const Stopping& stopping, const bool is_last) {
+    if (!here_.information.allFinite() || !here_.gradient.allFinite()) return Outcome::stalled;
+    const LocalModel local(here_, map_);
+    const Matrix corrected = local.corrected(secants_);
+    const Matrix& curvature = prefers_secants_ ? corrected : local.curvature();
+    const Step step = local.step(curvature, trust_);
+    const bool is_full = trust_.radius >= 1 && trust_.caution <= 1;
+    const double remaining = is_full ? step.gain : local.step(curvature, Trust()).gain;
+    flat_iterations_ = remaining < kFlat ? flat_iterations_ + 1 : 0;
+
+    const Step escape = local.escape(escape_trust_);
+    const bool is_saddle = escape.gain > std::max(kWorthAnEscape, 3 * remaining);
+    if (!is_saddle && is_settled(remaining, stopping)) return Outcome::converged;
+    if (is_last) return Outcome::iteration_limit;
+    if (is_saddle) {
+      if (!(attempt(escape) > 0)) escape_trust_ = {escape.length / 4, escape_trust_.caution * 10};
+      secants_.clear();
+      return std::nullopt;
+    }
+    if (trust_.radius < 1e-9 || step.gain < 1e-3 * std::min(stopping.tolerance, 1e-7)) {
+      return remaining < kLostInRounding ? Outcome::precision_limit : Outcome::stalled;
+    }
+
+    const Quadratic before = here_;
+    const double ratio = attempt(step);
+    adjust_trust(step, ratio, before);
+    if (ratio > 0 && ratio * step.gain < kNearOptimum) {
+      remember({here_.z - before.z, before.gradient - here_.gradient}, local.curvature(), corrected);
+    } else {
+      secants_.clear();
+    }
+    return std::nullopt;
   }
 
-  const Vector scale_;
-  const Spectrum spectrum_;
-  const Vector slopes_;
-  const Vector stiffness_;
+  bool is_settled(const double remaining, const Stopping& stopping) const {
+    return remaining < stopping.tolerance || flat_iterations_ > kFlatIterations ||
+           (remaining < kRoughlyConverged && best_.value < stopping.incumbent);
+  }
+
+  // Moves if the step gains. Returns the gain as a share of the predicted one.
+  double attempt(const Step& step) {
+    const Vector z = map_.move(here_, step.change);
+    Vector parameters = map_.values(z, best_.parameters);
+    const double value = evaluate_(parameters, std::clamp(1e-3 * step.gain, Model::kFullAccuracy, 0.1));
+    const double ratio = (value - best_.value) / step.gain;
+    if (ratio > 0) {
+      here_ = map_.quadratic(z, model_);
+      best_ = {std::move(parameters), value, best_.outcome, model_.sites()};
+    }
+    return ratio;
+  }
+
+  void adjust_trust(const Step& step, const double ratio, const Quadratic& from) {
+    if (ratio > 0.7) {
+      trust_ = {std::clamp(2 * step.length, trust_.radius, kLargestRadius),
+                std::max(1.0, trust_.caution / 4)};
+    } else if (!(ratio > 0) && prefers_secants_ && !secants_.empty()) {
+      // The secants take the blame, and the same length is tried without them.
+      trust_.radius = std::min(trust_.radius, step.length);
+    } else if (!(ratio > 0.25)) {
+      const double shrink = ratio > 0 ? 0.5 : (ratio > -2 ? 1 / (2 - ratio) : 0.25);
+      const double rough = step.change.dot(Vector(product(from.roughness, step.change)));
+      if (trust_.caution * rough * rough > 0.04 * step.gain) trust_.caution /= shrink;
+      trust_.radius = step.length * shrink;
+    }
+  }
+
+  // The next step uses whichever curvature would have predicted this one better.
+  void remember(Secant secant, const Matrix& plain, const Matrix& corrected) {
+    const auto misfit = [&](const Matrix& curvature) {
+      return std::abs(secant.step.dot(secant.fall - Vector(product(curvature, secant.step))));
+    };
+    if (!secants_.empty()) prefers_secants_ = misfit(corrected) < misfit(plain);
+    secants_.push_back(std::move(secant));
+    if (secants_.size() > kSecantsKept) secants_.pop_front();
+  }
+
+  Model& model_;
+  const ParameterMap& map_;
+  const Evaluate& evaluate_;
+  Optimum best_;
+  Quadratic here_;
+  Trust trust_;
+  Trust escape_trust_;
+  std::deque<Secant> secants_;
+  bool prefers_secants_ = true;
+  int flat_iterations_ = 0;
 };
 
 }  // namespace
 
 Optimum maximize(Model& model, const ParameterMap& map, const Evaluate& evaluate,
                  const Optimum& start, const Stopping& stopping) {
-  const bool trace = knob("TRACE", 0) > 0;
-  const double qn = knob("QN", 1), qnat = knob("QNAT", 3), pw = knob("PW", 0), esc = knob("ESC", 0.01), mem = knob("MEM", 5);
-  Optimum best = start;
-  Vector z = map.coordinates(best.parameters);
-  Quadratic here = map.quadratic(z, model.differentiate(map.indices()));
-  best.sites = model.sites();
-  double radius = knob("RAD", 1);
-  double escape_radius = 0.3;
-  std::vector<std::pair<Vector, Vector>> secants;
-  bool use_secants = true;
-  best.outcome = Outcome::iteration_limit;
-  for (Index iteration = 0; iteration < stopping.max_iterations; ++iteration) {
-    Matrix plain = here.information + here.bending;
-    Vector scale = (here.information.diagonal().array().abs() / 10 + 1).pow(-0.5 * pw);
-    Vector gradient = here.gradient;
-    for (Index k = 0; k < z.size(); ++k) {
-      if (map.is_blocked(k, z, gradient)) scale[k] = 0;
-    }
-    if (!plain.allFinite() || !gradient.allFinite()) { best.outcome = Outcome::stalled; break; }
-    Matrix corrected = plain;
-    if (!secants.empty()) {
-      if (qn == 1 || qn == 3) {
-        const Spectrum sp(plain);
-        corrected = square(Matrix(sp.vectors * sp.values.cwiseAbs().cwiseSqrt().asDiagonal()));
-      }
-      for (const auto& [s, y] : secants) {
-        const Vector hs = product(corrected, s);
-        if (qn == 1 || qn == 3) {
-          const double shs = s.dot(hs);
-          if (!(shs > 0)) continue;
-          double sy = s.dot(y);
-          Vector r = y;
-          const double dm = knob("DM", 0.2);
-          if (sy < dm * shs) { const double t = (1 - dm) * shs / (shs - sy); r = t * y + (1 - t) * hs; sy = s.dot(r); }
-          corrected += square(r) / sy - square(hs) / shs;
-        } else {
-          const Vector r = y - hs;
-          if (std::abs(r.dot(s)) > 1e-3 * r.norm() * s.norm()) corrected += square(r) / r.dot(s);
-        }
-      }
-    }
-    const TrustModel base(gradient, plain, scale);
-    const TrustModel trust = use_secants && !secants.empty() ? TrustModel(gradient, corrected, scale) : base;
-    const double remaining = trust.step(1).gain;
-    Step step = trust.step(radius);
-    bool escaping = false;
-    if (remaining < esc && escape_radius > 0.01) {
-      const Step away = base.escape(escape_radius);
-      if (away.gain > std::max(1e-3, 30 * remaining)) { step = away; escaping = true; }
-    }
-    if (!escaping && (remaining < stopping.tolerance || (remaining < 1e-3 && best.value < stopping.incumbent - 0.001))) {
-      best.outcome = Outcome::converged;
-      break;
-    }
-    if (radius < 1e-9 || step.gain < 1e-3 * stopping.tolerance) {
-      best.outcome = remaining < 1e-2 ? Outcome::precision_limit : Outcome::stalled;
-      break;
-    }
-    const Vector next = map.move(z, step.change);
-    const Vector parameters = map.values(next, best.parameters);
-    const double value = evaluate(parameters, std::clamp(1e-3 * step.gain, Model::kFullAccuracy, 0.1));
-    const double ratio = (value - best.value) / step.gain;
-    if (trace) std::printf("%3ld v %.7f rem %.2e gain %.2e ratio %6.2f len %.2e rad %.2e %s %s\n", iteration, best.value, remaining, step.gain, ratio, step.length, radius, escaping ? "esc" : "", use_secants && !secants.empty() ? "qn" : "");
-    if (escaping) {
-      if (!(ratio > 0)) escape_radius /= 4;
-    } else if (!(ratio > 0.25)) {
-      radius = step.length * (ratio > 0 ? 0.5 : std::max(knob("SHR", 0.25), 1 / (2 - ratio)));
-    } else if (ratio > 0.7) {
-      radius = std::min(4.0, std::max(radius, 2 * step.length));
-    }
-    if (!(ratio > 0)) { if (knob("CLR", 1)) secants.clear(); continue; }
-    Quadratic there = map.quadratic(next, model.differentiate(map.indices()));
-    const Vector s = next - z;
-    const Vector y = here.gradient - there.gradient;
-    if (qn > 0 && value - best.value < qnat && !escaping) {
-      if (qn >= 2 && !secants.empty()) use_secants = std::abs(s.dot(y - product(corrected, s))) < std::abs(s.dot(y - product(plain, s)));
-      secants.emplace_back(s, y);
-      if (secants.size() > mem) secants.erase(secants.begin());
-    } else secants.clear();
-    z = next;
-    here = std::move(there);
-    best.parameters = parameters;
-    best.value = value;
-    best.sites = model.sites();
-  }
-  return best;
+  return Climber(model, map, evaluate, start).run(stopping);
 }
 
 }  // namespace coregp

@@ -5,9 +5,13 @@
 #include <cstdlib>
 #include <utility>
 
+#include "linalg/products.h"
+
 namespace coregp {
 namespace {
-double knob(const char* name, double fallback) { const char* v = std::getenv(name); return v ? std::atof(v) : fallback; }
+
+// A term's amplitude is taken multiplicatively once the root of its information is well above this.
+constexpr double kFaintAmplitude = 0.3;
 
 double coordinate_of(const Parameter& parameter, const double value) {
   switch (parameter.role) {
@@ -50,18 +54,23 @@ ParameterMap::ParameterMap(const Structure& structure, std::vector<Parameter> fr
     lowest_[k] =
         parameter.role == Role::variance ? -highest_[k] : coordinate_of(parameter, parameter.lower);
   }
+  probed_ = indices_;
+  for (Index k = 0; k < size(); ++k) variance_of_.push_back(free_[k].role == Role::variance ? k : -1);
   for (const Term& term : structure.terms) {
     if (!term.outputs) continue;
     Indices members;
     for (Index k = 0; k < size(); ++k) {
       const Index own = indices_[k] - term.outputs->offset;
-      if (own >= 0 && own < term.outputs->n_parameters) members.push_back(k);
+      if (own < 0 || own >= term.outputs->n_parameters) continue;
+      members.push_back(k);
+      const Index kappa = term.outputs->kappa_index(own % structure.n_outputs);
+      variance_of_[k] = std::find(probed_.begin(), probed_.end(), kappa) - probed_.begin();
+      if (variance_of_[k] == length(probed_)) probed_.push_back(kappa);
     }
     if (std::find(amplitudes_.begin(), amplitudes_.end(), members) == amplitudes_.end()) {
       amplitudes_.push_back(std::move(members));
     }
   }
-  if (knob("AMP", 1) == 0) amplitudes_.clear();
 }
 
 Vector ParameterMap::coordinates(const Vector& values) const {
@@ -78,14 +87,20 @@ Vector ParameterMap::values(const Vector& z, Vector values) const {
 // The data often fix only the ratio of a term's variance to a power of its length scale. That ridge
 // is straight if both move on the log scale, so the part of a step that scales B as a whole is
 // taken multiplicatively.
-Vector ParameterMap::move(const Vector& z, const Vector& step) const {
-  Vector result = z + step;
+Vector ParameterMap::move(const Quadratic& from, const Vector& step) const {
+  Vector result = from.z + step;
   for (const Indices& members : amplitudes_) {
-    const Vector own = take_rows(z, members);
-    const double growth = own.dot(Vector(take_rows(step, members))) / (own.squaredNorm() + 1e-2);
-    for (const Index k : members) result[k] = std::exp(growth) * (result[k] - growth * z[k]);
+    const double growth = growth_rate(from, members).dot(step);
+    for (const Index k : members) result[k] = std::exp(growth) * (result[k] - growth * from.z[k]);
   }
   return result.cwiseMax(lowest_).cwiseMin(highest_);
+}
+
+// It fades out for a term that the data barely notice, which must be able to reach zero.
+Vector ParameterMap::growth_rate(const Quadratic& at, const Indices& members) {
+  Vector result = Vector::Zero(at.z.size());
+  for (const Index k : members) result[k] = at.weights[k] * at.z[k];
+  return result / (result.dot(at.z) + kFaintAmplitude);
 }
 
 Vector ParameterMap::slopes(const Vector& z) const {
@@ -94,20 +109,44 @@ Vector ParameterMap::slopes(const Vector& z) const {
   return result;
 }
 
-Quadratic ParameterMap::quadratic(const Vector& z, const Derivatives& derivatives) const {
-  Vector slopes(size());
-  Quadratic result{Vector(size()), {}, Matrix::Zero(size(), size())};
-  const double up = knob("UP", 1), down = knob("DOWN", 1), lg = knob("LG", 0);
+Quadratic ParameterMap::quadratic(const Vector& z, Model& model) const {
+  const Derivatives derivatives = model.differentiate(probed_);
+  const Vector slope = slopes(z);
+  Quadratic result{z,
+                   slope.cwiseProduct(take_rows(derivatives.gradient, indices_)),
+                   slope.asDiagonal() * derivatives.information.topLeftCorner(size(), size()) *
+                       slope.asDiagonal(),
+                   Matrix::Zero(size(), size()),
+                   {},
+                   Vector::Ones(size()),
+                   Vector::Zero(size())};
+  const double per_output = static_cast<double>(model.problem().points.size()) /
+                            static_cast<double>(structure_.n_outputs);
   for (Index k = 0; k < size(); ++k) {
-    const Curve curve(free_[k], z[k]);
-    const double by_value = derivatives.gradient[indices_[k]];
-    slopes[k] = curve.slope;
-    result.gradient[k] = by_value * curve.slope;
-    if (free_[k].role == Role::variance) result.bending(k, k) = -by_value * curve.bend * (by_value > 0 ? up : down);
-    else result.bending(k, k) = -by_value * curve.bend * lg;
+    const Parameter& parameter = free_[k];
+    const bool is_variance = parameter.role == Role::variance;
+    if (is_variance) result.bending(k, k) = -2 * parameter.unit * derivatives.gradient[indices_[k]];
+    if (is_variance) result.reach[k] = std::max(1.0, std::abs(z[k]));
+    if (const Index v = variance_of_[k]; v >= 0) {
+      // The average information vanishes for a variance that is far too large, but the expected
+      // information is at least 2 gradient² / n.
+      const double fall = std::min(0.0, derivatives.gradient[probed_[v]]);
+      const double information = std::abs(derivatives.information(v, v)) + 2 * fall * fall / per_output;
+      result.weights[k] = std::sqrt(information) * parameter.unit * (is_variance ? 1 : parameter.unit);
+    }
   }
-  result.information = slopes.asDiagonal() * derivatives.information * slopes.asDiagonal();
   bend_loadings(derivatives, result.bending);
+  result.roughness = result.weights.asDiagonal();
+  for (const Indices& members : amplitudes_) {
+    // The weighted square of δ - (u'δ) z.
+    const Vector u = growth_rate(result, members);
+    double size = 0;
+    for (const Index k : members) size += result.weights[k] * z[k] * z[k];
+    const double amplitude = std::max(1.0, take_rows(z, members).norm() / 2);
+    for (const Index k : members) result.reach[k] = amplitude;
+    add_square(-(size + 2 * kFaintAmplitude), u, result.roughness);
+  }
+  mirror_lower(result.roughness);
   return result;
 }
 
@@ -131,8 +170,9 @@ void ParameterMap::bend_loadings(const Derivatives& derivatives, Matrix& bending
   }
 }
 
-bool ParameterMap::is_blocked(const Index k, const Vector& z, const Vector& gradient) const {
-  return (z[k] <= lowest_[k] && gradient[k] <= 0) || (z[k] >= highest_[k] && gradient[k] >= 0);
+bool ParameterMap::is_blocked(const Index k, const Quadratic& at) const {
+  return (at.z[k] <= lowest_[k] && at.gradient[k] <= 0) ||
+         (at.z[k] >= highest_[k] && at.gradient[k] >= 0);
 }
 
 }  // namespace coregp

@@ -26,11 +26,17 @@ struct Parameter {
   double upper;
 };
 
-// Of the objective, in z.
+// The objective near z. A step δ gains about g'δ - δ'(information + bending)δ / 2, less a quartic
+// term (δ' roughness δ)² / 2: variances and B are quadratic in z, so a step also changes them by
+// δ², and the data object to that.
 struct Quadratic {
+  Vector z;
   Vector gradient;
   Matrix information;  // positive semidefinite
   Matrix bending;      // what the curved coordinates add to it
+  Matrix roughness;
+  Vector reach;    // the size of a step that counts as 1
+  Vector weights;  // the diagonal of the roughness, before allowing for amplitudes
 };
 
 class ParameterMap {
@@ -44,19 +50,25 @@ class ParameterMap {
   // `values`, with its free entries set from z.
   Vector values(const Vector& z, Vector values) const;
   // The point that a step leads to, within the bounds.
-  Vector move(const Vector& z, const Vector& step) const;
+  Vector move(const Quadratic& from, const Vector& step) const;
   // The derivative of each free value in its coordinate.
   Vector slopes(const Vector& z) const;
-  Quadratic quadratic(const Vector& z, const Derivatives& derivatives) const;
+  // The model was last evaluated at z.
+  Quadratic quadratic(const Vector& z, Model& model) const;
   // Whether coordinate k is at a bound that the gradient pushes against.
-  bool is_blocked(Index k, const Vector& z, const Vector& gradient) const;
+  bool is_blocked(Index k, const Quadratic& at) const;
 
  private:
   void bend_loadings(const Derivatives& derivatives, Matrix& bending) const;
+  // The u for which u'δ is the share of a step that scales these coordinates as a whole.
+  static Vector growth_rate(const Quadratic& at, const Indices& members);
 
   const Structure& structure_;
   const std::vector<Parameter> free_;
   Indices indices_;
+  // The free parameters, then any held kappa, whose information says how rough its row of W is.
+  Indices probed_;
+  Indices variance_of_;  // for each coordinate, the place in probed_ of that variance, or -1
   Vector lowest_, highest_;  // z at the bounds
   // For each coregionalization kernel, the coordinates of its free W and kappa.
   std::vector<Indices> amplitudes_;
