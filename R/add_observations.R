@@ -76,7 +76,7 @@ add_frame_rows <- function(fit, data, refit) {
   arguments[c("start", "optimize", "fixed")] <- list(
     rlang::set_names(parameter_values(fit), table$label), refit, table$label[table$held]
   )
-  result <- fit_frame(arguments, bind_rows(fit$data, data), lapply(frame$axes, function(axis) axis$origin))
+  result <- fit_frame(arguments, bind_rows(fit$data, data), list(origins = lapply(frame$axes, function(axis) axis$origin)))
   if (!refit) result[carried_fields] <- fit[carried_fields]
   result
 }

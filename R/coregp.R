@@ -112,12 +112,13 @@ coregp <- function(formula, data, output = NULL, kernel = matern32_kernel(), ran
   fit_frame(arguments, data)
 }
 
-# `origins`, if given, are those of an earlier fit's axes.
-fit_frame <- function(arguments, data, origins = NULL) {
+# `context` may hold the `origins` of an earlier fit's axes, and `warm` and `deadline` for the plan.
+fit_frame <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
-  prepared <- prepare_frame(arguments, data, origins)
+  prepared <- prepare_frame(arguments, data, context$origins)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
   plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
+  plan[names(context)] <- context
   report_trend(prepared$model)
   fit <- fit_model(prepared$model, built$kernel, prepared$likelihoods, plan)
 

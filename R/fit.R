@@ -1,6 +1,8 @@
 # The one fitter behind gp_fit() and coregp(). `plan` holds their arguments `optimize`, `fixed`,
 # `start`, `inference`, `solver` and `control`, and may hold:
 #   structural  labels of parameters that the model's form holds at their present values
+#   warm        named values to try as a start, beside those from the data
+#   deadline    a time at which to give up, with an error of class `coregp_deadline`
 #   fill_held   whether a held parameter that the user did not set takes a value from the data
 fit_model <- function(model, kernel, likelihoods, plan) {
   control <- plan$control
@@ -22,7 +24,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   table$unit <- starts$unit
   table <- with_bounds(table, model, likelihoods)
 
-  report <- if (plan$optimize) progress_bar(control, "Fitting")
+  report <- if (!is.null(plan$deadline)) watch(plan$deadline) else if (plan$optimize) progress_bar(control, "Fitting")
   search <- function(candidates, free) {
     in_core(cpp_fit(engine, list(
       free = core_parameters(table, free), candidates = candidates, starts = n_starts,
@@ -62,6 +64,10 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   fit
 }
 
+watch <- function(deadline) {
+  function(...) if (Sys.time() > deadline) rlang::abort("The time is up.", "coregp_deadline", trace = NULL)
+}
+
 # In the order of Outcome in src/inference/optimizer.h, and then one for the sites.
 outcomes <- c(
   "converged", "converged to the limit of floating-point precision", "it reached the iteration limit",
@@ -80,7 +86,7 @@ new_plan <- function(optimize, fixed, inference, solver, control) {
 planned_parameters <- function(table, spec, model, plan) {
   table$started <- logical(length(table$value))
   table$structural <- table$label %in% plan$structural
-  table <- apply_start(table, plan$start)
+  table <- apply_start(apply_warm(table, plan$warm), plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
   if (plan$optimize) {

@@ -6,7 +6,7 @@
 #   parts   the kernels inside it
 #   columns for "select" and "delay"
 # coregp() adds `labels`, the names of the values in coef(), and `groups`, the length scale that
-# each column uses.
+# each column uses. auto_coregp() sets `shares_scale` for one length scale with no given value.
 
 # Raise this, and add a migration, whenever a saved kernel or fit changes shape.
 format_version <- 1L

@@ -135,8 +135,6 @@ update.coregp <- function(object, formula., ...) { # nolint: object_name_linter.
   if (rlang::is_formula(changes$mean) && rlang::is_formula(arguments$mean)) {
     changes$mean <- merge_environments(stats::update(arguments$mean, changes$mean), changes$mean)
   }
-  # Starting values for the old model need not all exist in the new one.
-  if (is.null(changes$start) && fit$arguments$optimize && is.null(arguments$fixed)) arguments$start <- NULL
   arguments[names(changes)] <- changes
   do.call(coregp, arguments)
 }

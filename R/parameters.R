@@ -14,7 +14,14 @@ variance_kinds <- c("variance", "kappa", "noise")
 start_values <- function(fit, labels) {
   table <- check_fit(fit, "start")$parameters
   values <- rlang::set_names(parameter_values(fit), table$label)
-  values[table$label %in% labels & !(table$structural & values == 0)]
+  structure(values[table$label %in% labels & !(table$structural & values == 0)], is_from_fit = TRUE)
+}
+
+apply_warm <- function(table, warm) {
+  index <- which(table$label %in% names(warm) & !table$structural & !table$given)
+  table$value[index] <- as.double(warm[table$label[index]])
+  table$given[index] <- TRUE
+  table
 }
 
 apply_start <- function(table, start) {
@@ -22,6 +29,10 @@ apply_start <- function(table, start) {
     return(table)
   }
   if (inherits(start, "coregp")) start <- start_values(start, table$label)
+  # An earlier model's values do not undo this one's form.
+  if (isTRUE(attr(start, "is_from_fit"))) {
+    start <- start[names(start) %in% table$label[!(table$structural & table$value %in% 0)]]
+  }
   if (length(start) > 0) start <- check_named_values(start, "start")
   start <- start[!startsWith(as.character(names(start)), "mean[")]
   matches <- match_parameters(as.character(names(start)), table$label, "start")

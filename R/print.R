@@ -15,7 +15,7 @@ print.coregp <- function(x, ...) {
     cli::cat_line(c("", "Noise sd:"))
     print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[!is.na(noise)], quote = FALSE)
   }
-  if (!is.null(fit$search)) cli::cat_line(c("", sprintf("Chosen from %s; see $search.", counted(nrow(fit$search), "model"))))
+  if (!is.null(fit$search)) cli::cat_line(c("", sprintf("It has the lowest BIC of %s; see $search.", counted(nrow(fit$search), "model"))))
   invisible(x)
 }
 

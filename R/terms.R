@@ -143,7 +143,7 @@ place_kernel <- function(node, path, frame, inputs) {
 in_axis_units <- function(node, axes, seen) {
   scales <- node$values$length_scale
   if (!is.null(scales)) {
-    pick <- length_scale_picks(scales, "length_scale" %in% node$given, axes, seen)
+    pick <- length_scale_picks(scales, "length_scale" %in% node$given || isTRUE(node$shares_scale), axes, seen)
     node$values$length_scale <- unname(scales[pick])
     if (node$type != "periodic") node$times$length_scale <- node$times$length_scale[pick]
     node$groups <- rep(rep_len(seq_along(pick), length(axes)), vapply(axes, function(axis) axis$width, 1L))

@@ -8,16 +8,12 @@
 
 #include "solvers/state_space/transition.h"
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define COREGP_EACH_PACK(i, size) \
-  _Pragma("GCC unroll 4") for (Size i = 0, i##_end = (size); i < i##_end; i += kPack)
-
 namespace coregp::state_space {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
 // `Rows` is padded(d), or 0 if that is known only at run time.
 template <Size Rows>
-class Filter : Packs {
+class Filter {
  public:
   static void forward(const Chain& chain, const Events events, const State state, const Tape tape) {
     Filter filter(chain, state);
@@ -76,7 +72,7 @@ class Filter : Packs {
 
   // Calls visit(entry of the state, its loading) for each block that the event observes.
   template <typename Visit>
-  EIGEN_ALWAYS_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
+  COREGP_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
     for (Size k = 0; k < chain_.n_blocks; ++k) {
       const Block& block = chain_.blocks[k];
       if (block.kind == Kind::nugget && !event.has_nugget) continue;
@@ -86,7 +82,7 @@ class Filter : Packs {
   }
 
   // Also spreads Q over q_, a column per slot, so that B ⊗ Q is an element-wise product.
-  EIGEN_ALWAYS_INLINE void set_step(const double step) {
+  COREGP_INLINE void set_step(const double step) {
     if (step == step_) return;
     step_ = step;
     for (Size k = 0; k < chain_.n_blocks; ++k) {
@@ -110,7 +106,7 @@ class Filter : Packs {
 
   // P <- A P A' and m <- A m; or N <- A' N A and r <- A' r.
   template <bool Back>
-  EIGEN_ALWAYS_INLINE void move() {
+  COREGP_INLINE void move() {
     for (Size k = 0; k < chain_.n_blocks; ++k) {
       transitions_[k].template apply<Back>(chain_.blocks[k], square_, chain_.n_outputs * rows());
       transitions_[k].template apply<Back>(chain_.blocks[k], means_, chain_.n_outputs * width_);
@@ -121,28 +117,22 @@ class Filter : Packs {
     }
   }
 
-  EIGEN_ALWAYS_INLINE void transpose() {
-    using Tile = Eigen::Matrix<double, kPack, kPack>;
-    using View = Eigen::Map<Tile, 0, Eigen::OuterStride<>>;
-    const Eigen::OuterStride<> stride(rows());
-    for (Size j = 0; j < rows(); j += kPack) {
-      for (Size i = j; i < rows(); i += kPack) {
-        View below(square_ + j * rows() + i, stride);
-        View above(square_ + i * rows() + j, stride);
-        Tile flipped = below;
-        flipped.transposeInPlace();
-        if (i > j) {
-          Tile other = above;
-          other.transposeInPlace();
-          below = other;
-        }
-        above = flipped;
+  COREGP_INLINE void transpose() {
+    const Size stride = rows();
+    double* const square = square_;
+    for (Size j = 0; j < stride; j += kPack) {
+      for (Size i = j; i < stride; i += kPack) {
+        double* const below = square + j * stride + i;
+        double* const above = square + i * stride + j;
+        const Transposed flipped(below, stride);
+        if (i > j) Transposed(above, stride).store(below, stride);
+        flipped.store(above, stride);
       }
     }
   }
 
   // total += a ∘ (1 ⊗ Q).
-  EIGEN_ALWAYS_INLINE void add_times_q(double* total, const double* a) const {
+  COREGP_INLINE void add_times_q(double* total, const double* a) const {
     for (Size slot = 0; slot < chain_.n_slots; ++slot) {
       const double* const q = &q_[slot * rows()];
       for (Size p = 0; p < chain_.n_outputs; ++p, total += rows(), a += rows()) {
@@ -151,19 +141,19 @@ class Filter : Packs {
     }
   }
 
-  EIGEN_ALWAYS_INLINE void add_process_noise() { add_times_q(square_, chain_.b); }
+  COREGP_INLINE void add_process_noise() { add_times_q(square_, chain_.b); }
 
-  EIGEN_ALWAYS_INLINE double* save(double* record) const {
+  COREGP_INLINE double* save(double* record) const {
     std::memcpy(record, square_, sizeof(double) * d_ * rows());
     std::memcpy(record + d_ * rows(), means_, sizeof(double) * d_ * width_);
     return record + record_size();
   }
 
-  EIGEN_ALWAYS_INLINE void update(const Event& event, const Tape& page) {
+  COREGP_INLINE void update(const Event& event, const Tape& page) {
     // With a fixed size, these stay in registers.
     double local[Rows > 0 ? Rows : 1];
     double* const gain = Rows > 0 ? local : work_.data();
-    COREGP_EACH_PACK(i, rows()) at(gain + i) = 0;
+    COREGP_EACH_PACK(i, rows()) at(gain + i) = Pack{};
     for_each_loading(event, [&](const Size entry, const double h) {
       COREGP_EACH_PACK(i, rows()) at(gain + i) += h * at(square_ + entry * rows() + i);
       for (Size c = 0; c < width_; c += kPack) {
@@ -192,20 +182,20 @@ class Filter : Packs {
   }
 
   // With k = P h and w = N k: r += h (v - k' r) / s, and N += h h' (s + k' w) / s² - (h w' + w h') / s.
-  EIGEN_ALWAYS_INLINE double reverse_update(const Event& event, const Tape& page, double* pull) {
+  COREGP_INLINE double reverse_update(const Event& event, const Tape& page, double* pull) {
     double local[Rows > 0 ? Rows : 1];
     double* const w = Rows > 0 ? local : work_.data() + rows();
     double* const square = square_;
     const Size d = d_;
     const Size width = width_;
-    COREGP_EACH_PACK(i, rows()) at(w + i) = 0;
+    COREGP_EACH_PACK(i, rows()) at(w + i) = Pack{};
     for (Size j = 0; j < d; ++j) {
       const double factor = page.gain[j];
       COREGP_EACH_PACK(i, rows()) at(w + i) += factor * at(square + j * rows() + i);
     }
-    Pack sum = Pack::Zero();
+    Pack sum = Pack{};
     COREGP_EACH_PACK(i, rows()) sum += at(w + i) * at(page.gain + i);
-    const double explained = sum.sum();
+    const double explained = sum_of(sum);
     if (pull != nullptr) COREGP_EACH_PACK(i, rows()) at(pull + i) = at(w + i);
     for (Size c = 0; c < width; c += kPack) {
       Pack residual = at(page.innovation + c);
@@ -234,54 +224,47 @@ class Filter : Packs {
     return explained;
   }
 
-  static EIGEN_ALWAYS_INLINE Eigen::Map<const Pack> unit(const Size lane) {
-    static constexpr double kLanes[] = {0, 0, 0, 1, 0, 0, 0};
-    return at(kLanes + 3 - lane);
-  }
-
   // The derivative for the predicted covariance is M = (r r' - N) / 2. A block with generator F
   // moves P at the rate F P + P F' + its driving noise, and m at the rate F m. Returns the
   // derivative for the length of the step.
-  EIGEN_ALWAYS_INLINE double differentiate_step(const double* record, const Adjoints& out) {
+  COREGP_INLINE double differentiate_step(const double* record, const Adjoints& out) {
     double* const twice_m = work_.data();
     set_twice_m(twice_m, twice_m + rows() * rows());
     add_times_q(out.by_b, twice_m);
     if (std::isinf(step_)) return 0;
 
-    const Size outputs = chain_.n_outputs;
-    // Σ over the outputs of (2 M P + r m')[slot, other slot].
-    const auto flow = [&](const Size slot, const Size other) -> Pack {
-      const Size of_square = outputs * rows();
-      const Size of_means = outputs * width_;
-      return dot(twice_m + slot * of_square, record + other * of_square, of_square) +
-             dot(means_ + slot * of_means, record + d_ * rows() + other * of_means, of_means);
-    };
     double by_step = 0;
     for (Size k = 0; k < chain_.n_blocks; ++k) {
       const Block& block = chain_.blocks[k];
-      Pack by_decay = Pack::Zero();
-      Pack by_angle = Pack::Zero();
+      // Beyond this, the derivative is less than the rounding error that the step would multiply.
+      if (block.rate * step_ > 50) continue;
+      Pack decay{};
+      Pack angle{};
       for (Size s = 0; s < block.phases * block.order; ++s) {
         const Size slot = block.first_slot + s;
         if (block.kind == Kind::matern) {
-          by_decay += (s == 0 || s == block.order ? driven(twice_m, slot, block)
-                                                  : flow(slot, slot - 1)) -
-                      flow(slot, slot);
+          add_flow(record, {slot, slot, -1}, decay);
+          if (s == 0 || s == block.order) {
+            add_driven(slot, block, decay);
+          } else {
+            add_flow(record, {slot, slot - 1, 1}, decay);
+          }
         }
         if (s >= block.order) {
-          by_angle += flow(slot, slot - block.order) - flow(slot - block.order, slot);
+          add_flow(record, {slot, slot - block.order, 1}, angle);
+          add_flow(record, {slot - block.order, slot, -1}, angle);
         }
       }
-      // Beyond this, the derivative is less than the rounding error that the step would multiply.
-      if (block.rate * step_ > 50) continue;
-      out.by_blocks[2 * k] += step_ * by_decay.sum();
-      out.by_blocks[2 * k + 1] += step_ * by_angle.sum();
-      by_step += block.rate * by_decay.sum() + block.frequency * by_angle.sum();
+      const double by_decay = sum_of(decay);
+      const double by_angle = sum_of(angle);
+      out.by_blocks[2 * k] += step_ * by_decay;
+      out.by_blocks[2 * k + 1] += step_ * by_angle;
+      by_step += block.rate * by_decay + block.frequency * by_angle;
     }
     return by_step;
   }
 
-  EIGEN_ALWAYS_INLINE void set_twice_m(double* twice_m, double* column) const {
+  COREGP_INLINE void set_twice_m(double* twice_m, double* column) const {
     const Size d = d_;
     const double* source = square_;
     double sign = -1;
@@ -298,22 +281,40 @@ class Filter : Packs {
     }
   }
 
-  // <M, driving noise>, for the slot that the noise enters.
-  EIGEN_ALWAYS_INLINE Pack driven(const double* twice_m, const Size slot, const Block& block) const {
-    const Size first = slot * chain_.n_outputs * rows();
-    Pack sum = Pack::Zero();
-    for (Size j = first; j < first + chain_.n_outputs * rows(); j += rows()) {
-      COREGP_EACH_PACK(i, rows()) {
-        sum += at(twice_m + j + i) * at(chain_.b + j + i) * at(chain_.masks + slot * rows() + i);
-      }
+  // An entry of the generator F, between two slots.
+  struct Coupling {
+    Size to;
+    Size from;
+    double rate;
+  };
+
+  // Adds that entry times the sum over the outputs of (2 M P + r m')[to, from].
+  COREGP_INLINE void add_flow(const double* record, const Coupling coupling, Pack& total) const {
+    Pack sum{};
+    const double* m = work_.data() + coupling.to * chain_.n_outputs * rows();
+    const double* p = record + coupling.from * chain_.n_outputs * rows();
+    for (Size output = 0; output < chain_.n_outputs; ++output, m += rows(), p += rows()) {
+      Pack own{};
+      COREGP_EACH_PACK(i, rows()) own += at(m + i) * at(p + i);
+      sum += own;
     }
-    return sum * (Transition::intensity(block.order) / 2);
+    const Size size = chain_.n_outputs * width_;
+    const double* const r = means_ + coupling.to * size;
+    const double* const mean = record + d_ * rows() + coupling.from * size;
+    for (Size i = 0; i < size; i += kPack) sum += at(r + i) * at(mean + i);
+    total += coupling.rate * sum;
   }
 
-  static EIGEN_ALWAYS_INLINE Pack dot(const double* x, const double* y, const Size size) {
-    Pack sum = Pack::Zero();
-    for (Size i = 0; i < size; i += kPack) sum += at(x + i) * at(y + i);
-    return sum;
+  // Adds <M, driving noise>, for the slot that the noise enters.
+  COREGP_INLINE void add_driven(const Size slot, const Block& block, Pack& total) const {
+    const Size first = slot * chain_.n_outputs * rows();
+    COREGP_EACH_PACK(i, rows()) {
+      Pack sum{};
+      for (Size j = first + i; j < first + chain_.n_outputs * rows(); j += rows()) {
+        sum += at(work_.data() + j) * at(chain_.b + j);
+      }
+      total += (Transition::intensity(block.order) / 2) * sum * at(chain_.masks + slot * rows() + i);
+    }
   }
 
   const Chain chain_;

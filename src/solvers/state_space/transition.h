@@ -3,29 +3,19 @@
 
 #include <cmath>
 
-#include "linalg/eigen.h"
-#include "solvers/state_space/recursion.h"
+#include "solvers/state_space/pack.h"
 
 namespace coregp::state_space {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
-using Pack = Eigen::Array<double, kPack, 1>;
-
-struct Packs {
-  static EIGEN_ALWAYS_INLINE Eigen::Map<Pack> at(double* x) { return Eigen::Map<Pack>(x); }
-  static EIGEN_ALWAYS_INLINE Eigen::Map<const Pack> at(const double* x) {
-    return Eigen::Map<const Pack>(x);
-  }
-};
-
 // With u = rate * step, A[i, j] = e^-u u^(i-j) / (i-j)! and Q[i, j] = P∞[i, j] γ(i + j + 1, 2u),
 // where γ is the regularized incomplete gamma function. That form keeps its digits at tiny steps,
 // where P∞ - A P∞ A' loses them all.
-struct Transition : Packs {
+struct Transition {
   // The intensity of the driving noise that gives the observed slot unit variance.
   static double intensity(const Size order) { return order == 1 ? 2 : (order == 2 ? 4 : 16.0 / 3); }
 
-  EIGEN_ALWAYS_INLINE void set(const Block& block, const double step) {
+  COREGP_INLINE void set(const Block& block, const double step) {
     const bool is_start = std::isinf(step);
     if (block.phases == 2) {
       cosine = is_start ? 1 : std::cos(block.frequency * step);
@@ -43,7 +33,7 @@ struct Transition : Packs {
   }
 
   template <int Order>
-  EIGEN_ALWAYS_INLINE void set_matern(const double u) {
+  COREGP_INLINE void set_matern(const double u) {
     constexpr int kTop = 2 * Order - 1;
     // P∞[i, j] = intensity * choose(i + j, i) / 2^(i + j + 1).
     constexpr double kShare[3][3] = {
@@ -78,7 +68,7 @@ struct Transition : Packs {
 
   // X <- X A', or X A if `Back`, on the block's slots of `size` values each.
   template <bool Back>
-  EIGEN_ALWAYS_INLINE void apply(const Block& block, double* x, const Size size) const {
+  COREGP_INLINE void apply(const Block& block, double* x, const Size size) const {
     x += block.first_slot * size;
     const Size half = block.order * size;
     const Size next = Back ? -size : size;

@@ -1,0 +1,156 @@
+#' Choose a model and fit it
+#'
+#' Searches step by step for the model with the lowest BIC, using the training
+#' data alone, and returns it fitted.
+#'
+#' It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
+#' keeps any change that lowers the BIC: the transforms, each term's smoothness,
+#' the rank (0 makes the outputs independent), shared or separate length scales
+#' for the inputs, a correlated nugget, delays, the number of terms, cycles that
+#' the periodogram suggests, and a separate process for each output. It repeats
+#' this until nothing helps or the time is up.
+#'
+#' Candidates are fitted by maximum likelihood, with the transform's Jacobian,
+#' starting from the best so far. Those of one step follow `future::plan()`. The
+#' winner is fitted once more, by REML unless you say otherwise. Its intervals do
+#' not allow for the model having been chosen.
+#'
+#' @inheritParams coregp
+#' @param ... Other arguments of [coregp()]. What you pass is held: a `kernel`,
+#'   for example, turns off the search over terms. Inputs named as longitude and
+#'   latitude go on the sphere unless you set `lonlat`.
+#' @param time_limit Number. Seconds after which the search stops and takes the
+#'   best so far. The first model and the final fit always finish. A search that
+#'   hits the limit can end differently on another machine.
+#' @param trace Logical. Whether to report what was tried and why the winner won.
+#' @return A `coregp` fit. Its field `search` is a data frame with a row for each
+#'   model tried: its `step`, the `aspect` varied, the `model`, `logLik`, `df`,
+#'   `BIC`, `seconds`, `status`, and whether it was `chosen`.
+#' @examples
+#' fit <- auto_coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
+#' plot(fit)
+#' @export
+auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 90, trace = TRUE) {
+  held <- list(...)
+  if (!identical(time_limit, Inf)) check_numbers(time_limit, "time_limit", "non-negative", single = TRUE)
+  check_flag(trace, "trace")
+  deadline <- Sys.time() + min(time_limit, 1e9)
+  arguments <- search_arguments(formula, data, output, held)
+  space <- search_space(arguments, data, names(held))
+  search <- stepwise_search(space, deadline)
+
+  final <- design_arguments(search$best$design, space)
+  final$method <- arguments$method
+  fit <- fit_frame(final, data, list(warm = search$best$values))
+  fit$search <- search_table(search)
+  if (trace) rlang::inform(paste(search_report(fit$search, search$is_complete), collapse = "\n"), "coregp_message")
+  fit
+}
+
+# Every argument of coregp(), with its default where the caller gave none.
+search_arguments <- function(formula, data, output, held) {
+  defaults <- formals(coregp)
+  names <- setdiff(names(defaults), c("formula", "data", "output", "..."))
+  if (length(held) > 0 && !rlang::is_named(held)) fail("The arguments in `...` must be named.")
+  for (name in setdiff(names(held), names)) {
+    fail("There is no argument `%s`.", name, hint = suggestion(name, c(names, "time_limit", "trace")))
+  }
+  arguments <- lapply(defaults[names], eval, topenv())
+  arguments[names(held)] <- held
+  arguments[c("formula", "output")] <- list(formula, output)
+  arguments$control <- check_control(arguments$control)
+  if (is.null(held$lonlat)) {
+    arguments$lonlat <- FALSE
+    table <- as_plain_table(data, "data")
+    frame <- suppressWarnings(new_frame(arguments, table))$frame
+    arguments$lonlat <- looks_like_lonlat(input_values(frame, table, "data"))
+  }
+  arguments
+}
+
+stepwise_search <- function(space, deadline) {
+  control <- list(control = space$arguments$control)
+  advance <- progress_bar(control$control, "Trying models")
+  control$control$progress <- FALSE
+  best <- try_design(list(design = first_design(space), aspect = "start"), control, space, NULL)
+  best$step <- 0L
+  tried <- list(best)
+  unchanged <- 0L
+  step <- 0L
+  while (unchanged < length(aspects) && Sys.time() < deadline) {
+    aspect <- names(aspects)[step %% length(aspects) + 1L]
+    step <- step + 1L
+    unchanged <- unchanged + 1L
+    repeat {
+      seen <- vapply(tried, function(one) one$model, "")
+      designs <- Filter(function(design) !describe_design(design, space) %in% seen, unique(aspects[[aspect]](best$design, space)))
+      if (length(designs) == 0 || Sys.time() >= deadline) break
+      task <- function(k) list(design = designs[[k]], aspect = aspect, warm = warm_values(best, designs[[k]]))
+      results <- map_tasks(length(designs), task, try_design, control, space, deadline, name = "")
+      results <- lapply(results, c, step = tried[[length(tried)]]$step + 1L)
+      if (!is.null(advance)) for (result in results) advance()
+      tried <- c(tried, results)
+      scores <- vapply(results, function(one) one$BIC, 1)
+      if (!any(scores < best$BIC - 0.01, na.rm = TRUE)) break
+      best <- results[[which.min(scores)]]
+      unchanged <- 1L
+    }
+  }
+  list(best = best, tried = tried, is_complete = Sys.time() < deadline)
+}
+
+# Fits one design by ML. Only the first may fail aloud: its errors are about the data.
+try_design <- function(task, settings, space, deadline) {
+  began <- Sys.time()
+  arguments <- design_arguments(task$design, space)
+  arguments$control <- settings$control
+  arguments$control$tolerance <- max(arguments$control$tolerance, 1e-3)
+  result <- list(
+    design = task$design, aspect = task$aspect, model = describe_design(task$design, space),
+    logLik = NA_real_, df = NA_real_, BIC = NA_real_, status = "out of time"
+  )
+  attempt <- function() {
+    fit <- suppressWarnings(fit_frame(arguments, space$data, list(warm = task$warm, deadline = deadline)), "coregp_warning")
+    value <- stats::logLik(fit)
+    list(
+      logLik = as.double(value), df = as.double(attr(value, "df")), BIC = stats::BIC(value),
+      status = if (fit$converged) "converged" else "not converged", values = start_values(fit, fit$parameters$label)
+    )
+  }
+  outcome <- if (is.null(deadline)) {
+    attempt()
+  } else if (began < deadline) {
+    tryCatch(attempt(), coregp_deadline = function(error) NULL, coregp_error = function(error) {
+      list(status = strsplit(conditionMessage(error), "\n", fixed = TRUE)[[1]][1])
+    })
+  }
+  result[names(outcome)] <- outcome
+  c(result, seconds = as.double(Sys.time() - began, units = "secs"))
+}
+
+search_table <- function(search) {
+  fields <- c("step", "aspect", "model", "logLik", "df", "BIC", "seconds", "status")
+  table <- new_table(bind_tables(lapply(search$tried, `[`, fields)))
+  table$chosen <- table$model == search$best$model
+  table
+}
+
+search_report <- function(table, is_complete) {
+  leader <- cummin(ifelse(is.na(table$BIC), Inf, table$BIC))
+  is_last <- !duplicated(table$step, fromLast = TRUE)
+  is_kept <- !is.na(table$BIC) & table$BIC == leader[is_last][table$step + 1L] &
+    table$BIC < c(Inf, leader[is_last])[table$step + 1L] - 0.01
+  score <- ifelse(is.na(table$BIC), "", sprintf("%.1f", table$BIC))
+  note <- ifelse(table$status == "converged", "", paste0(" [", table$status, "]"))
+  kept <- table[is_kept, ]
+  rivals <- table[!table$chosen & !is.na(table$BIC), ]
+  c(
+    sprintf("Tried %s%s; * marks each that was kept.", counted(nrow(table), "model"), if (is_complete) "" else " before the time limit"),
+    paste0(ifelse(c(FALSE, is_kept), "* ", "  "), format(c("BIC", score), justify = "right"), "  ", c("model", paste0(table$model, note))),
+    paste("Chose:", table$model[table$chosen]),
+    sprintf("  Changing the %s lowered the BIC by %.1f.", kept$aspect[-1], -diff(kept$BIC)),
+    if (nrow(rivals) > 0) {
+      sprintf("  The runner-up is %.1f behind: %s", max(0, min(rivals$BIC) - table$BIC[table$chosen]), rivals$model[which.min(rivals$BIC)])
+    }
+  )
+}
