@@ -57,17 +57,18 @@ check_control <- function(control) {
 #' How the arithmetic is done
 #'
 #' The package has its own threaded matrix routines, built on Eigen, and uses
-#' AVX2 instructions where the processor has them. R's BLAS and LAPACK take
+#' AVX2 or AVX-512 instructions where the processor has them. R's BLAS and LAPACK take
 #' over large operations where a quick timing, made once a session, shows that
 #' they are clearly faster.
 #'
 #' Two options override this. `options(coregp.backend = "eigen")` or `"lapack"`
-#' replaces the choice, `"auto"`. `options(coregp.dispatch = FALSE)` turns AVX2
-#' off. Results agree to rounding whichever is used. LAPACK always does the
+#' replaces the choice, `"auto"`. `options(coregp.dispatch = FALSE)` turns both
+#' instruction sets off, and `"avx2"` allows only that one.
+#' Results agree to rounding whichever is used. LAPACK always does the
 #' eigendecompositions, with as many threads as it is configured to use.
 #'
 #' @param control A list from [coregp_control()].
-#' @return A list: `threads`, the `instructions` in use (`"avx2"` or
+#' @return A list: `threads`, the `instructions` in use (`"avx512"`, `"avx2"` or
 #'   `"baseline"`), whether R's BLAS is a tuned one (`tuned_blas`), and the
 #'   `backend` of large operations.
 #' @examples
@@ -77,20 +78,24 @@ coregp_backend <- function(control = coregp_control()) {
   settings <- core_settings(check_control(control))
   state <- in_core(cpp_backend(settings))
   list(
-    threads = settings$threads, instructions = if (state[1]) "avx2" else "baseline",
-    tuned_blas = state[2], backend = if (state[3]) "lapack" else "eigen"
+    threads = settings$threads, instructions = instruction_sets[state[1]],
+    tuned_blas = state[2] == 1, backend = if (state[3] == 1) "lapack" else "eigen"
   )
 }
+
+instruction_sets <- c("baseline", "avx2", "avx512")
 
 # What a C++ session needs.
 core_settings <- function(control = NULL) {
   threads <- control$threads %||% getOption("coregp.threads") %||% min(cpp_hardware_threads(), 16L)
   if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) threads <- min(threads, 2L)
   backend <- getOption("coregp.backend", "auto")
+  widest <- getOption("coregp.dispatch", TRUE)
+  if (rlang::is_bool(widest)) widest <- if (widest) "avx512" else "baseline"
   list(
     threads = threads,
     backend = check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack")),
-    dispatch = !isFALSE(getOption("coregp.dispatch"))
+    instructions = match(check_choice(widest, "coregp.dispatch", instruction_sets), instruction_sets)
   )
 }
 

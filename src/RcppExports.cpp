@@ -120,7 +120,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_backend
-Rcpp::LogicalVector cpp_backend(const Rcpp::List& control);
+Rcpp::IntegerVector cpp_backend(const Rcpp::List& control);
 RcppExport SEXP _coregp_cpp_backend(SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;

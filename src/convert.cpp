@@ -40,7 +40,7 @@ Settings settings_from(const Rcpp::List& control) {
   require(settings.threads >= 1 && settings.threads <= 1024, "number of threads");
   const auto backend = Rcpp::as<std::string>(control["backend"]);
   if (backend != "auto") settings.backend = backend == "lapack" ? Backend::lapack : Backend::eigen;
-  settings.dispatch = Rcpp::as<bool>(control["dispatch"]);
+  settings.widest = static_cast<Instructions>(indices_from(control["instructions"], 3).at(0));
   settings.poll = Rcpp::checkUserInterrupt;
   return settings;
 }

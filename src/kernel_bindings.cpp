@@ -144,9 +144,10 @@ Rcpp::NumericMatrix cpp_gauss_hermite(const int size) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::LogicalVector cpp_backend(const Rcpp::List& control) {
+Rcpp::IntegerVector cpp_backend(const Rcpp::List& control) {
   const Session session(r::settings_from(control));
-  return {uses_avx2(), lapack::is_tuned(), lapack::is_preferred(1e10)};
+  return {1 + static_cast<int>(instructions()), static_cast<int>(lapack::is_tuned()),
+ static_cast<int>(lapack::is_preferred(1e10))};
 }
 
 // [[Rcpp::export(rng = false)]]

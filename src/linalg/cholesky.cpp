@@ -10,11 +10,11 @@
 namespace coregp {
 namespace {
 
-constexpr Index kSmall = 36;
+constexpr Index kSmall = 24;
 using Small = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kSmall, kSmall>;
 
 // The size of the leading half, in whole micro-kernel rows.
-Index half(const Index n) { return (n + 12) / 24 * 12; }
+Index half(const Index n) { return n < 96 ? (n + 8) / 16 * 8 : (n + 24) / 48 * 24; }
 
 // A = [A11 .; A21 A22].
 struct Quadrants {

@@ -9,7 +9,7 @@
 namespace coregp {
 namespace {
 
-constexpr Index kAlignment = 12;  // the rows of Eigen's AVX2 micro-kernel
+constexpr Index kAlignment = 24;  // the rows of Eigen's widest micro-kernel
 constexpr double kLongestTask = 2e9;
 // Products go through Eigen in slices of this depth, which bounds its packing buffers.
 constexpr Index kDepth = 256;
@@ -29,13 +29,34 @@ void add_product_here(const double scale, const Factor& a, const Factor& b, Matr
   }
 }
 
+// A block on the diagonal: halved until it is small enough to be computed whole, off to the side.
+void add_square_here(const double scale, const Factor& a, MatrixView c) {
+  const Index n = c.rows();
+  if (n <= kAlignment) {
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kAlignment, kAlignment> whole;
+    add_product_here(scale, a, transposed(a), whole.setZero(n, n));
+    for (Index j = 0; j < n; ++j) c.col(j).tail(n - j) += whole.col(j).tail(n - j);
+    return;
+  }
+  const Index k = (n / kAlignment + 1) / 2 * kAlignment;
+  const Factor top = a.block(0, 0, k, a.cols());
+  const Factor bottom = a.block(k, 0, n - k, a.cols());
+  add_square_here(scale, top, c.topLeftCorner(k, k));
+  add_product_here(scale, bottom, transposed(top), c.bottomLeftCorner(n - k, k));
+  add_square_here(scale, bottom, c.bottomRightCorner(n - k, n - k));
+}
+
 // Adds the columns of A A' from `start` on, `width` of them, on and below the diagonal.
 void add_square_columns(const double scale, const Factor& a, MatrixView c, const Index start,
                         const Index width, const bool use_blas) {
   const Index below = c.rows() - start - width;
   const Factor top = a.block(start, 0, width, a.cols());
   MatrixView diagonal = c.block(start, start, width, width);
-  (use_blas ? lapack::symmetric : routines().symmetric)(scale, top.operand(), output_of(diagonal));
+  if (use_blas) {
+    lapack::symmetric(scale, top.operand(), output_of(diagonal));
+  } else {
+    add_square_here(scale, top, diagonal);
+  }
   add_product(scale, a.block(start + width, 0, below, a.cols()), transposed(top),
               c.block(start + width, start, below, width));
 }
@@ -110,8 +131,8 @@ void add_square(const double scale, const Factor& a, MatrixView c) {
     return;
   }
   // Strips of columns, longest first, so that the threads finish together.
-  const Index strips = concurrency() == 1 ? 1 : 3 * static_cast<Index>(concurrency());
-  const Index width = std::clamp<Index>(n / strips / kAlignment, 2, 16) * kAlignment;
+  const Index strips = 3 * static_cast<Index>(concurrency());
+  const Index width = std::clamp<Index>(n / strips / kAlignment, 2, 8) * kAlignment;
   parallel_for((n + width - 1) / width, flops, [&](const Index strip, int) {
     const Index start = strip * width;
     for (Index k = 0; k < a.cols(); k += kDepth) {

@@ -13,15 +13,20 @@
 
 namespace coregp {
 
+using Size = std::ptrdiff_t;
+
+// The doubles in one Pack (see pack.h).
+constexpr Size kPack = 4;
+
 enum class Transpose { no, yes };
 
 // A column-major matrix that someone else owns.
 template <typename Scalar>
 struct Strided {
   Scalar* data;
-  std::ptrdiff_t rows;
-  std::ptrdiff_t cols;
-  std::ptrdiff_t stride;
+  Size rows;
+  Size cols;
+  Size stride;
 };
 using Input = Strided<const double>;
 using Output = Strided<double>;
@@ -34,28 +39,28 @@ struct Operand {
 struct Routines {
   // C += scale op(A) op(B); at most one operand is transposed.
   void (*general)(double scale, Operand a, Operand b, Output c);
-  // The lower triangle of C += scale op(A) op(A)'.
-  void (*symmetric)(double scale, Operand a, Output c);
   // X <- X op(L)^-1 for a small lower triangular L, by substitution.
   void (*substitute)(Operand l, Output x);
   // The lower Cholesky factor of a small matrix, in place; false unless positive definite.
   bool (*cholesky)(Output a);
 
   // Element by element, over n values.
-  void (*exp)(std::ptrdiff_t n, double scale, const double* x, double* y);   // y = e^(scale x)
-  void (*sqrt)(std::ptrdiff_t n, double scale, const double* x, double* y);  // y = (scale x)^½
-  void (*axpy)(std::ptrdiff_t n, double scale, const double* x, double* y);  // y += scale x
-  void (*squared_difference)(std::ptrdiff_t n, double from, const double* x, double* y);
-  double (*dot)(std::ptrdiff_t n, const double* x, const double* y);
+  void (*exp)(Size n, double scale, const double* x, double* y);   // y = e^(scale x)
+  void (*sqrt)(Size n, double scale, const double* x, double* y);  // y = (scale x)^½
+  void (*axpy)(Size n, double scale, const double* x, double* y);  // y += scale x
+  void (*squared_difference)(Size n, double from, const double* x, double* y);
+  double (*dot)(Size n, const double* x, const double* y);
 };
 
-// Whether to run the code that was compiled for AVX2.
-bool uses_avx2();
+enum class Instructions { baseline, avx2, avx512 };
+
+// The widest that both the processor and the session allow.
+Instructions instructions();
 
 // The table for this processor.
 const Routines& routines();
 
-const Routines& baseline_routines();
 const Routines& avx2_routines();
+const Routines& avx512_routines();
 
 }  // namespace coregp

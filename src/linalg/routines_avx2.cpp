@@ -3,9 +3,9 @@
 
 #if COREGP_DISPATCH
 // clang-format off
-#include "linalg/avx2_begin.h"
+#include "linalg/target_begin.h"
 #include "linalg/routines_body.h"
-#include "linalg/avx2_end.h"
+#include "linalg/target_end.h"
 // clang-format on
 
 namespace coregp {

@@ -4,22 +4,26 @@
 
 namespace coregp {
 
-const Routines& baseline_routines() {
-  static constexpr Routines routines = Body::table();
-  return routines;
-}
-
+Instructions instructions() {
 #if COREGP_DISPATCH
-bool uses_avx2() {
   static const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return has_avx2 && settings().dispatch;
+  static const bool has_avx512 =
+      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+  if (has_avx2) {
+    return std::min(settings().widest, has_avx512 ? Instructions::avx512 : Instructions::avx2);
+  }
+#endif
+  return Instructions::baseline;
 }
 
-const Routines& routines() { return uses_avx2() ? avx2_routines() : baseline_routines(); }
-#else
-bool uses_avx2() { return false; }
-
-const Routines& routines() { return baseline_routines(); }
+const Routines& routines() {
+#if COREGP_DISPATCH
+  const Instructions widest = instructions();
+  if (widest == Instructions::avx512) return avx512_routines();
+  if (widest == Instructions::avx2) return avx2_routines();
 #endif
+  static constexpr Routines baseline = Body::table();
+  return baseline;
+}
 
 }  // namespace coregp

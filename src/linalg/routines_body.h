@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linalg/eigen.h"
-#include "linalg/routines.h"
+#include "linalg/pack.h"
 
 namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
@@ -43,52 +43,59 @@ struct Body {
     }
   }
 
-  static void symmetric(const double scale, const Operand a, const Output c) {
-    OutputMap result = map(c);
-    if (a.transpose == Transpose::yes) {
-      result.selfadjointView<Eigen::Lower>().rankUpdate(map(a.matrix).transpose(), scale);
-    } else {
-      result.selfadjointView<Eigen::Lower>().rankUpdate(map(a.matrix), scale);
-    }
-  }
-
-  // Substitution on rows from `row` on, `Height` at a time so that they stay in registers.
-  template <int Height>
-  static void substitute_rows(const Operand& factor, const Output& x, Index row) {
-    using Strip = Eigen::Array<double, Height, 1>;
-    const InputMap l = map(factor.matrix);
-    const Index n = x.cols;
-    for (; row + Height <= x.rows; row += Height) {
-      double* const strip = x.data + row;
-      for (Index step = 0; step < n; ++step) {
-        const bool forward = factor.transpose == Transpose::yes;
-        const Index j = forward ? step : n - 1 - step;
-        Strip sum = Eigen::Map<Strip>(strip + j * x.stride);
-        if (forward) {
-          for (Index k = 0; k < j; ++k) sum -= l(j, k) * Eigen::Map<Strip>(strip + k * x.stride);
-        } else {
-          for (Index k = n - 1; k > j; --k) {
-            sum -= l(k, j) * Eigen::Map<Strip>(strip + k * x.stride);
+  // Substitution on the rows from `row` on, `Count` packs at a time so that they stay in registers.
+  // With a `Width` of 1, only the first lane of each is used. Returns the first row left over.
+  template <int Width, int Count>
+  static Size substitute_rows(const Operand& factor, const Output& x, Size row) {
+    const bool forward = factor.transpose == Transpose::yes;
+    const Size n = x.cols;
+    // Column j of X takes from the column before it in the order of solution, and so on back.
+    const Size next = forward ? x.stride : -x.stride;
+    const Size along = forward ? factor.matrix.stride : -1;
+    for (; row + Width * Count <= x.rows; row += Width * Count) {
+      for (Size step = 0; step < n; ++step) {
+        const Size j = forward ? step : n - 1 - step;
+        double* const target = x.data + row + j * x.stride;
+        double* source = x.data + row + (forward ? 0 : (n - 1) * x.stride);
+        const double* l = factor.matrix.data + (forward ? j : n - 1 + j * factor.matrix.stride);
+        Pack sums[Count] = {};
+        for (Size k = 0; k < step; ++k, source += next, l += along) {
+#pragma GCC unroll 8
+          for (int i = 0; i < Count; ++i) {
+            if constexpr (Width == 1) sums[i] -= *l * source[i];
+            if constexpr (Width == kPack) sums[i] -= *l * at(source + i * kPack);
           }
         }
-        Eigen::Map<Strip>(strip + j * x.stride) = sum * (1 / l(j, j));
+        const double scale = 1 / *l;
+#pragma GCC unroll 8
+        for (int i = 0; i < Count; ++i) {
+          if constexpr (Width == 1) target[i] = scale * (target[i] + sums[i][0]);
+          if constexpr (Width == kPack) at(target + i * kPack) = scale * (at(target + i * kPack) + sums[i]);
+        }
       }
     }
-    if constexpr (Height > 1) substitute_rows<Height / 2>(factor, x, row);
+    return row;
   }
 
-  static void substitute(const Operand l, const Output x) { substitute_rows<32>(l, x, 0); }
+  static void substitute(const Operand l, const Output x) {
+    Size row = substitute_rows<kPack, 8>(l, x, 0);
+    row = substitute_rows<kPack, 4>(l, x, row);
+    row = substitute_rows<kPack, 2>(l, x, row);
+    row = substitute_rows<kPack, 1>(l, x, row);
+    row = substitute_rows<1, 3>(l, x, row);
+    row = substitute_rows<1, 2>(l, x, row);
+    substitute_rows<1, 1>(l, x, row);
+  }
 
-  static bool cholesky(const Output matrix) {
-    OutputMap a = map(matrix);
-    for (Index j = 0; j < a.cols(); ++j) {
-      if (!(a(j, j) > 0)) return false;
-      const double pivot = std::sqrt(a(j, j));
-      a(j, j) = pivot;
-      a.col(j).tail(a.rows() - j - 1) *= 1 / pivot;
-      for (Index k = j + 1; k < a.cols(); ++k) {
-        const double factor = a(k, j);
-        for (Index i = k; i < a.rows(); ++i) a(i, k) -= factor * a(i, j);
+  static bool cholesky(const Output a) {
+    for (Size j = 0; j < a.cols; ++j) {
+      double* const column = a.data + j * a.stride;
+      if (!(column[j] > 0)) return false;
+      column[j] = std::sqrt(column[j]);
+      const double scale = 1 / column[j];
+      for (Size i = j + 1; i < a.rows; ++i) column[i] *= scale;
+      for (Size k = j + 1; k < a.cols; ++k) {
+        axpy(a.rows - k, -column[k], column + k, a.data + k * a.stride + k);
       }
     }
     return true;
@@ -100,18 +107,29 @@ struct Body {
   static void sqrt(const Index n, const double scale, const double* x, double* y) {
     OutputArray(y, n) = (scale * InputArray(x, n)).sqrt();
   }
-  static void axpy(const Index n, const double scale, const double* x, double* y) {
-    OutputArray(y, n) += scale * InputArray(x, n);
+  static void axpy(const Size n, const double scale, const double* x, double* y) {
+    Size i = 0;
+    for (; i + kPack <= n; i += kPack) at(y + i) += scale * at(x + i);
+    for (; i < n; ++i) y[i] += scale * x[i];
   }
-  static void squared_difference(const Index n, const double from, const double* x, double* y) {
-    OutputArray(y, n) = (InputArray(x, n) - from).square();
+  static void squared_difference(const Size n, const double from, const double* x, double* y) {
+    Size i = 0;
+    for (; i + kPack <= n; i += kPack) at(y + i) = (at(x + i) - from) * (at(x + i) - from);
+    for (; i < n; ++i) y[i] = (x[i] - from) * (x[i] - from);
   }
-  static double dot(const Index n, const double* x, const double* y) {
-    return (InputArray(x, n) * InputArray(y, n)).sum();
+  static double dot(const Size n, const double* x, const double* y) {
+    Pack sums[4] = {};
+    Size i = 0;
+    for (; i + 4 * kPack <= n; i += 4 * kPack) {
+      COREGP_EACH_PACK(k, 4 * kPack) sums[k / kPack] += at(x + i + k) * at(y + i + k);
+    }
+    double sum = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (; i < n; ++i) sum += x[i] * y[i];
+    return sum;
   }
 
   static constexpr Routines table() {
-    return {general, symmetric, substitute, cholesky, exp, sqrt, axpy,
+    return {general, substitute, cholesky, exp, sqrt, axpy,
             squared_difference, dot};
   }
 };

@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <functional>
-#include <memory>
+
+#include "linalg/routines.h"
 
 namespace coregp {
 
@@ -13,7 +14,7 @@ enum class Backend { automatic, eigen, lapack };
 struct Settings {
   int threads = 1;
   Backend backend = Backend::automatic;
-  bool dispatch = true;  // use AVX2 where the processor has it
+  Instructions widest = Instructions::avx512;
   // Called now and then on the session's own thread; throws to abandon the work.
   std::function<void()> poll;
 };

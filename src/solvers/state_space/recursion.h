@@ -7,14 +7,11 @@
 // the other.
 #pragma once
 
-#include <cstddef>
+#include "linalg/routines.h"
 
 namespace coregp::state_space {
 
-using Size = std::ptrdiff_t;
-
-// Arrays are padded with zeros to whole packs of this many values.
-constexpr Size kPack = 4;
+// Arrays are padded with zeros to whole packs.
 constexpr Size padded(const Size size) { return (size + kPack - 1) / kPack * kPack; }
 
 enum class Kind { matern, constant, linear, nugget };

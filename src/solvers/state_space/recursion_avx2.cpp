@@ -4,9 +4,9 @@
 
 #if COREGP_DISPATCH
 // clang-format off
-#include "linalg/avx2_begin.h"
+#include "linalg/target_begin.h"
 #include "solvers/state_space/recursion_body.h"
-#include "linalg/avx2_end.h"
+#include "linalg/target_end.h"
 // clang-format on
 
 namespace coregp::state_space {

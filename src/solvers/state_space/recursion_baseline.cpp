@@ -6,7 +6,7 @@ namespace coregp::state_space {
 
 Recursions recursions(const Size d) {
 #if COREGP_DISPATCH
-  if (uses_avx2()) return avx2_recursions(d);
+  if (instructions() != Instructions::baseline) return avx2_recursions(d);
 #endif
   return Body::choose<COREGP_DISPATCH == 0>(d);
 }

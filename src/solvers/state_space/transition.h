@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "solvers/state_space/pack.h"
+#include "linalg/pack.h"
+#include "solvers/state_space/recursion.h"
 
 namespace coregp::state_space {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own

@@ -1,4 +1,5 @@
-// Compiles the code up to avx2_end.h for AVX2 and FMA, with no compiler flag.
+// Compiles the code up to target_end.h for AVX2 and FMA, or with COREGP_TARGET_AVX512 defined for
+// AVX-512, with no compiler flag.
 //
 // The standard headers come first, so that their inline functions, which the linker shares among
 // units, keep the baseline instruction set. Eigen's namespace is renamed for the same reason.
@@ -32,8 +33,14 @@
 #include <utility>
 #include <vector>
 
-#ifdef __clang__
+#if defined(__clang__) && defined(COREGP_TARGET_AVX512)
+#pragma clang attribute push(__attribute__((target("avx2,fma,avx512f,avx512dq"))), \
+                             apply_to = function)
+#elif defined(__clang__)
 #pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#elif defined(COREGP_TARGET_AVX512)
+#pragma GCC push_options
+#pragma GCC target("avx2,fma,avx512f,avx512dq")
 #else
 #pragma GCC push_options
 #pragma GCC target("avx2,fma")
@@ -52,4 +59,17 @@
 #define __FMA__ 1
 #endif
 
+#ifdef COREGP_TARGET_AVX512
+#ifndef __AVX512F__
+#define __AVX512F__ 1
+#endif
+#ifndef __AVX512DQ__
+#define __AVX512DQ__ 1
+#endif
+// Eigen 3.3 needs to be asked, and would otherwise align its buffers for AVX2 only.
+#define EIGEN_ENABLE_AVX512
+#define EIGEN_MAX_ALIGN_BYTES 64
+#define Eigen EigenAvx512
+#else
 #define Eigen EigenAvx2
+#endif

@@ -1,4 +1,4 @@
-// Closes avx2_begin.h.
+// Closes target_begin.h.
 #pragma once
 #pragma GCC system_header
 

@@ -1,8 +1,8 @@
-// Four doubles in one vector register, through the vector extension of GCC and Clang. The
-// recursions are too many and too small for Eigen's expressions, which the compiler stops inlining.
+// Four doubles in one vector register, through the vector extension of GCC and Clang. It is for
+// loops too small for Eigen's expressions, which the compiler stops inlining.
 #pragma once
 
-#include "solvers/state_space/recursion.h"
+#include "linalg/routines.h"
 
 #define COREGP_INLINE inline __attribute__((always_inline))
 
@@ -17,7 +17,7 @@
 #define COREGP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, Lanes{__VA_ARGS__})
 #endif
 
-namespace coregp::state_space {
+namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
 // NOLINTBEGIN(modernize-use-using): Clang ignores a lowered alignment on an alias
@@ -63,4 +63,4 @@ class Transposed {
 };
 
 }  // namespace
-}  // namespace coregp::state_space
+}  // namespace coregp
