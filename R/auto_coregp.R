@@ -7,7 +7,8 @@
 #' keeps any change that lowers the BIC: the transforms, each term's smoothness,
 #' the rank (0 makes the outputs independent), shared or separate length scales
 #' for the inputs, a correlated nugget, delays, the number of terms, cycles that
-#' the periodogram suggests, and a separate process for each output. It repeats
+#' the periodogram suggests, a separate process for each output, and a zero mean
+#' for data that straddle zero. It repeats
 #' this until nothing helps or the time is up.
 #'
 #' Candidates are fitted by maximum likelihood, with the transform's Jacobian,

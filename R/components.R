@@ -1,6 +1,6 @@
 # The covariance between outputs at one place, term by term.
 
-# A list of `terms`, their noise-free `total`, and the `latent` matrices that add up to it. Each
+# A list of `terms`, their noise-free `total`, the `noise`, and the `latent` matrices that add up to it. Each
 # component has its P x P `value`, and `slope(p, q)`: an entry's derivative in every parameter.
 covariance_components <- function(fit) {
   x <- fit$model$observations$x
@@ -24,11 +24,29 @@ covariance_components <- function(fit) {
     function(p, q) slopes
   }))
   parts <- c(latent, list(common))
-  total <- list(
+  list(terms = whole, total = component_sum(parts), noise = whole_error(fit, whole, latent), latent = lapply(parts, function(part) part$value))
+}
+
+# The nuggets plus the Gaussian noise, and the names of those `terms`; NULL without a nugget.
+whole_error <- function(fit, whole, latent) {
+  is_nugget <- vapply(names(whole), function(term) all(latent[[term]]$value == 0) && any(whole[[term]]$value != 0), NA)
+  if (!any(is_nugget)) {
+    return(NULL)
+  }
+  table <- fit$parameters
+  noise <- noise_variance(fit)
+  own <- list(
+    value = diag(ifelse(is.finite(noise), noise, 0), length(noise)),
+    slope = function(p, q) as.double(p == q & table$kind == "noise" & table$output %in% p)
+  )
+  c(component_sum(c(whole[is_nugget], list(own))), list(terms = names(whole)[is_nugget]))
+}
+
+component_sum <- function(parts) {
+  list(
     value = Reduce(`+`, lapply(parts, function(part) part$value)),
     slope = function(p, q) Reduce(`+`, lapply(parts, function(part) part$slope(p, q)))
   )
-  list(terms = whole, latent = lapply(parts, function(part) part$value), total = total)
 }
 
 # As a function of the parameters: the mean over `x` of what multiplies one B, or with `node` NULL,

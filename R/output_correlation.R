@@ -4,6 +4,9 @@
 #' link scale. With several terms there is a row for each term, and one for their
 #' `"total"`: the noise-free process, so without any nugget.
 #'
+#' A nugget's variances cannot be told from the noise, so its own correlations are
+#' poorly determined. [summary.coregp()] gives those of the whole error instead.
+#'
 #' The intervals come from the curvature of the likelihood. They are on Fisher's
 #' scale, and stay finite and one-sided at a correlation of 1 or -1.
 #'
@@ -20,7 +23,10 @@
 output_correlation <- function(fit, level = 0.95, ...) {
   check_dots(...)
   check_level(level)
-  components <- correlation_components(check_fit(fit))
+  correlation_table(check_fit(fit), correlation_components(fit), level)
+}
+
+correlation_table <- function(fit, components, level) {
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
   covariance <- if (nrow(pairs) > 0) parameter_covariance(fit)
   tables <- lapply(names(components), function(term) {

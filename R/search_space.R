@@ -4,6 +4,7 @@
 #   own            the type of each output's own term, or NULL
 #   shares_scale   whether all inputs have one length scale
 #   delay
+#   has_trend      FALSE for a zero mean
 
 # What the data and the caller allow.
 search_space <- function(arguments, data, held) {
@@ -33,6 +34,10 @@ search_space <- function(arguments, data, held) {
     can_share = is_free("kernel", "start", "fixed") && length(frame$axes) > 1 &&
       all(vapply(frame$axes, function(axis) axis$kind, "") == "number"),
     can_delay = is_free("delay", "fidelity") && is_series && n_outputs > 1,
+    # Zero is a plausible mean only for data that straddle it.
+    can_centre = is_free("mean") && all(is_gaussian, lowest < 0, vapply(by_output, function(i) {
+      isTRUE(abs(mean(model$y[i])) < 2 * stats::sd(model$y[i]))
+    }, NA)),
     has_shared_sites = anyDuplicated(observation_sites(model)) > 0, n = length(model$y),
     periods = distinct_periods(peaks)
   )
@@ -50,7 +55,7 @@ distinct_periods <- function(peaks) {
 first_design <- function(space) {
   list(
     transforms = space$transforms, terms = list(list(type = "matern32", rank = min(length(space$outputs) - 1L, 2L))),
-    shares_scale = FALSE, delay = FALSE
+    shares_scale = FALSE, delay = FALSE, has_trend = TRUE
   )
 }
 
@@ -74,6 +79,7 @@ design_arguments <- function(design, space) {
   }
   if (!is.null(design$own)) arguments$own_kernel <- kernel_of(design$own)
   if (design$delay) arguments$delay <- TRUE
+  if (!design$has_trend) arguments$mean <- ~0
   cycles <- which(vapply(design$terms, function(term) !is.null(term$period), NA))
   if (length(cycles) > 0) {
     periods <- vapply(design$terms[cycles], function(term) term$period, 1)
@@ -98,7 +104,7 @@ describe_design <- function(design, space) {
   }, "")
   paste(c(
     paste(c(terms, if (!is.null(design$own)) paste("own", design$own)), collapse = " + "), transforms,
-    if (design$shares_scale) "one length scale", if (design$delay) "delays"
+    if (design$shares_scale) "one length scale", if (design$delay) "delays", if (!design$has_trend) "zero mean"
   ), collapse = ", ")
 }
 
@@ -164,6 +170,8 @@ vary_rank <- function(design, space) {
 
 vary_scales <- function(design, space) if (space$can_share) list(replace(design, "shares_scale", !design$shares_scale))
 
+vary_trend <- function(design, space) if (space$can_centre) list(replace(design, "has_trend", !design$has_trend))
+
 vary_nugget <- function(design, space) {
   is_possible <- space$has_terms && space$has_shared_sites && length(space$outputs) > 1 && length(design$terms) > 0
   if (is_possible && !"white_noise" %in% term_types(design) && !design$delay) list(plus_term(design, type = "white_noise", rank = 1L))
@@ -211,5 +219,6 @@ vary_own <- function(design, space) {
 
 aspects <- list(
   transform = vary_transforms, smoothness = vary_smoothness, `length scales` = vary_scales, delay = vary_delay,
-  rank = vary_rank, nugget = vary_nugget, terms = vary_terms, cycles = vary_cycles, `own terms` = vary_own
+  rank = vary_rank, nugget = vary_nugget, terms = vary_terms, cycles = vary_cycles, `own terms` = vary_own,
+  trend = vary_trend
 )

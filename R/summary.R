@@ -12,7 +12,8 @@
 #' @param x The result of `summary()`.
 #' @param ... Must be empty.
 #' @return A list of class `summary.coregp`, with the data frames `correlation`
-#'   (from [output_correlation()]), `variance`, `scales` (length scales, periods,
+#'   (from [output_correlation()]), `noise_correlation` (of the whole error, if there is
+#'   a nugget), `variance`, `scales` (length scales, periods,
 #'   delays and shapes) and `trend`, and the fields `solver`, `inference`,
 #'   `converged` and `logLik`.
 #' @examples
@@ -28,7 +29,10 @@ summary.coregp <- function(object, level = 0.95, ...) {
   with_interval <- function(columns, names) {
     new_table(c(columns, list(lower = unname(intervals[names, 1]), upper = unname(intervals[names, 2]))))
   }
+  noise <- covariance_components(fit)$noise
   result <- list(
+    noise_correlation = if (!is.null(noise)) correlation_table(fit, list(noise = noise), level),
+    nuggets = noise$terms,
     heading = fit_heading(fit), level = level, correlation = output_correlation(fit, level),
     variance = variance_split(fit), axes = scales$axis,
     scales = with_interval(list(parameter = scales$label, estimate = parameter_values(fit)[scales$index]), scales$label),
@@ -46,7 +50,12 @@ summary.coregp <- function(object, level = 0.95, ...) {
 print.summary.coregp <- function(x, ...) {
   cli::cat_line(x$heading)
   interval <- sprintf("with %s%% intervals", format(100 * x$level))
-  correlation <- x$correlation
+  correlation <- x$correlation[!x$correlation$term %in% x$nuggets, ]
+  # With one term left, the total would repeat it.
+  if (length(x$nuggets) > 0 && length(unique(correlation$term)) == 2) {
+    correlation <- correlation[correlation$term != "total", ]
+  }
+  correlation <- rbind(correlation, x$noise_correlation)
   strongest <- sort(utils::head(order(-abs(correlation$estimate)), 45))
   correlation[4:6] <- lapply(correlation[4:6], sprintf, fmt = "%5.2f")
   print_section(paste("Correlation between outputs,", interval), correlation[strongest, ])

@@ -10,20 +10,21 @@ coregp_backend(control = coregp_control())
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
 }
 \value{
-A list: \code{threads}, the \code{instructions} in use (\code{"avx2"} or
+A list: \code{threads}, the \code{instructions} in use (\code{"avx512"}, \code{"avx2"} or
 \code{"baseline"}), whether R's BLAS is a tuned one (\code{tuned_blas}), and the
 \code{backend} of large operations.
 }
 \description{
 The package has its own threaded matrix routines, built on Eigen, and uses
-AVX2 instructions where the processor has them. R's BLAS and LAPACK take
+AVX2 or AVX-512 instructions where the processor has them. R's BLAS and LAPACK take
 over large operations where a quick timing, made once a session, shows that
 they are clearly faster.
 }
 \details{
 Two options override this. \code{options(coregp.backend = "eigen")} or \code{"lapack"}
-replaces the choice, \code{"auto"}. \code{options(coregp.dispatch = FALSE)} turns AVX2
-off. Results agree to rounding whichever is used. LAPACK always does the
+replaces the choice, \code{"auto"}. \code{options(coregp.dispatch = FALSE)} turns both
+instruction sets off, and \code{"avx2"} allows only that one.
+Results agree to rounding whichever is used. LAPACK always does the
 eigendecompositions, with as many threads as it is configured to use.
 }
 \examples{

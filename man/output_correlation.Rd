@@ -24,6 +24,9 @@ link scale. With several terms there is a row for each term, and one for their
 \code{"total"}: the noise-free process, so without any nugget.
 }
 \details{
+A nugget's variances cannot be told from the noise, so its own correlations are
+poorly determined. \code{\link[=summary.coregp]{summary.coregp()}} gives those of the whole error instead.
+
 The intervals come from the curvature of the likelihood. They are on Fisher's
 scale, and stay finite and one-sided at a correlation of 1 or -1.
 }

@@ -20,7 +20,8 @@
 }
 \value{
 A list of class \code{summary.coregp}, with the data frames \code{correlation}
-(from \code{\link[=output_correlation]{output_correlation()}}), \code{variance}, \code{scales} (length scales, periods,
+(from \code{\link[=output_correlation]{output_correlation()}}), \code{noise_correlation} (of the whole error, if there is
+a nugget), \code{variance}, \code{scales} (length scales, periods,
 delays and shapes) and \code{trend}, and the fields \code{solver}, \code{inference},
 \code{converged} and \code{logLik}.
 }

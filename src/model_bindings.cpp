@@ -252,9 +252,9 @@ Rcpp::List cpp_information(SEXP pointer, const Rcpp::List& at, const Rcpp::List&
   std::function<void()> report;
   if (!Rf_isNull(at["report"])) report = Rcpp::Function(static_cast<SEXP>(at["report"]));
   engine.is_conditioned = false;
-  const Matrix information = observed_information(model_of(engine), map, values, report);
-  return Rcpp::List::create(Rcpp::Named("information") = r::to_matrix(information),
-                            Rcpp::Named("slopes") = r::to_vector(map.slopes(map.coordinates(values))));
+  const Information information = observed_information(model_of(engine), map, values, report);
+  return Rcpp::List::create(Rcpp::Named("information") = r::to_matrix(information.matrix),
+                            Rcpp::Named("slopes") = r::to_vector(information.slopes));
 }
 
 // [[Rcpp::export(rng = false)]]

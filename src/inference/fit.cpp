@@ -37,9 +37,7 @@ class Search {
       adapt(best.parameters, options_.neighbours);
       best = climb(screen({best.parameters})[0], options_.stopping);
     }
-    // Without noise, S can be too ill-conditioned for the objective to be smooth.
-    while (best.outcome == Outcome::stalled && is_ill_conditioned(best.parameters) &&
-           raise_jitter(best.parameters, 100)) {
+    while (needs_more_jitter(best) && raise_jitter(best.parameters, 100)) {
       best = climb(screen({best.parameters})[0], options_.stopping);
     }
     if (model_.has_sites() && map_.size() > 0) {
@@ -68,7 +66,7 @@ class Search {
       value = model_.evaluate(parameters, accuracy);
       last_ = parameters;
     } catch (const NotPositiveDefinite&) {
-      value = -HUGE_VAL;
+      has_failed_ = true;
     }
     highest_ = std::max(highest_, value);
     if (options_.report) options_.report(highest_);
@@ -129,16 +127,23 @@ class Search {
     return result;
   }
 
-  bool is_ill_conditioned(const Vector& parameters) const {
-    const Vector prior = prior_variances(parameters);
+  // With next to no noise, S can be too ill-conditioned for the objective to be smooth, or the
+  // search can end at the very edge of where S has a factor.
+  bool needs_more_jitter(const Optimum& best) {
+    const bool is_stalled = best.outcome == Outcome::stalled;
+    if (map_.size() == 0 || model_.has_sites() || !(has_failed_ || is_stalled)) return false;
+    if (!is_at(best.parameters)) evaluate(best.parameters, 0);
+    const double least = is_stalled ? kMostJitter / 100 : 30 * kLeastJitter;
+    const Vector prior = prior_variances(best.parameters);
     const Indices& output = model_.problem().points.output;
     for (Index i = 0; i < length(output); ++i) {
-      if (std::abs(model_.noise()[i]) < kMostJitter * prior[output[i]]) return true;
+      if (std::abs(model_.noise()[i]) < least * prior[output[i]]) return true;
     }
     return false;
   }
 
   bool raise_jitter(const Vector& parameters, const double factor) {
+    has_failed_ = false;
     jitter_ = std::max(kLeastJitter, jitter_ * factor);
     if (jitter_ > 1.01 * kMostJitter) return false;
     model_.jitter = jitter_ * prior_variances(parameters);
@@ -151,6 +156,7 @@ class Search {
   Index evaluations_ = 0;
   double highest_ = -HUGE_VAL;
   double jitter_ = 0;
+  bool has_failed_ = false;  // since the jitter last changed
   Vector last_;  // where the model was last evaluated, if that succeeded
   Vector adapted_at_;
 };

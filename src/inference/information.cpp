@@ -5,7 +5,7 @@
 
 namespace coregp {
 
-Matrix observed_information(Model& model, const ParameterMap& map, const Vector& values,
+Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
                             const std::function<void()>& report) {
   const auto gradient_at = [&](const Vector& z) -> Vector {
     model.evaluate(map.values(z, values));
@@ -26,7 +26,8 @@ Matrix observed_information(Model& model, const ParameterMap& map, const Vector&
     result.col(k) = (before - gradient_at(centre + step)) / (is_central ? 2 * step[k] : step[k]);
     if (report) report();
   }
-  return 0.5 * (result + result.transpose());
+  const auto reach = local.reach.asDiagonal();
+  return {0.5 * (reach * (result + result.transpose()) * reach), reach * map.slopes(centre)};
 }
 
 }  // namespace coregp

@@ -95,11 +95,12 @@ Approximation Model::approximate(const Sites& sites) {
     }
   }
   regression_.condition(*covariance_, std::move(noise), response);
-  Approximation result{
-      sites, regression_.log_likelihood(), Vector(sites.size()), Vector(sites.size()), {}};
+  const Vector blank = Vector::Zero(sites.size());
+  Approximation result{sites, regression_.log_likelihood(), blank, blank, blank, blank, {}};
   if (sites.size() == 0) return result;
 
-  const Vector alpha = regression_.alpha();
+  const Regression::Residuals residuals = regression_.residuals();
+  const Vector& alpha = residuals.alpha;
   const Vector inverse_diagonal = regression_.solver().inverse_diagonal();
   result.scores.reserve(sites.size());
   for (Index k = 0; k < sites.size(); ++k) {
@@ -109,7 +110,12 @@ Approximation Model::approximate(const Sites& sites) {
     result.mean[k] = response[i] - site_variance * alpha[i];
     // Where f is all but known, rounding can make its variance negative.
     result.variance[k] = std::max(site_variance * influence, 1e-14 * std::abs(site_variance));
-    result.scores.push_back(likelihoods_[points.output[i]]->expected_score(
+    const Likelihood& likelihood = *likelihoods_[points.output[i]];
+    const double alone = likelihood.locate(problem_.data[i]).variance;
+    result.uncertainty[k] = result.variance[k] + alone / static_cast<double>(sites.size()) +
+                            (site_variance * residuals.absorbed.row(i)).squaredNorm();
+    result.vagueness[k] = std::max(result.variance[k], alone);
+    result.scores.push_back(likelihood.expected_score(
         problem_.data[i], {result.mean[k] + problem_.offset[i], result.variance[k]}));
     result.elbo += result.scores[k].value + 0.5 * (kLogTwoPi + std::log(std::abs(site_variance)) +
                                                    site_variance * alpha[i] * alpha[i] + influence);

@@ -117,7 +117,12 @@ Matrix Regression::coefficient_covariance() const {
   return square(factor);
 }
 
-Vector Regression::alpha() { return product(solver_->solved(), residual_mix_); }
+Regression::Residuals Regression::residuals() {
+  const Matrix solved = solver_->solved();
+  Residuals result{product(solved, residual_mix_), solved.rightCols(n_coefficients())};
+  solve_right(transposed(root_), result.absorbed);
+  return result;
+}
 
 Matrix Regression::trend_factor(const Marginals& marginals, const Matrix& design) const {
   Matrix factor = design - marginals.means.rightCols(n_coefficients());
@@ -160,10 +165,9 @@ Matrix Regression::draw(const Points& at, const Matrix& design, const Index coun
 // With Q = S^-1 - S^-1 X (X' S^-1 X)^-1 X' S^-1, a group's errors are Q_gg^-1 (Q y)_g and their
 // covariance is Q_gg^-1 (Dubrule 1983).
 Moments Regression::leave_out(const std::vector<Indices>& groups) {
-  const Matrix solved = solver_->solved();
-  const Vector alpha = product(solved, residual_mix_);
-  Matrix absorbed = solved.rightCols(n_coefficients());
-  solve_right(transposed(root_), absorbed);
+  const Residuals parts = residuals();
+  const Vector& alpha = parts.alpha;
+  const Matrix& absorbed = parts.absorbed;
   Moments result{system_->columns.col(0), Vector(alpha.size())};
 
   if (length(groups) == alpha.size()) {

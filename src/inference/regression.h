@@ -42,8 +42,11 @@ class Regression {
 
   Vector coefficients() const { return -residual_mix_.tail(n_coefficients()); }
   Matrix coefficient_covariance() const;
-  // S^-1 (y - X β).
-  Vector alpha();
+  struct Residuals {
+    Vector alpha;     // S^-1 (y - X β)
+    Matrix absorbed;  // S^-1 X L^-T, whose square is what estimating β takes from S^-1
+  };
+  Residuals residuals();
 
   // Of the trend plus f, with the uncertainty of β. `design` has a row per point.
   Moments predict(const Points& at, const Matrix& design);

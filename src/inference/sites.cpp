@@ -35,7 +35,7 @@ Iterate iterate_at(const Approximation& at) {
   Iterate result{Vector(2 * n), Vector(2 * n)};
   result.position << at.sites.precision, at.sites.shift;
   for (Index i = 0; i < n; ++i) {
-    const double precision = away_from_zero(-2 * at.scores[i].by_variance, at.variance[i]);
+    const double precision = away_from_zero(-2 * at.scores[i].by_variance, at.vagueness[i]);
     result.step[i] = precision;
     result.step[n + i] = at.scores[i].by_mean + precision * at.mean[i];
   }
@@ -47,9 +47,9 @@ Iterate iterate_at(const Approximation& at) {
 Vector scaled(const Vector& change, const Approximation& at) {
   const Index n = at.sites.size();
   Vector result(2 * n);
-  result.head(n) = std::sqrt(0.5) * change.head(n).cwiseProduct(at.variance);
+  result.head(n) = std::sqrt(0.5) * change.head(n).cwiseProduct(at.uncertainty);
   result.tail(n) =
-      (change.tail(n) - change.head(n).cwiseProduct(at.mean)).cwiseProduct(at.variance.cwiseSqrt());
+      (change.tail(n) - change.head(n).cwiseProduct(at.mean)).cwiseProduct(at.uncertainty.cwiseSqrt());
   return result;
 }
 
@@ -57,7 +57,7 @@ Sites sites_at(const Vector& position, const Approximation& near) {
   const Index n = near.sites.size();
   Sites sites{position.head(n), position.tail(n)};
   for (Index i = 0; i < n; ++i) {
-    const double precision = away_from_zero(sites.precision[i], near.variance[i]);
+    const double precision = away_from_zero(sites.precision[i], near.vagueness[i]);
     sites.shift[i] += (precision - std::exchange(sites.precision[i], precision)) * near.mean[i];
   }
   return sites;

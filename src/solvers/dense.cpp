@@ -65,16 +65,17 @@ class DenseSolver final : public Solver {
   }
 
   Marginals predict(const Points& at) override {
-    const Matrix& columns = own_solved();
     reach(Stage::factor);
+    Matrix columns = whitened_.transpose();
+    columns.bottomRows(n_negative()) *= -1;
     Marginals result{Matrix::Zero(at.size(), columns.cols()), Vector(at.size())};
     const Index blocks = (at.size() + kPredictionRows - 1) / kPredictionRows;
     parallel_for(blocks, [&](const Index block, int) {
       const Index start = block * kPredictionRows;
       const Points part = at.range(start, std::min(kPredictionRows, at.size() - start));
       Matrix cross = cross_covariance(part);
-      add_product(1, cross, columns, result.means.middleRows(start, part.size()));
       whiten(cross);
+      add_product(1, cross, columns, result.means.middleRows(start, part.size()));
       Vector variance = prior_variance(system().covariance, part);
       for (Index j = 0; j < size(); ++j) {
         variance += (j < n_positive_ ? -1 : 1) * cross.col(j).cwiseAbs2();
