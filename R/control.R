@@ -11,7 +11,7 @@
 #'   predicted to raise the log-likelihood by less than this.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
-#'   takes up to eight for a small problem, and one for a large one.
+#'   takes up to 16 for a small problem, and one for a large one.
 #' @param neighbours Integer or `NULL`. For the Vecchia solver, how many near
 #'   observations of its own output each observation is conditioned on; the
 #'   other outputs add as many again. More is slower and more accurate. `NULL`

@@ -19,7 +19,8 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   solver <- choose_solver(costs, plan$solver, control, length(model$y))
   in_core(cpp_use_solver(engine, solver, settings))
 
-  n_starts <- if (plan$optimize) control$starts %||% default_starts(costs[[solver]]$flops) else 0L
+  n_scales <- sum(!table$held & table$kind %in% c("length_scale", "period"))
+  n_starts <- if (plan$optimize) control$starts %||% default_starts(costs, solver, n_scales) else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
   table <- with_bounds(table, model, likelihoods)

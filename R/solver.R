@@ -42,4 +42,8 @@ refuse_size <- function(costs, solver, control, n) {
 
 default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * sqrt(2e4 / n)))))
 
-default_starts <- function(flops) as.integer(min(8, max(1, floor(sqrt(1.5e9 / flops)))))
+# A model with one length scale seldom has more than two optima.
+default_starts <- function(costs, solver, n_scales) {
+  flops <- min(costs[[solver]]$flops, costs$dense$flops)
+  as.integer(min(if (n_scales > 1) 16 else 8, max(1, floor(sqrt(3.5e9 / flops)))))
+}

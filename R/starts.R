@@ -2,13 +2,16 @@
 
 # Each row is one start. `reach` puts the length scale between the spacing of the sites (0) and
 # their extent (1), on the log scale. `noise` is a share of each output's variance. `order` says
-# which term of a sum is shortest, and `twist` moves W away from the empirical correlation.
+# which term of a sum is shortest, and `twist` scrambles W and the length scales.
 recipes <- list(
   reach = c(0.65, 0.35, 0.9, 0.5, 0.75, 0.2, 1.1, 0.45, 0.7, 0.1),
   noise = c(0.15, 0.05, 0.3, 0.2, 0.03, 0.03, 0.5, 0.1, 0.4, 0.3),
   order = c(1, 1, 1, -1, -1, 1, 1, 1, -1, -1),
   twist = c(0, 0, 0, 0, 1, 2, 3, 4, 5, 6)
 )
+
+# Well-mixed numbers from -1 to 1, so that a fit neither uses nor disturbs R's random numbers.
+scramble <- function(index, twist) sin((index + 37 * twist)^2)
 
 # A list of `candidates`, each a full vector of parameters, and each parameter's `unit`. With
 # no starts, the one candidate has only its gaps filled.
@@ -125,10 +128,12 @@ propose_ranges <- function(node, reach, draft, shortest = 0) {
     draft$propose(period, remembered_period(survey, node$columns[1]), max(extent, 1e-300, na.rm = TRUE))
   } else if (node$type %in% radial_types) {
     share <- survey$n_sites^((reach - 1) / survey$n_inputs) / 2 * if (node$type == "spherical") 2.5 else 1
+    twist <- draft$recipe$twist
+    spread <- if (twist == 0) 0 else if (node$n_parameters > 2) 1.5 else 0.4
     for (k in unique(node$scale_of_column)) {
       own <- extent[node$scale_of_column == k]
       size <- if (all(is.na(own))) 1 else sqrt(survey$n_inputs * mean(own^2, na.rm = TRUE))
-      draft$propose(node$offset + 1L + k, max(share * size, shortest), size)
+      draft$propose(node$offset + 1L + k, max(share * size * exp(spread * scramble(node$offset + k, twist)), shortest), size)
     }
   } else if (node$type == "delay") {
     draft$unit[own_indices(node)] <- if (is.na(extent[1])) 1 else extent[1] / sqrt(survey$n_sites)
@@ -206,8 +211,7 @@ propose_loadings <- function(node, variance, draft) {
   correlation <- draft$survey$correlation
   twist <- draft$recipe$twist
   if (twist > 0) {
-    # A fixed, well-mixed pattern, so that fits neither use nor disturb R's random numbers.
-    pattern <- matrix(sin((seq_len(2 * n_outputs) + 3 * twist + node$offset)^2), n_outputs)
+    pattern <- matrix(scramble(node$offset + seq_len(2 * n_outputs), twist), n_outputs)
     correlation <- 0.4 * correlation + 0.6 * stats::cov2cor(tcrossprod(pattern) + diag(0.1, n_outputs))
   }
   factors <- correlation_factors(correlation, node$rank)

@@ -17,6 +17,7 @@ constexpr double kLeastJitter = 1e-13;
 constexpr double kMostJitter = 1e-6;
 // A first, cheap stage finds the length scales in which neighbours are then chosen.
 constexpr Index kFirstNeighbours = 10;
+constexpr Index kSmallProblem = 1000;
 constexpr double kRoughTolerance = 0.5;
 constexpr double kLargeChangeOfScale = 0.3;
 
@@ -27,10 +28,11 @@ class Search {
 
   Fit run(const std::vector<Vector>& candidates) {
     const bool is_staged = options_.neighbours > 0 && map_.size() > 0;
-    adapt(candidates.back(),
-          is_staged ? std::min(kFirstNeighbours, options_.neighbours) : options_.neighbours);
+    const bool is_large = model_.problem().points.size() > kSmallProblem;
+    adapt(candidates.front(), is_staged && is_large ? std::min(kFirstNeighbours, options_.neighbours)
+                                                    : options_.neighbours);
     Stopping stopping = options_.stopping;
-    if (is_staged) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
+    if (is_staged && is_large) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
     Optimum best = from_best_of(screen(candidates), stopping);
     for (int refresh = 0; is_staged && refresh < 2; ++refresh) {
       if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;

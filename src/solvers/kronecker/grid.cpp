@@ -150,15 +150,17 @@ Stack CellGrid::whiten(const Stack& stack) const {
 
 Stack CellGrid::spread(const ConstMatrixView& values) const {
   Stack stack(points_.n_sites(), values.rows(), n_outputs_);
-  for (Index p = 0; p < n_outputs_; ++p) {
-    add_product(1, units_.middleCols(first_missing_[p], n_missing(p)),
-                transposed(values.middleCols(first_missing_[p], n_missing(p))), stack.block(p));
-  }
+  parallel_for(n_outputs_, flops_of(units_.size(), values.rows(), 1), [&](const Index p, int) {
+    const auto own = values.middleCols(first_missing_[p], n_missing(p));
+    if (own.isZero(0)) return;
+    add_product(1, units_.middleCols(first_missing_[p], n_missing(p)), transposed(own), stack.block(p));
+  });
   return stack;
 }
 
-void CellGrid::for_each_correction(const std::function<void(const Stack&)>& visit) const {
-  const Index width = std::max<Index>(8, 1024 / n_outputs_);
+void CellGrid::for_each_correction(const std::function<void(Stack)>& visit) const {
+  // Narrow enough that the stacks stay in the cache.
+  const Index width = std::max<Index>(8, 480 / n_outputs_ / 4 * 4);
   Matrix inverse_root = root_.triangularView<Eigen::Lower>();
   invert_triangle(inverse_root);
   for (Index start = 0; start < n_missing(); start += width) {

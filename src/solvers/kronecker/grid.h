@@ -57,7 +57,7 @@ class CellGrid {
   // From whitened to solved.
   Stack finish_solve(Stack whitened) const;
   // Passes Z, rotated, a few columns at a time.
-  void for_each_correction(const std::function<void(const Stack&)>& visit) const;
+  void for_each_correction(const std::function<void(Stack)>& visit) const;
 
   // For the solved block of system j: its share of the vectors' values at the missing cells, k x m.
   Matrix at_missing(Index j, const ConstMatrixView& solved) const;

@@ -57,13 +57,15 @@ class KroneckerSolver final : public Solver {
     Matrix by_k = Matrix::Zero(n_sites(), n_sites());
     // A few vectors are cheaper to take out of the basis than their sum of squares is.
     const bool few = (mix.cols() + grid_.n_missing()) * n_outputs() < 2 * n_sites();
-    const auto add = [&](const Stack& vectors) {
+    const auto add = [&](Stack vectors) {
       const Stack smoothed(systems.times_kernel(vectors.blocks), n_outputs());
-      add_product(1, transposed(vectors.flat()), smoothed.flat(), by_b);
-      add_square(1, transposed(vectors.flat()), by_sigma);
-      Stack scaled = vectors;
-      scaled.flat() *= grid_.c().cwiseSqrt().asDiagonal();
-      add_square(1, few ? systems.from_basis(std::move(scaled.blocks)) : scaled.blocks, by_k);
+      parallel_for(2, flops_of(vectors.blocks.size(), n_outputs(), 1), [&](const Index which, int) {
+        add_product(1, transposed(vectors.flat()), (which == 0 ? smoothed : std::as_const(vectors)).flat(),
+                    which == 0 ? by_b : by_sigma);
+      });
+      for (Index j = 0; j < n_outputs(); ++j) vectors.block(j) *= std::sqrt(grid_.c()[j]);
+      if (few) vectors.blocks = systems.from_basis(std::move(vectors.blocks));
+      add_square(1, vectors.blocks, by_k);
     };
     add(combined(mix));
     grid_.for_each_correction(add);
@@ -72,7 +74,6 @@ class KroneckerSolver final : public Solver {
       by_k = systems.from_basis(systems.from_basis(std::move(by_k)).transpose());
     }
     systems.subtract_inverses(by_k);
-    mirror_lower(by_sigma);
     const Matrix& u = grid_.rotation();
     Gradient result = chain(by_k, 0.5 * product(u, product(by_b, transposed(u))),
                  0.5 * product(u, product(by_sigma, transposed(u))));

@@ -15,6 +15,7 @@ class SpectralSystems final : public SiteSystems {
  public:
   double decompose(Matrix k, const Vector& c, const Vector& d) override {
     const double typical = k.diagonal().mean();
+    by_site_.resize(0, 0);
     spectrum_.reset();
     spectrum_.emplace(std::move(k));
     c_ = c;
@@ -34,7 +35,12 @@ class SpectralSystems final : public SiteSystems {
 
   Matrix to_basis(Matrix x) const override { return product(transposed(basis()), x); }
   Matrix from_basis(Matrix x) const override { return product(basis(), x); }
-  Matrix units(const Indices& sites) const override { return take_rows(basis(), sites).transpose(); }
+  Matrix units(const Indices& sites) const override {
+    if (!sites.empty() && by_site_.size() == 0) by_site_ = basis().transpose();
+    Matrix result(basis().rows(), length(sites));
+    for (Index a = 0; a < length(sites); ++a) result.col(a) = by_site_.col(sites[a]);
+    return result;
+  }
 
   void whiten(const Index j, MatrixView x) const override { x = roots_.col(j).asDiagonal() * x; }
   void finish_solve(const Index j, MatrixView x) const override { whiten(j, x); }
@@ -50,8 +56,8 @@ class SpectralSystems final : public SiteSystems {
 
   Matrix inverse_block(const Vector& weights, const Indices& rows, const Indices& cols) override {
     const Vector diagonal = product(precisions_, weights);
-    const Matrix left = take_rows(basis(), rows) * diagonal.asDiagonal();
-    return product(left, transposed(take_rows(basis(), cols)));
+    const Matrix left = diagonal.asDiagonal() * units(rows);
+    return product(transposed(left), units(cols));
   }
 
   void subtract_inverses(Matrix& g) override {
@@ -67,6 +73,7 @@ class SpectralSystems final : public SiteSystems {
   Vector c_;
   Matrix precisions_;  // N x P: the eigenvalues of each C_j^-1
   Matrix roots_;
+  mutable Matrix by_site_;  // the basis transposed, once a missing cell needs it
 };
 
 class FactoredSystems final : public SiteSystems {
