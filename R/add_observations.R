@@ -19,7 +19,11 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
   check_fit(fit)
   check_flag(refit, "refit")
-  result <- if (is.null(fit$frame)) add_matrix_rows(fit, data, refit) else add_frame_rows(fit, data, refit)
+  result <- if (is.null(fit$frame)) {
+    add_matrix_rows(fit, data, refit)
+  } else {
+    add_frame_rows(fit, data, refit)
+  }
   observations <- result$model$observations
   is_new <- observations$row > (fit$n_rows %||% nrow(fit$data))
   columns <- setdiff(seq_len(ncol(observations$x)), result$model$replicate_column)
@@ -27,7 +31,8 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   repeated <- sum(key[is_new] %in% key[!is_new])
   if (repeated > 0) {
     caution(
-      "The fit already holds %s of the new data.", counted(repeated, "value"),
+      "The fit already holds %s of the new data.",
+      counted(repeated, "value"),
       hint = "They now count twice, as replicates. Pass only the new rows."
     )
   }
@@ -37,15 +42,25 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
 
 add_matrix_rows <- function(fit, data, refit) {
   if (!is.list(data) || !all(c("x", "y") %in% names(data))) {
-    fail("For a `gp_fit()` model, `data` must be a list of `x` and `y`, as `gp_stack_outputs()` makes.")
+    fail(
+      "For a `gp_fit()` model, `data` must be a list of `x` and `y`, as `gp_stack_outputs()` makes."
+    )
   }
   old <- fit$model$observations
   names <- attr(data$x, "outputs")
   x <- align_columns(as_input_matrix(data$x, "x"), colnames(old$x))
-  if (ncol(x) != ncol(old$x)) fail("`data$x` has %s, but the fit's `x` has %d.", counted(ncol(x), "column"), ncol(old$x))
+  if (ncol(x) != ncol(old$x)) {
+    fail("`data$x` has %s, but the fit's `x` has %d.", counted(ncol(x), "column"), ncol(old$x))
+  }
   column <- fit$model$output_column
-  if (!is.null(names) && !is.null(column) && !identical(names, paste0("y", seq_along(fit$outputs)))) {
-    x[, column] <- match_names(names, fit$outputs, "output", "data")[check_output_index(x[, column], length(names), "`x`")]
+  if (
+    !is.null(names) && !is.null(column) && !identical(names, paste0("y", seq_along(fit$outputs)))
+  ) {
+    x[, column] <- match_names(names, fit$outputs, "output", "data")[check_output_index(
+      x[, column],
+      length(names),
+      "`x`"
+    )]
   }
   given <- list(x = x, y = data[["y"]], known_variance = data[["known_variance"]])
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
@@ -65,38 +80,62 @@ add_frame_rows <- function(fit, data, refit) {
   data <- with_geometry_name(as_plain_table(data, "data"), frame)
   # Reading the new rows alone checks them, and reports their own row numbers.
   checked <- data
-  for (name in setdiff(unlist(lapply(frame$trends, function(own) names(own$levels))), frame$variables)) {
+  for (name in setdiff(
+    unlist(lapply(frame$trends, function(own) names(own$levels))),
+    frame$variables
+  )) {
     if (name %in% names(data)) checked[[name]] <- rep(NA, nrow(data))
   }
-  if (length(observed_query(fit, checked, "data")$row) == 0) fail("`data` has no observed values.")
-  for (name in setdiff(unlist(frame$censored), names(data))) data[[name]] <- rep(FALSE, nrow(data))
+  if (length(observed_query(fit, checked, "data")$row) == 0) {
+    fail("`data` has no observed values.")
+  }
+  for (name in setdiff(unlist(frame$censored), names(data))) {
+    data[[name]] <- rep(FALSE, nrow(data))
+  }
 
   arguments <- fit$arguments
   table <- fit$parameters
   arguments[c("start", "optimize", "fixed")] <- list(
-    rlang::set_names(parameter_values(fit), table$label), refit, table$label[table$held]
+    rlang::set_names(parameter_values(fit), table$label),
+    refit,
+    table$label[table$held]
   )
-  result <- fit_frame(arguments, bind_rows(fit$data, data), list(origins = lapply(frame$axes, function(axis) axis$origin)))
-  if (!refit) result[carried_fields] <- fit[carried_fields]
+  result <- fit_frame(
+    arguments,
+    bind_rows(fit$data, data),
+    list(origins = lapply(frame$axes, function(axis) axis$origin))
+  )
+  if (!refit) {
+    result[carried_fields] <- fit[carried_fields]
+  }
   result
 }
 
 # The rows of both, in the columns and types of the first.
 bind_rows <- function(old, new) {
-  new_table(Map(function(x, name) {
-    y <- new[[name]]
-    blank <- rep(NA_integer_, nrow(new))
-    if (is.null(y) || (is.logical(y) && all(is.na(y)))) y <- take(list(x), blank)[[1]]
-    if (is.matrix(x) || is.data.frame(x)) {
-      rbind(x, y)
-    } else if (is.factor(x)) {
-      factor(c(as.character(x), as.character(y)), union(levels(x), levels(as.factor(y))))
-    } else if (is.logical(x) && (is.character(y) || is.factor(y))) {
-      c(as.character(x), as.character(y))
-    } else if (is.factor(y)) {
-      c(x, if (is.numeric(x)) utils::type.convert(as.character(y), as.is = TRUE) else as.character(y))
-    } else {
-      c(x, y)
-    }
-  }, old, names(old)))
+  new_table(Map(
+    function(x, name) {
+      y <- new[[name]]
+      blank <- rep(NA_integer_, nrow(new))
+      if (is.null(y) || (is.logical(y) && all(is.na(y)))) {
+        y <- take(list(x), blank)[[1]]
+      }
+      if (is.matrix(x) || is.data.frame(x)) {
+        rbind(x, y)
+      } else if (is.factor(x)) {
+        factor(c(as.character(x), as.character(y)), union(levels(x), levels(as.factor(y))))
+      } else if (is.logical(x) && (is.character(y) || is.factor(y))) {
+        c(as.character(x), as.character(y))
+      } else if (is.factor(y)) {
+        c(
+          x,
+          if (is.numeric(x)) utils::type.convert(as.character(y), as.is = TRUE) else as.character(y)
+        )
+      } else {
+        c(x, y)
+      }
+    },
+    old,
+    names(old)
+  ))
 }

@@ -1,10 +1,11 @@
 #' Choose a model and fit it
 #'
-#' Searches step by step for the model with the lowest BIC, using the training
-#' data alone, and returns it fitted.
+#' Searches step by step for the model with the lowest AIC, using the training
+#' data alone, and returns it fitted. The AIC estimates how well a model predicts
+#' new data, as leaving one out would.
 #'
 #' It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-#' keeps any change that lowers the BIC: the transforms, each term's smoothness,
+#' keeps any change that lowers the AIC: the transforms, each term's smoothness,
 #' the rank (0 makes the outputs independent), shared or separate length scales
 #' for the inputs, a correlated nugget, delays, the number of terms, cycles that
 #' the periodogram suggests, a separate process for each output, and a zero mean
@@ -26,14 +27,16 @@
 #' @param trace Logical. Whether to report what was tried and why the winner won.
 #' @return A `coregp` fit. Its field `search` is a data frame with a row for each
 #'   model tried: its `step`, the `aspect` varied, the `model`, `logLik`, `df`,
-#'   `BIC`, `seconds`, `status`, and whether it was `chosen`.
+#'   `AIC`, `seconds`, `status`, and whether it was `chosen`.
 #' @examples
 #' fit <- auto_coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
 #' plot(fit)
 #' @export
-auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 90, trace = TRUE) {
+auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trace = TRUE) {
   held <- list(...)
-  if (!identical(time_limit, Inf)) check_numbers(time_limit, "time_limit", "non-negative", single = TRUE)
+  if (!identical(time_limit, Inf)) {
+    check_numbers(time_limit, "time_limit", "non-negative", single = TRUE)
+  }
   check_flag(trace, "trace")
   deadline <- Sys.time() + min(time_limit, 1e9)
   arguments <- search_arguments(formula, data, output, held)
@@ -44,17 +47,31 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 90, trac
   final$method <- arguments$method
   fit <- fit_frame(final, data, list(warm = search$best$values))
   fit$search <- search_table(search)
-  if (trace) rlang::inform(paste(search_report(fit$search, search$is_complete), collapse = "\n"), "coregp_message")
+  if (trace) {
+    rlang::inform(
+      paste(search_report(fit$search, search$is_complete), collapse = "\n"),
+      "coregp_message"
+    )
+  }
   fit
 }
+
+# A smaller fall in the AIC is not worth a step.
+least_gain <- 0.5
 
 # Every argument of coregp(), with its default where the caller gave none.
 search_arguments <- function(formula, data, output, held) {
   defaults <- formals(coregp)
   names <- setdiff(names(defaults), c("formula", "data", "output", "..."))
-  if (length(held) > 0 && !rlang::is_named(held)) fail("The arguments in `...` must be named.")
+  if (length(held) > 0 && !rlang::is_named(held)) {
+    fail("The arguments in `...` must be named.")
+  }
   for (name in setdiff(names(held), names)) {
-    fail("There is no argument `%s`.", name, hint = suggestion(name, c(names, "time_limit", "trace")))
+    fail(
+      "There is no argument `%s`.",
+      name,
+      hint = suggestion(name, c(names, "time_limit", "trace"))
+    )
   }
   arguments <- lapply(defaults[names], eval, topenv())
   arguments[names(held)] <- held
@@ -84,15 +101,28 @@ stepwise_search <- function(space, deadline) {
     unchanged <- unchanged + 1L
     repeat {
       seen <- vapply(tried, function(one) one$model, "")
-      designs <- Filter(function(design) !describe_design(design, space) %in% seen, unique(aspects[[aspect]](best$design, space)))
-      if (length(designs) == 0 || Sys.time() >= deadline) break
-      task <- function(k) list(design = designs[[k]], aspect = aspect, warm = warm_values(best, designs[[k]]))
+      designs <- Filter(
+        function(design) !describe_design(design, space) %in% seen,
+        unique(aspects[[aspect]](best$design, space))
+      )
+      if (length(designs) == 0 || Sys.time() >= deadline) {
+        break
+      }
+      task <- function(k) {
+        list(design = designs[[k]], aspect = aspect, warm = warm_values(best, designs[[k]]))
+      }
       results <- map_tasks(length(designs), task, try_design, control, space, deadline, name = "")
       results <- lapply(results, c, step = tried[[length(tried)]]$step + 1L)
-      if (!is.null(advance)) for (result in results) advance()
+      if (!is.null(advance)) {
+        for (result in results) {
+          advance()
+        }
+      }
       tried <- c(tried, results)
-      scores <- vapply(results, function(one) one$BIC, 1)
-      if (!any(scores < best$BIC - 0.01, na.rm = TRUE)) break
+      scores <- vapply(results, function(one) one$AIC, 1)
+      if (!any(scores < best$AIC - least_gain, na.rm = TRUE)) {
+        break
+      }
       best <- results[[which.min(scores)]]
       unchanged <- 1L
     }
@@ -107,15 +137,26 @@ try_design <- function(task, settings, space, deadline) {
   arguments$control <- settings$control
   arguments$control$tolerance <- max(arguments$control$tolerance, 1e-3)
   result <- list(
-    design = task$design, aspect = task$aspect, model = describe_design(task$design, space),
-    logLik = NA_real_, df = NA_real_, BIC = NA_real_, status = "out of time"
+    design = task$design,
+    aspect = task$aspect,
+    model = describe_design(task$design, space),
+    logLik = NA_real_,
+    df = NA_real_,
+    AIC = NA_real_,
+    status = "out of time"
   )
   attempt <- function() {
-    fit <- suppressWarnings(fit_frame(arguments, space$data, list(warm = task$warm, deadline = deadline)), "coregp_warning")
+    fit <- suppressWarnings(
+      fit_frame(arguments, space$data, list(warm = task$warm, deadline = deadline)),
+      "coregp_warning"
+    )
     value <- stats::logLik(fit)
     list(
-      logLik = as.double(value), df = as.double(attr(value, "df")), BIC = stats::BIC(value),
-      status = if (fit$converged) "converged" else "not converged", values = start_values(fit, fit$parameters$label)
+      logLik = as.double(value),
+      df = as.double(attr(value, "df")),
+      AIC = stats::AIC(value),
+      status = if (fit$converged) "converged" else "not converged",
+      values = start_values(fit, fit$parameters$label)
     )
   }
   outcome <- if (is.null(deadline)) {
@@ -130,28 +171,42 @@ try_design <- function(task, settings, space, deadline) {
 }
 
 search_table <- function(search) {
-  fields <- c("step", "aspect", "model", "logLik", "df", "BIC", "seconds", "status")
+  fields <- c("step", "aspect", "model", "logLik", "df", "AIC", "seconds", "status")
   table <- new_table(bind_tables(lapply(search$tried, `[`, fields)))
   table$chosen <- table$model == search$best$model
   table
 }
 
 search_report <- function(table, is_complete) {
-  leader <- cummin(ifelse(is.na(table$BIC), Inf, table$BIC))
+  leader <- cummin(ifelse(is.na(table$AIC), Inf, table$AIC))
   is_last <- !duplicated(table$step, fromLast = TRUE)
-  is_kept <- !is.na(table$BIC) & table$BIC == leader[is_last][table$step + 1L] &
-    table$BIC < c(Inf, leader[is_last])[table$step + 1L] - 0.01
-  score <- ifelse(is.na(table$BIC), "", sprintf("%.1f", table$BIC))
+  is_kept <- !is.na(table$AIC) &
+    table$AIC == leader[is_last][table$step + 1L] &
+    table$AIC < c(Inf, leader[is_last])[table$step + 1L] - least_gain
+  score <- ifelse(is.na(table$AIC), "", sprintf("%.1f", table$AIC))
   note <- ifelse(table$status == "converged", "", paste0(" [", table$status, "]"))
   kept <- table[is_kept, ]
-  rivals <- table[!table$chosen & !is.na(table$BIC), ]
+  rivals <- table[!table$chosen & !is.na(table$AIC), ]
   c(
-    sprintf("Tried %s%s; * marks each that was kept.", counted(nrow(table), "model"), if (is_complete) "" else " before the time limit"),
-    paste0(ifelse(c(FALSE, is_kept), "* ", "  "), format(c("BIC", score), justify = "right"), "  ", c("model", paste0(table$model, note))),
+    sprintf(
+      "Tried %s%s; * marks each that was kept.",
+      counted(nrow(table), "model"),
+      if (is_complete) "" else " before the time limit"
+    ),
+    paste0(
+      ifelse(c(FALSE, is_kept), "* ", "  "),
+      format(c("AIC", score), justify = "right"),
+      "  ",
+      c("model", paste0(table$model, note))
+    ),
     paste("Chose:", table$model[table$chosen]),
-    sprintf("  Changing the %s lowered the BIC by %.1f.", kept$aspect[-1], -diff(kept$BIC)),
+    sprintf("  Changing the %s lowered the AIC by %.1f.", kept$aspect[-1], -diff(kept$AIC)),
     if (nrow(rivals) > 0) {
-      sprintf("  The runner-up is %.1f behind: %s", max(0, min(rivals$BIC) - table$BIC[table$chosen]), rivals$model[which.min(rivals$BIC)])
+      sprintf(
+        "  The runner-up is %.1f behind: %s",
+        max(0, min(rivals$AIC) - table$AIC[table$chosen]),
+        rivals$model[which.min(rivals$AIC)]
+      )
     }
   )
 }

@@ -3,7 +3,11 @@
 predict_averages <- function(fit, query, average_by, request) {
   labels <- group_columns(average_by, query$data)
   rows <- query$rows
-  codes <- vapply(labels, function(x) as.double(match(x, sort(unique(x), method = "radix"))), numeric(nrow(query$data)))
+  codes <- vapply(
+    labels,
+    function(x) as.double(match(x, sort(unique(x), method = "radix"))),
+    numeric(nrow(query$data))
+  )
   codes <- cbind(rows$output, matrix(codes, nrow(query$data))[rows$row, , drop = FALSE])
   kept <- stats::complete.cases(codes)
   groups <- unname(split(which(kept), site_index(codes[kept, , drop = FALSE])))
@@ -12,10 +16,20 @@ predict_averages <- function(fit, query, average_by, request) {
   rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE)
   moments <- list(
     mean = vapply(groups, function(i) mean(means[i]), 1),
-    variance = vapply(groups, function(i) {
-      if (!is.null(advance)) advance()
-      if (is.finite(mean(means[i]))) total_variance(fit, take(rows, i), request$type) / length(i)^2 else mean(means[i])
-    }, 1)
+    variance = vapply(
+      groups,
+      function(i) {
+        if (!is.null(advance)) {
+          advance()
+        }
+        if (is.finite(mean(means[i]))) {
+          total_variance(fit, take(rows, i), request$type) / length(i)^2
+        } else {
+          mean(means[i])
+        }
+      },
+      1
+    )
   )
   leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
   values <- by_output(fit, leads$output, function(p, i) {
@@ -25,14 +39,21 @@ predict_averages <- function(fit, query, average_by, request) {
 }
 
 group_columns <- function(average_by, data) {
-  is_names <- is.character(average_by) && (all(average_by %in% names(data)) || length(average_by) != nrow(data))
+  is_names <- is.character(average_by) &&
+    (all(average_by %in% names(data)) || length(average_by) != nrow(data))
   if (is_names && (length(average_by) <= ncol(data))) {
-    return(as.list(data)[match_names(setdiff(average_by, "output"), names(data), "column", "average_by")])
+    return(as.list(data)[match_names(
+      setdiff(average_by, "output"),
+      names(data),
+      "column",
+      "average_by"
+    )])
   }
   if (!is.atomic(average_by) || length(average_by) != nrow(data)) {
     fail(
       "`average_by` must name columns of `newdata` or label each of its %s, not be %s.",
-      counted(nrow(data), "row"), described(average_by)
+      counted(nrow(data), "row"),
+      described(average_by)
     )
   }
   list(group = average_by)
@@ -45,7 +66,12 @@ total_variance <- function(fit, rows, type, size = 1500L) {
   total <- 0
   for (a in seq_along(blocks)) {
     for (b in seq_len(a)) {
-      covariance <- joint_covariance(fit, take(rows, union(blocks[[a]], blocks[[b]])), type, fit$model$transforms)
+      covariance <- joint_covariance(
+        fit,
+        take(rows, union(blocks[[a]], blocks[[b]])),
+        type,
+        fit$model$transforms
+      )
       own <- seq_along(blocks[[a]])
       total <- total + if (a == b) sum(covariance) else 2 * sum(covariance[own, -own])
     }

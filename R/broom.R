@@ -44,7 +44,11 @@ NULL
 tidy.coregp <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   check_dots(...)
   estimate <- stats::coef(x)
-  result <- list(term = names(estimate), estimate = unname(estimate), std.error = unname(sqrt(diag(stats::vcov(x)))))
+  result <- list(
+    term = names(estimate),
+    estimate = unname(estimate),
+    std.error = unname(sqrt(diag(stats::vcov(x))))
+  )
   if (check_flag(conf.int, "conf.int")) {
     result[c("conf.low", "conf.high")] <- matrix_columns(stats::confint(x, level = conf.level))
   }
@@ -57,8 +61,15 @@ glance.coregp <- function(x, ...) {
   check_dots(...)
   value <- stats::logLik(x)
   new_table(list(
-    logLik = as.double(value), AIC = stats::AIC(value), BIC = stats::BIC(value), df = attr(value, "df"),
-    nobs = stats::nobs(x), outputs = length(x$outputs), solver = x$solver, inference = x$inference, converged = x$converged
+    logLik = as.double(value),
+    AIC = stats::AIC(value),
+    BIC = stats::BIC(value),
+    df = attr(value, "df"),
+    nobs = stats::nobs(x),
+    outputs = length(x$outputs),
+    solver = x$solver,
+    inference = x$inference,
+    converged = x$converged
   ))
 }
 

@@ -4,7 +4,9 @@
 limits <- list(outputs = 1000L, depth = 50L, parameters = 5000L, magnitude = 1e100)
 
 check_flag <- function(x, name) {
-  if (!rlang::is_bool(x)) fail("`%s` must be TRUE or FALSE, not %s.", name, described(x))
+  if (!rlang::is_bool(x)) {
+    fail("`%s` must be TRUE or FALSE, not %s.", name, described(x))
+  }
   x
 }
 
@@ -28,8 +30,11 @@ check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), 
     x <- unname(x[which(bad)[1]])
   }
   fail(
-    "`%s` must be %s%s, not %s.", name, if (single) "a single number, finite" else "finite",
-    if (sign == "any") "" else paste(" and", sign), described(x)
+    "`%s` must be %s%s, not %s.",
+    name,
+    if (single) "a single number, finite" else "finite",
+    if (sign == "any") "" else paste(" and", sign),
+    described(x)
   )
 }
 
@@ -43,7 +48,10 @@ check_level <- function(level) {
 check_choice <- function(x, name, choices) {
   if (!rlang::is_string(x) || !x %in% choices) {
     fail(
-      "`%s` must be one of %s, not %s.", name, listed(choices), described(x),
+      "`%s` must be one of %s, not %s.",
+      name,
+      listed(choices),
+      described(x),
       hint = if (rlang::is_string(x)) suggestion(x, choices)
     )
   }
@@ -57,7 +65,9 @@ check_dots <- function(...) {
   }
   known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
   name <- rlang::names2(as.list(substitute(list(...)))[-1])[1]
-  if (name == "") fail("There are too many unnamed arguments.")
+  if (name == "") {
+    fail("There are too many unnamed arguments.")
+  }
   fail("There is no argument `%s`.", name, hint = suggestion(name, known))
 }
 
@@ -67,7 +77,10 @@ check_finite <- function(x, label, where = function(i) sprintf("row %d", i)) {
   if (extremes[1] < -limits$magnitude || extremes[2] > limits$magnitude) {
     bad <- which(abs(x) > limits$magnitude)[1]
     fail(
-      "%s has the value %s in %s.", label, quoted(x[bad]), where(bad),
+      "%s has the value %s in %s.",
+      label,
+      quoted(x[bad]),
+      where(bad),
       hint = "Values must be finite, and within 1e100. Use NA for one that is missing."
     )
   }
@@ -78,8 +91,12 @@ check_matrix_size <- function(rows, cols, control, what) {
   bytes <- 8 * as.numeric(rows) * cols
   if (bytes > control$memory_limit) {
     fail(
-      "%s of %s by %s needs %s, over the limit of %s.", what, counted(rows, "row"),
-      counted(cols, "column"), format_bytes(bytes), format_bytes(control$memory_limit),
+      "%s of %s by %s needs %s, over the limit of %s.",
+      what,
+      counted(rows, "row"),
+      counted(cols, "column"),
+      format_bytes(bytes),
+      format_bytes(control$memory_limit),
       hint = "Ask for fewer at a time, or raise `memory_limit` in `coregp_control()`."
     )
   }

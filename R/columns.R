@@ -10,7 +10,9 @@ check_numeric_column <- function(x, label) {
     }
     refuse_text(x, label)
   }
-  if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
+  if (inherits(x, "POSIXlt")) {
+    x <- as.POSIXct(x)
+  }
   if (!(is.numeric(x) || is.logical(x) || is_time(x)) || NCOL(x) != 1) {
     fail("%s must be one column of numbers, not a %s.", label, class(x)[1])
   }
@@ -39,28 +41,42 @@ refuse_text <- function(x, label, otherwise = NULL) {
     otherwise
   }
   fail(
-    "%s is %s, not numbers: row %d has %s.", label, if (is.factor(x)) "a factor" else "text", row,
-    quoted(as.character(x[row])), hint = hint
+    "%s is %s, not numbers: row %d has %s.",
+    label,
+    if (is.factor(x)) "a factor" else "text",
+    row,
+    quoted(as.character(x[row])),
+    hint = hint
   )
 }
 
 # One output's values as numbers. `classes` are the levels that a yes/no factor had in training.
 response_values <- function(x, likelihood, output, classes = NULL) {
   label <- paste("Output", quoted(output))
-  if (support_of(likelihood) == "binary" && (is.factor(x) || (is.character(x) && !is.null(classes)))) {
+  if (
+    support_of(likelihood) == "binary" && (is.factor(x) || (is.character(x) && !is.null(classes)))
+  ) {
     classes <- classes %||% response_classes(x)
     code <- match(as.character(x), classes)
     bad <- which(!is.na(x) & is.na(code))
     if (length(bad) > 0) {
       fail(
-        "%s has a third class, %s, in row %d, beside %s.", label, quoted(x[bad[1]]), bad[1],
-        listed(classes), hint = "A Bernoulli output takes two classes."
+        "%s has a third class, %s, in row %d, beside %s.",
+        label,
+        quoted(x[bad[1]]),
+        bad[1],
+        listed(classes),
+        hint = "A Bernoulli output takes two classes."
       )
     }
     return(code - 1)
   }
   if ((is.character(x) || is.factor(x)) && !all(is.na(x))) {
-    refuse_text(x, label, "A yes/no output is a logical or a factor, with `bernoulli_likelihood()`.")
+    refuse_text(
+      x,
+      label,
+      "A yes/no output is a logical or a factor, with `bernoulli_likelihood()`."
+    )
   }
   check_finite(check_numeric_column(x, label), label)
 }
@@ -81,7 +97,10 @@ censoring_codes <- function(x, column) {
   bad <- which(!is.na(text) & !text %in% names(known))
   if (length(bad) > 0) {
     fail(
-      "Column %s has the flag %s in row %d.", quoted(column), quoted(x[bad[1]]), bad[1],
+      "Column %s has the flag %s in row %d.",
+      quoted(column),
+      quoted(x[bad[1]]),
+      bad[1],
       hint = "A `censored` flag is \"left\" (or TRUE), \"right\", or \"none\" (or FALSE)."
     )
   }

@@ -16,24 +16,45 @@ BIC.coregp <- function(object, ...) {
 #' @export
 anova.coregp <- function(object, ...) {
   fits <- lapply(list(object, ...), check_fit, "...")
-  if (length(fits) < 2) fail("`anova()` compares two or more fits.", hint = "For one fit, see `summary()`.")
+  if (length(fits) < 2) {
+    fail("`anova()` compares two or more fits.", hint = "For one fit, see `summary()`.")
+  }
   reason <- incomparable(fits)
   if (is.null(reason) && length(unique(lapply(fits, output_forms))) > 1) {
-    reason <- c("they have different transforms, so neither contains the other", "Compare them with `AIC()`.")
+    reason <- c(
+      "they have different transforms, so neither contains the other",
+      "Compare them with `AIC()`."
+    )
   }
-  if (!is.null(reason)) fail("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+  if (!is.null(reason)) {
+    fail("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+  }
   values <- lapply(fits, stats::logLik)
   df <- vapply(values, attr, 1, "df")
   change <- c(NA, diff(df))
   statistic <- 2 * c(NA, diff(as.double(values))) * ifelse(change < 0, -1, 1)
   table <- data.frame(
-    df = df, AIC = vapply(values, stats::AIC, 1), BIC = vapply(values, stats::BIC, 1), logLik = as.double(values),
-    Chisq = statistic, Df = abs(change),
-    `Pr(>Chisq)` = ifelse(change == 0, NA, stats::pchisq(pmax(statistic, 0), abs(change), lower.tail = FALSE)),
+    df = df,
+    AIC = vapply(values, stats::AIC, 1),
+    BIC = vapply(values, stats::BIC, 1),
+    logLik = as.double(values),
+    Chisq = statistic,
+    Df = abs(change),
+    `Pr(>Chisq)` = ifelse(
+      change == 0,
+      NA,
+      stats::pchisq(pmax(statistic, 0), abs(change), lower.tail = FALSE)
+    ),
     check.names = FALSE
   )
-  labels <- lapply(as.list(substitute(list(object, ...)))[-1], function(x) if (is.name(x)) as.character(x))
-  row.names(table) <- make.unique(ifelse(lengths(labels) > 0, as.character(labels), paste("model", seq_along(fits))))
+  labels <- lapply(as.list(substitute(list(object, ...)))[-1], function(x) {
+    if (is.name(x)) as.character(x)
+  })
+  row.names(table) <- make.unique(ifelse(
+    lengths(labels) > 0,
+    as.character(labels),
+    paste("model", seq_along(fits))
+  ))
   heading <- sprintf("Likelihood-ratio tests (%s)\n", objective_name(object))
   structure(table, heading = heading, class = c("anova", "data.frame"))
 }
@@ -52,13 +73,19 @@ incomparable <- function(fits) {
   }
   differ <- function(describe) {
     described <- lapply(fits, describe)
-    !all(vapply(described, function(one) isTRUE(all.equal(one, described[[1]], tolerance = 1e-10)), NA))
+    !all(vapply(
+      described,
+      function(one) isTRUE(all.equal(one, described[[1]], tolerance = 1e-10)),
+      NA
+    ))
   }
   by_name <- function(fit, values) unname(values[order(fit$outputs, method = "radix")])
   is_reml <- function(fit) fit$model$method == "REML" && length(fit$state$coefficients) > 0
   if (differ(function(fit) sort(fit$model$observations$observed))) {
     c("they are fits to different data", "Fit them to the same observations.")
-  } else if (differ(function(fit) by_name(fit, vapply(fit$likelihoods, support_of, "") == "real"))) {
+  } else if (
+    differ(function(fit) by_name(fit, vapply(fit$likelihoods, support_of, "") == "real"))
+  ) {
     c("one has densities where another has probabilities", "Score both with `cross_validate()`.")
   } else if (differ(is_reml)) {
     c("some use REML and some ML", "Fit them all with `method = \"ML\"`.")

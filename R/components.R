@@ -1,7 +1,8 @@
 # The covariance between outputs at one place, term by term.
 
-# A list of `terms`, their noise-free `total`, the `noise`, and the `latent` matrices that add up to it. Each
-# component has its P x P `value`, and `slope(p, q)`: an entry's derivative in every parameter.
+# A list of `terms`, their noise-free `total`, the `noise`, and the `latent` matrices that add up to
+# the total. Each component has its P x P `value`, and `slope(p, q)`: an entry's derivative in every
+# parameter.
 covariance_components <- function(fit) {
   x <- fit$model$observations$x
   # A linear kernel's variance differs from place to place, so it is averaged over some sites.
@@ -15,21 +16,35 @@ covariance_components <- function(fit) {
   noise_free[, fit$model$replicate_column] <- Inf
 
   whole <- lapply(nodes, function(node) weighted_b(node, multiplier(spec, node, x), values))
-  latent <- lapply(nodes, function(node) weighted_b(node, multiplier(spec, node, noise_free), values))
+  latent <- lapply(nodes, function(node) {
+    weighted_b(node, multiplier(spec, node, noise_free), values)
+  })
   # Kernels outside any term act alike on all outputs.
   common <- multiplier(spec, NULL, noise_free)
   ones <- matrix(1, length(fit$outputs), length(fit$outputs))
-  common <- list(value = common(values) * ones, slope = local({
-    slopes <- multiplier_slopes(common, values)
-    function(p, q) slopes
-  }))
+  common <- list(
+    value = common(values) * ones,
+    slope = local({
+      slopes <- multiplier_slopes(common, values)
+      function(p, q) slopes
+    })
+  )
   parts <- c(latent, list(common))
-  list(terms = whole, total = component_sum(parts), noise = whole_error(fit, whole, latent), latent = lapply(parts, function(part) part$value))
+  list(
+    terms = whole,
+    total = component_sum(parts),
+    noise = whole_error(fit, whole, latent),
+    latent = lapply(parts, function(part) part$value)
+  )
 }
 
 # The nuggets plus the Gaussian noise, and the names of those `terms`; NULL without a nugget.
 whole_error <- function(fit, whole, latent) {
-  is_nugget <- vapply(names(whole), function(term) all(latent[[term]]$value == 0) && any(whole[[term]]$value != 0), NA)
+  is_nugget <- vapply(
+    names(whole),
+    function(term) all(latent[[term]]$value == 0) && any(whole[[term]]$value != 0),
+    NA
+  )
   if (!any(is_nugget)) {
     return(NULL)
   }
@@ -58,14 +73,23 @@ multiplier <- function(spec, node, x) {
       if (part$type != "coregionalization") {
         return(part)
       }
-      part[c("type", "n_parameters", "rank")] <- list(if (identical(part$offset, keep)) "product" else "sum", 0L, 0L)
+      part[c("type", "n_parameters", "rank")] <- list(
+        if (identical(part$offset, keep)) "product" else "sum",
+        0L,
+        0L
+      )
       part
     })
   }
   with <- rewrite(node$offset)
   without <- rewrite(NULL)
-  size <- function(own, values) mean(in_core(cpp_kernel_diagonal(list(spec = own, values = values), x)))
-  variances <- Filter(function(part) length(part$parts) == 0 && part$type != "coregionalization", all_nodes(spec))
+  size <- function(own, values) {
+    mean(in_core(cpp_kernel_diagonal(list(spec = own, values = values), x)))
+  }
+  variances <- Filter(
+    function(part) length(part$parts) == 0 && part$type != "coregionalization",
+    all_nodes(spec)
+  )
   structure(
     function(values) size(with, values) - if (is.null(node)) 0 else size(without, values),
     variances = vapply(variances, function(part) part$offset + 1L, 1L)
@@ -87,14 +111,21 @@ weighted_b <- function(node, multiplier, values) {
   loadings <- index[, seq_len(node$rank), drop = FALSE]
   node$columns <- 1L
   levels <- matrix(as.double(seq_len(n_outputs)))
-  b <- in_core(cpp_kernel_matrix(list(spec = node, values = values), levels, levels, core_settings()))
+  b <- in_core(cpp_kernel_matrix(
+    list(spec = node, values = values),
+    levels,
+    levels,
+    core_settings()
+  ))
   weight <- multiplier(values)
   by_weight <- multiplier_slopes(multiplier, values)
   list(value = weight * b, slope = function(p, q) {
     slopes <- b[p, q] * by_weight
     slopes[loadings[p, ]] <- weight * values[loadings[q, ]]
     slopes[loadings[q, ]] <- (1 + (p == q)) * weight * values[loadings[p, ]]
-    if (p == q) slopes[index[p, node$rank + 1L]] <- weight
+    if (p == q) {
+      slopes[index[p, node$rank + 1L]] <- weight
+    }
     slopes
   })
 }
@@ -104,10 +135,13 @@ weighted_b <- function(node, multiplier, values) {
 variance_split <- function(fit) {
   components <- covariance_components(fit)
   process <- diag(components$total$value)
-  own <- Reduce(`+`, lapply(components$latent, function(b) {
-    sd <- pmax(sqrt(diag(b)), 1e-150)
-    diag(b) / diag(solve(b / tcrossprod(sd) + diag(1e-12 + (diag(b) == 0), nrow(b)), tol = 0))
-  }))
+  own <- Reduce(
+    `+`,
+    lapply(components$latent, function(b) {
+      sd <- pmax(sqrt(diag(b)), 1e-150)
+      diag(b) / diag(solve(b / tcrossprod(sd) + diag(1e-12 + (diag(b) == 0), nrow(b)), tol = 0))
+    })
+  )
   first <- take(fit$model$observations["x"], rep(1L, length(fit$outputs)))
   first$output <- seq_along(fit$outputs)
   first$x[, fit$model$output_column] <- first$output
@@ -115,7 +149,10 @@ variance_split <- function(fit) {
   noise <- ifelse(is.na(noise), 0, noise) + nugget_variance(fit, first)
   total <- process + noise
   new_table(list(
-    output = fit$outputs, variance = total, shared = pmax(process - own, 0) / total,
-    own = pmin(own, process) / total, noise = ifelse(is.finite(noise), noise / total, 1)
+    output = fit$outputs,
+    variance = total,
+    shared = pmax(process - own, 0) / total,
+    own = pmin(own, process) / total,
+    noise = ifelse(is.finite(noise), noise / total, 1)
   ))
 }

@@ -4,7 +4,8 @@
 fail <- function(format, ..., hint = NULL, class = NULL) {
   rlang::abort(
     c(sprintf(format, ...), i = hint),
-    class = c(class, "coregp_error"), call = NULL
+    class = c(class, "coregp_error"),
+    call = NULL
   )
 }
 

@@ -25,12 +25,20 @@
 #' @examples
 #' fit <- coregp(y ~ x, two_sines, output = "output", control = coregp_control(threads = 1))
 #' @export
-coregp_control <- function(threads = getOption("coregp.threads"), max_iterations = 200L,
-                           tolerance = 1e-7, starts = NULL, neighbours = NULL,
-                           progress = getOption("coregp.progress", interactive()),
-                           memory_limit = getOption("coregp.memory_limit", 8e9), ...) {
+coregp_control <- function(
+  threads = getOption("coregp.threads"),
+  max_iterations = 200L,
+  tolerance = 1e-7,
+  starts = NULL,
+  neighbours = NULL,
+  progress = getOption("coregp.progress", interactive()),
+  memory_limit = getOption("coregp.memory_limit", 8e9),
+  ...
+) {
   check_dots(...)
-  if (!identical(memory_limit, Inf)) check_numbers(memory_limit, "memory_limit", "positive", TRUE)
+  if (!identical(memory_limit, Inf)) {
+    check_numbers(memory_limit, "memory_limit", "positive", TRUE)
+  }
   control <- list(
     threads = if (!is.null(threads)) check_count(threads, "threads", highest = 1024L),
     max_iterations = check_count(max_iterations, "max_iterations", lowest = 0L),
@@ -78,8 +86,10 @@ coregp_backend <- function(control = coregp_control()) {
   settings <- core_settings(check_control(control))
   state <- in_core(cpp_backend(settings))
   list(
-    threads = settings$threads, instructions = instruction_sets[state[1]],
-    tuned_blas = state[2] == 1, backend = if (state[3] == 1) "lapack" else "eigen"
+    threads = settings$threads,
+    instructions = instruction_sets[state[1]],
+    tuned_blas = state[2] == 1,
+    backend = if (state[3] == 1) "lapack" else "eigen"
   )
 }
 
@@ -88,14 +98,21 @@ instruction_sets <- c("baseline", "avx2", "avx512")
 # What a C++ session needs.
 core_settings <- function(control = NULL) {
   threads <- control$threads %||% getOption("coregp.threads") %||% min(cpp_hardware_threads(), 16L)
-  if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) threads <- min(threads, 2L)
+  if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) {
+    threads <- min(threads, 2L)
+  }
   backend <- getOption("coregp.backend", "auto")
   widest <- getOption("coregp.dispatch", TRUE)
-  if (rlang::is_bool(widest)) widest <- if (widest) "avx512" else "baseline"
+  if (rlang::is_bool(widest)) {
+    widest <- if (widest) "avx512" else "baseline"
+  }
   list(
     threads = threads,
     backend = check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack")),
-    instructions = match(check_choice(widest, "coregp.dispatch", instruction_sets), instruction_sets)
+    instructions = match(
+      check_choice(widest, "coregp.dispatch", instruction_sets),
+      instruction_sets
+    )
   )
 }
 

@@ -68,27 +68,40 @@
 #' opposed <- coregionalization_kernel(2, W = c(0.3, -0.3), kappa = c(0.01, 0.01))
 #' icm + select_dimensions(matern12_kernel(), 1) * select_dimensions(opposed, 2)
 #' @export
-coregionalization_kernel <- function(n_outputs, rank = 1L,
-                                     W = NULL, # nolint: object_name_linter.
-                                     kappa = NULL, ...) {
+coregionalization_kernel <- function(
+  n_outputs,
+  rank = 1L,
+  W = NULL, # nolint: object_name_linter.
+  kappa = NULL,
+  ...
+) {
   check_dots(...)
   n_outputs <- check_count(n_outputs, "n_outputs", highest = limits$outputs)
-  if (missing(rank) && is.matrix(W)) rank <- ncol(W)
+  if (missing(rank) && is.matrix(W)) {
+    rank <- ncol(W)
+  }
   rank <- check_count(rank, "rank", lowest = 0L, highest = n_outputs)
   given <- c("W", "kappa")[!c(is.null(W), is.null(kappa))]
   loadings <- W %||% numeric(n_outputs * rank)
   if (length(loadings) != n_outputs * rank || (is.matrix(W) && nrow(W) != n_outputs)) {
     fail(
-      "`W` must be %d by %d (`n_outputs` by `rank`), but it has %s.", n_outputs, rank,
+      "`W` must be %d by %d (`n_outputs` by `rank`), but it has %s.",
+      n_outputs,
+      rank,
       if (is.matrix(W)) sprintf("%d by %d", nrow(W), ncol(W)) else counted(length(W), "value")
     )
   }
-  if (rank > 0) check_numbers(loadings, "W")
+  if (rank > 0) {
+    check_numbers(loadings, "W")
+  }
   kappa <- check_numbers(kappa %||% 1, "kappa", "non-negative")
   if (!length(kappa) %in% c(1, n_outputs)) {
     fail("`kappa` has %s for %s.", counted(length(kappa), "value"), counted(n_outputs, "output"))
   }
-  values <- list(W = matrix(as.double(loadings), n_outputs, rank), kappa = rep_len(kappa, n_outputs))
+  values <- list(
+    W = matrix(as.double(loadings), n_outputs, rank),
+    kappa = rep_len(kappa, n_outputs)
+  )
   new_kernel("coregionalization", values, given)
 }
 

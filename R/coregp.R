@@ -98,15 +98,35 @@
 #' # Long data, in which one output runs ahead of the other.
 #' coregp(y ~ x, subset(two_sines, split == "train"), output = "output", delay = TRUE)
 #' @export
-coregp <- function(formula, data, output = NULL, kernel = matern32_kernel(), rank = NULL,
-                   mean = ~1, likelihood = gaussian_likelihood(), transform = "none",
-                   known_variance = NULL, censored = NULL, lonlat = FALSE, delay = FALSE,
-                   fidelity = NULL, method = "REML", start = NULL, optimize = TRUE, fixed = NULL,
-                   inference = "auto", solver = "auto",
-                   na.action = na.omit, # nolint: object_name_linter.
-                   control = coregp_control(), own_kernel = NULL, ...) {
+coregp <- function(
+  formula,
+  data,
+  output = NULL,
+  kernel = matern32_kernel(),
+  rank = NULL,
+  mean = ~1,
+  likelihood = gaussian_likelihood(),
+  transform = "none",
+  known_variance = NULL,
+  censored = NULL,
+  lonlat = FALSE,
+  delay = FALSE,
+  fidelity = NULL,
+  method = "REML",
+  start = NULL,
+  optimize = TRUE,
+  fixed = NULL,
+  inference = "auto",
+  solver = "auto",
+  na.action = na.omit, # nolint: object_name_linter.
+  control = coregp_control(),
+  own_kernel = NULL,
+  ...
+) {
   check_dots(...)
-  if (missing(data)) fail("`data` is missing.", hint = "Give the data frame that `formula` refers to.")
+  if (missing(data)) {
+    fail("`data` is missing.", hint = "Give the data frame that `formula` refers to.")
+  }
   arguments <- mget(setdiff(names(formals()), c("data", "...")))
   arguments["lonlat"] <- list(if (!missing(lonlat)) check_flag(lonlat, "lonlat"))
   fit_frame(arguments, data)
@@ -124,8 +144,15 @@ fit_frame <- function(arguments, data, context = list()) {
 
   # What update() repeats, without the environments and earlier fits that it came in.
   arguments$formula <- prepared$frame$formula
-  arguments$mean <- rapply(list(arguments$mean), detach_formula, how = "replace", columns = names(prepared$data))[[1]]
-  if (inherits(arguments$start, "coregp")) arguments$start <- start_values(arguments$start, fit$parameters$label)
+  arguments$mean <- rapply(
+    list(arguments$mean),
+    detach_formula,
+    how = "replace",
+    columns = names(prepared$data)
+  )[[1]]
+  if (inherits(arguments$start, "coregp")) {
+    arguments$start <- start_values(arguments$start, fit$parameters$label)
+  }
   fit[c("frame", "data", "arguments")] <- list(prepared$frame, prepared$data, arguments)
   fit
 }
@@ -133,22 +160,45 @@ fit_frame <- function(arguments, data, context = list()) {
 prepare_frame <- function(arguments, data, origins = NULL) {
   method <- check_choice(arguments$method, "method", c("REML", "ML"))
   data <- as_plain_table(data, "data")
-  if (nrow(data) == 0) fail("`data` has no rows.")
+  if (nrow(data) == 0) {
+    fail("`data` has no rows.")
+  }
   parsed <- new_frame(arguments, data)
   frame <- parsed$frame
-  for (k in seq_along(origins)) frame$axes[[k]]$origin <- origins[[k]]
+  for (k in seq_along(origins)) {
+    frame$axes[[k]]$origin <- origins[[k]]
+  }
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
-  kernels <- c(input_kernels(arguments$kernel, "kernel"), lapply(own_terms(arguments$own_kernel, frame$outputs), `[[`, "kernel"))
+  kernels <- c(
+    input_kernels(arguments$kernel, "kernel"),
+    lapply(own_terms(arguments$own_kernel, frame$outputs), `[[`, "kernel")
+  )
   frame$has_replicates <- any(vapply(kernels, has_type, NA, "white_noise"))
 
   cells <- observed_cells(frame, data, likelihoods, "data", parsed$responses)
-  if (length(cells$row) == 0) fail("There are no observed values to fit.")
+  if (length(cells$row) == 0) {
+    fail("There are no observed values to fit.")
+  }
   frame <- with_trends(frame, data, arguments$mean, cells)
-  cells <- drop_incomplete(locate_cells(frame, data, cells, "data"), frame, data, arguments$na.action)
+  cells <- drop_incomplete(
+    locate_cells(frame, data, cells, "data"),
+    frame,
+    data,
+    arguments$na.action
+  )
   frame$excluded <- attr(cells, "excluded")
-  if (frame$has_replicates) cells <- number_replicates(cells, frame)
+  if (frame$has_replicates) {
+    cells <- number_replicates(cells, frame)
+  }
 
   layout <- frame_layout(frame, method)
-  if (arguments$inference == "variational" || any(needs_sites(cells, likelihoods))) layout$method <- "ML"
-  list(frame = frame, data = data, likelihoods = likelihoods, model = new_model(cells, layout, likelihoods))
+  if (arguments$inference == "variational" || any(needs_sites(cells, likelihoods))) {
+    layout$method <- "ML"
+  }
+  list(
+    frame = frame,
+    data = data,
+    likelihoods = likelihoods,
+    model = new_model(cells, layout, likelihoods)
+  )
 }

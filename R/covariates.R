@@ -4,9 +4,13 @@
 trend_formulas <- function(mean, outputs, columns) {
   formulas <- if (rlang::is_formula(mean)) list(mean) else mean
   if (!is.list(formulas) || !all(vapply(formulas, rlang::is_formula, NA, lhs = FALSE))) {
-    fail("`mean` must be a one-sided formula such as `~ landuse`, or a list of them named by output.")
+    fail(
+      "`mean` must be a one-sided formula such as `~ landuse`, or a list of them named by output."
+    )
   }
-  if ("." %in% unlist(lapply(formulas, all.vars))) fail("`mean` cannot hold `.`; name its terms.")
+  if ("." %in% unlist(lapply(formulas, all.vars))) {
+    fail("`mean` cannot hold `.`; name its terms.")
+  }
   per_output(lapply(formulas, detach_formula, columns), outputs, "mean", default = intercept_only)
 }
 
@@ -19,21 +23,39 @@ new_trend_terms <- function(formula, data, used) {
   if (length(variables) == 0) {
     return(list(names = rep("(Intercept)", attr(terms, "intercept"))))
   }
-  for (variable in variables) check_variables(variable, data, environment(formula), "data", NULL)
+  for (variable in variables) {
+    check_variables(variable, data, environment(formula), "data", NULL)
+  }
   columns <- intersect(all.vars(formula), names(data))
-  for (name in columns) check_covariate(data[[name]], name)
+  for (name in columns) {
+    check_covariate(data[[name]], name)
+  }
   # poly() and its kin refuse missing values, unless the formula itself deals with them.
   complete <- stats::complete.cases(data[columns], used) & used
-  if (!any(complete)) complete <- used
-  frame <- trend_frame(terms, with_outside_columns(data, formula)[complete, , drop = FALSE], drop.unused.levels = TRUE)
+  if (!any(complete)) {
+    complete <- used
+  }
+  frame <- trend_frame(
+    terms,
+    with_outside_columns(data, formula)[complete, , drop = FALSE],
+    drop.unused.levels = TRUE
+  )
   terms <- attr(frame, "terms")
   levels <- stats::.getXlevels(terms, frame)
   for (name in names(levels)[lengths(levels) < 2]) {
-    fail("The factor %s in `mean` has only one level, %s.", quoted(name), listed(levels[[name]]), hint = "Leave it out.")
+    fail(
+      "The factor %s in `mean` has only one level, %s.",
+      quoted(name),
+      listed(levels[[name]]),
+      hint = "Leave it out."
+    )
   }
   design <- stats::model.matrix(terms, frame)
   list(
-    terms = terms, levels = levels, contrasts = attr(design, "contrasts"), names = colnames(design),
+    terms = terms,
+    levels = levels,
+    contrasts = attr(design, "contrasts"),
+    names = colnames(design),
     prototype = data[0, columns, drop = FALSE]
   )
 }
@@ -41,21 +63,29 @@ new_trend_terms <- function(formula, data, used) {
 # The formula's columns, and any vectors as long as them that it finds outside the data.
 with_outside_columns <- function(data, formula) {
   columns <- as.list(data[intersect(all.vars(formula), names(data))])
-  outside <- mget(setdiff(all.vars(formula), names(data)), environment(formula), ifnotfound = list(NULL))
+  outside <- mget(
+    setdiff(all.vars(formula), names(data)),
+    environment(formula),
+    ifnotfound = list(NULL)
+  )
   is_column <- vapply(outside, function(x) is.atomic(x) && NROW(x) == nrow(data), NA)
   structure(new_table(c(columns, outside[is_column])), row.names = .set_row_names(nrow(data)))
 }
 
 check_covariate <- function(x, name) {
   label <- paste("Covariate", quoted(name))
-  if (is.numeric(x)) check_finite(x, label)
+  if (is.numeric(x)) {
+    check_finite(x, label)
+  }
   if (!is.character(x) && !is.factor(x)) {
     return()
   }
   values <- unique(as.character(x))
   is_number <- grepl("^\\s*[<>]?\\s*[-+]?[0-9]*[.,]?[0-9]+\\s*$", values, useBytes = TRUE)
   is_code <- grepl("^[0-9]+$", values, useBytes = TRUE)
-  if (length(values) > 10 && mean(is_number) > 0.8 && !all(is_code | is.na(values))) refuse_text(x, label)
+  if (length(values) > 10 && mean(is_number) > 0.8 && !all(is_code | is.na(values))) {
+    refuse_text(x, label)
+  }
 }
 
 trend_frame <- function(terms, data, ...) {
@@ -80,18 +110,25 @@ trend_values <- function(own, data, rows, argument) {
     unknown <- which(!is.na(text) & !text %in% own$levels[[name]])
     if (length(unknown) > 0 && argument == "newdata") {
       fail(
-        "`newdata` has the level %s of %s in row %d, which the fit has not seen.", quoted(text[unknown[1]]),
-        quoted(name), rows[unknown[1]], hint = sprintf("The levels are %s.", listed(own$levels[[name]]))
+        "`newdata` has the level %s of %s in row %d, which the fit has not seen.",
+        quoted(text[unknown[1]]),
+        quoted(name),
+        rows[unknown[1]],
+        hint = sprintf("The levels are %s.", listed(own$levels[[name]]))
       )
     }
     frame[[name]] <- factor(text, own$levels[[name]])
   }
   values <- list(
-    covariates = unname(stats::model.matrix(own$terms, frame, own$contrasts)[, , drop = FALSE]),
+    covariates = unname(stats::model.matrix(own$terms, frame, own$contrasts)[,, drop = FALSE]),
     offset = as.vector(stats::model.offset(frame))
   )
   where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])
-  check_finite(c(values$covariates, values$offset), sprintf("The trend `%s`", deparse1(own$terms[[2]])), where)
+  check_finite(
+    c(values$covariates, values$offset),
+    sprintf("The trend `%s`", deparse1(own$terms[[2]])),
+    where
+  )
   values
 }
 
@@ -103,11 +140,22 @@ like_prototype <- function(x, prototype, name) {
   if (all(is.na(x))) {
     return(prototype[rep(NA_integer_, length(x))])
   }
-  if (is_category(x)) refuse_text(x, paste("Covariate", quoted(name)))
-  if (input_kind(x, name) != input_kind(prototype, name) || is.logical(x) != is.logical(prototype)) {
-    fail("Covariate %s must be a %s, as in the fit, not a %s.", quoted(name), class(prototype)[1], class(x)[1])
+  if (is_category(x)) {
+    refuse_text(x, paste("Covariate", quoted(name)))
   }
-  if (inherits(x, "difftime")) units(x) <- units(prototype)
+  if (
+    input_kind(x, name) != input_kind(prototype, name) || is.logical(x) != is.logical(prototype)
+  ) {
+    fail(
+      "Covariate %s must be a %s, as in the fit, not a %s.",
+      quoted(name),
+      class(prototype)[1],
+      class(x)[1]
+    )
+  }
+  if (inherits(x, "difftime")) {
+    units(x) <- units(prototype)
+  }
   x
 }
 
@@ -116,11 +164,19 @@ cell_covariates <- function(frame, data, cells, argument) {
   width <- max(vapply(frame$trends, function(own) length(own$names), 1L))
   result <- list(covariates = matrix(0, length(cells$row), width), offset = NULL)
   for (k in seq_along(frame$trends)) {
-    i <- if (length(frame$trends) == 1) seq_along(cells$row) else which(frame$trend_of_output[cells$output] == k)
-    if (length(i) == 0) next
+    i <- if (length(frame$trends) == 1) {
+      seq_along(cells$row)
+    } else {
+      which(frame$trend_of_output[cells$output] == k)
+    }
+    if (length(i) == 0) {
+      next
+    }
     values <- trend_values(frame$trends[[k]], data, cells$row[i], argument)
     result$covariates[i, seq_len(ncol(values$covariates))] <- values$covariates
-    if (!is.null(values$offset)) result$offset <- replace(result$offset %||% numeric(length(cells$row)), i, values$offset)
+    if (!is.null(values$offset)) {
+      result$offset <- replace(result$offset %||% numeric(length(cells$row)), i, values$offset)
+    }
   }
   result
 }

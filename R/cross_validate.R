@@ -41,13 +41,22 @@
 #' cross_validate(fit, independent = TRUE)
 #' cross_validate(fit, folds = air$Month)
 #' @export
-cross_validate <- function(fit, by = "value", folds = NULL, refit = FALSE, independent = FALSE,
-                           level = 0.95, ...) {
+cross_validate <- function(
+  fit,
+  by = "value",
+  folds = NULL,
+  refit = FALSE,
+  independent = FALSE,
+  level = 0.95,
+  ...
+) {
   check_dots(...)
   check_fit(fit)
   plan <- list(
-    by = check_choice(by, "by", c("value", "site")), refit = check_flag(refit, "refit"),
-    level = check_level(level), has_folds = !is.null(folds)
+    by = check_choice(by, "by", c("value", "site")),
+    refit = check_flag(refit, "refit"),
+    level = check_level(level),
+    has_folds = !is.null(folds)
   )
   check_flag(independent, "independent")
   labels <- fold_labels(fit, by, folds)
@@ -55,7 +64,9 @@ cross_validate <- function(fit, by = "value", folds = NULL, refit = FALSE, indep
   observations <- fit$model$observations
   scores <- score_table(fit, values)
   if (independent) {
-    alone <- by_output(fit, observations$output, function(p, i) held_out(output_alone(fit, p), labels[i], plan))
+    alone <- by_output(fit, observations$output, function(p, i) {
+      held_out(output_alone(fit, p), labels[i], plan)
+    })
     others <- score_table(fit, alone)[score_names]
     scores[paste0(score_names, "_independent")] <- others
     scores <- scores[c("output", "n", rbind(score_names, paste0(score_names, "_independent")))]
@@ -63,12 +74,25 @@ cross_validate <- function(fit, by = "value", folds = NULL, refit = FALSE, indep
   if (anyNA(values$mean)) {
     caution(
       "%s cannot be predicted, because without their fold the trend has no data.",
-      counted(sum(is.na(values$mean)), "held-out value"), hint = "They are NA, and left out of the scores."
+      counted(sum(is.na(values$mean)), "held-out value"),
+      hint = "They are NA, and left out of the scores."
     )
   }
-  known <- list(fold = labels, observed = observations$observed, censored = is_censored(observations))
-  predictions <- result_table(fit, training_inputs(fit), list(row = training_rows(fit), output = observations$output), c(known, values))
-  structure(list(predictions = with_geometry(predictions), scores = scores, plan = plan), class = "coregp_cv")
+  known <- list(
+    fold = labels,
+    observed = observations$observed,
+    censored = is_censored(observations)
+  )
+  predictions <- result_table(
+    fit,
+    training_inputs(fit),
+    list(row = training_rows(fit), output = observations$output),
+    c(known, values)
+  )
+  structure(
+    list(predictions = with_geometry(predictions), scores = scores, plan = plan),
+    class = "coregp_cv"
+  )
 }
 
 #' @rdname cross_validate
@@ -85,14 +109,24 @@ print.coregp_cv <- function(x, ...) {
 }
 
 is_censored <- function(observations) {
-  if (is.null(observations$censoring)) logical(length(observations$row)) else observations$censoring != 0
+  if (is.null(observations$censoring)) {
+    logical(length(observations$row))
+  } else {
+    observations$censoring != 0
+  }
 }
 
 training_inputs <- function(fit) {
-  if (is.null(fit$frame)) matrix_query(fit, NULL, NULL)$inputs else input_variables(fit$frame, fit$data)
+  if (is.null(fit$frame)) {
+    matrix_query(fit, NULL, NULL)$inputs
+  } else {
+    input_variables(fit$frame, fit$data)
+  }
 }
 
-training_rows <- function(fit) if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
+training_rows <- function(fit) {
+  if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
+}
 
 # A label for each observation.
 fold_labels <- function(fit, by, folds) {
@@ -100,10 +134,18 @@ fold_labels <- function(fit, by, folds) {
   if (length(folds) > 1) {
     n_rows <- if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
     if (!is.atomic(folds) || length(folds) != n_rows) {
-      fail("`folds` must be a count, or a label for each of the data's %s, not %s.", counted(n_rows, "row"), described(folds))
+      fail(
+        "`folds` must be a count, or a label for each of the data's %s, not %s.",
+        counted(n_rows, "row"),
+        described(folds)
+      )
     }
-    if (anyNA(folds[row])) fail("`folds` is missing (NA) in row %d.", row[is.na(folds[row])][1])
-    if (length(unique(folds[row])) < 2) fail("`folds` must have at least two different labels.")
+    if (anyNA(folds[row])) {
+      fail("`folds` is missing (NA) in row %d.", row[is.na(folds[row])][1])
+    }
+    if (length(unique(folds[row])) < 2) {
+      fail("`folds` must have at least two different labels.")
+    }
     return(unname(folds[row]))
   }
   unit <- if (by == "site") observation_sites(fit$model) else seq_along(row)
@@ -117,14 +159,23 @@ fold_labels <- function(fit, by, folds) {
 held_out <- function(fit, labels, plan) {
   fold <- match(labels, unique(labels))
   # Other solvers give only small blocks of the inverse cheaply; a large fold is quicker to redo.
-  is_closed_form <- fit$solver == "dense" || !plan$has_folds || (fit$solver != "vecchia" && max(tabulate(fold)) <= 64)
+  is_closed_form <- fit$solver == "dense" ||
+    !plan$has_folds ||
+    (fit$solver != "vecchia" && max(tabulate(fold)) <= 64)
   if (!plan$refit && is_closed_form && (fit$inference == "exact" || !plan$has_folds)) {
     latent <- call_engine(fit, cpp_leave_out, fold)
     latent$variance <- pmax(latent$variance, 0)
     return(held_out_columns(fit, fit$model$observations, latent, plan$level))
   }
   groups <- unname(split(seq_along(fold), fold))
-  parts <- map_tasks(length(groups), function(k) groups[[k]], predict_fold, without_data(fit), plan, name = "Cross-validating")
+  parts <- map_tasks(
+    length(groups),
+    function(k) groups[[k]],
+    predict_fold,
+    without_data(fit),
+    plan,
+    name = "Cross-validating"
+  )
   take(bind_tables(parts), order(unlist(groups)))
 }
 
@@ -139,7 +190,9 @@ predict_fold <- function(held, fit, plan) {
 held_out_columns <- function(fit, rows, latent, level) {
   density <- log_density(fit, rows, latent)
   latent$variance <- latent$variance + (rows$known_variance %||% 0)
-  columns <- by_output(fit, rows$output, function(p, i) summarize_output(channel_of(fit, p), take(latent, i), "response", level))
+  columns <- by_output(fit, rows$output, function(p, i) {
+    summarize_output(channel_of(fit, p), take(latent, i), "response", level)
+  })
   c(columns, list(log_density = density))
 }
 
@@ -149,11 +202,16 @@ score_table <- function(fit, values) {
   observations <- fit$model$observations
   y <- replace(observations$observed, is_censored(observations), NA)
   groups <- rows_by_output(observations$output, length(fit$outputs))
-  average <- function(x) vapply(groups, function(i) if (all(is.na(x[i]))) NA_real_ else mean(x[i], na.rm = TRUE), 1)
+  average <- function(x) {
+    vapply(groups, function(i) if (all(is.na(x[i]))) NA_real_ else mean(x[i], na.rm = TRUE), 1)
+  }
   centre <- ifelse(is.infinite(values$mean), values$median, values$mean)
   new_table(list(
-    output = output_factor(seq_along(groups), fit$outputs), n = lengths(groups), rmse = sqrt(average((y - centre)^2)),
-    mae = average(abs(y - values$median)), nlpd = -average(values$log_density),
+    output = output_factor(seq_along(groups), fit$outputs),
+    n = lengths(groups),
+    rmse = sqrt(average((y - centre)^2)),
+    mae = average(abs(y - values$median)),
+    nlpd = -average(values$log_density),
     coverage = average(y >= values$lower & y <= values$upper)
   ))
 }
@@ -165,7 +223,10 @@ output_alone <- function(fit, p) {
   observations$output[] <- 1L
   observations$x[, model$output_column] <- 1
   layout <- layout_of(model)
-  layout[c("outputs", "transforms", "covariate_names")] <- take(layout[c("outputs", "transforms", "covariate_names")], p)
+  layout[c("outputs", "transforms", "covariate_names")] <- take(
+    layout[c("outputs", "transforms", "covariate_names")],
+    p
+  )
   kernel <- map_nodes(fit$kernel, function(node) {
     if (node$type == "delay") {
       return(node$parts[[1]])

@@ -31,8 +31,16 @@ spectral_peaks <- function(time, values, by_output) {
   is_peak <- c(FALSE, diff(sign(diff(power))) < 0, FALSE) & cycles > 1.5 & cycles < n_bins / 8
   peaks <- which(is_peak)
   peaks <- utils::head(peaks[order(-power[peaks] * cycles[peaks])], 30)
-  background <- vapply(peaks, function(k) {
-    stats::median(power[max(2, floor(k / 1.6)):min(size, ceiling(1.6 * k) + 16)])
-  }, 1)
-  list(period = extent / cycles[peaks], power = power[peaks], prominence = power[peaks] / background)
+  background <- vapply(
+    peaks,
+    function(k) {
+      stats::median(power[max(2, floor(k / 1.6)):min(size, ceiling(1.6 * k) + 16)])
+    },
+    1
+  )
+  list(
+    period = extent / cycles[peaks],
+    power = power[peaks],
+    prominence = power[peaks] / background
+  )
 }

@@ -10,7 +10,9 @@ delay_candidates <- function(table, spec, model, survey) {
   index <- own_indices(node)
   current <- table$value[index]
   is_kept <- (table$held | table$started)[index]
-  scanned <- if (!all(is_kept)) scan_delays(survey$x[, node$columns[1]], survey$standard, survey$by_output)
+  scanned <- if (!all(is_kept)) {
+    scan_delays(survey$x[, node$columns[1]], survey$standard, survey$by_output)
+  }
   scanned <- lapply(scanned, function(delays) ifelse(is_kept, current, current[1] + delays))
   values <- unique(if (any(current != 0)) c(list(current), scanned) else c(scanned, list(current)))
   shifts <- lapply(values, function(delays) list(column = node$columns[1], delays = delays))
@@ -63,7 +65,10 @@ series_spectra <- function(time, values, grid) {
 lag_peaks <- function(a, b, grid) {
   steps <- seq(-(length(grid) %/% 2L), length(grid) %/% 2L)
   gain <- function(a, b) {
-    sums <- Re(stats::mvfft(Conj(a[, c(1, 2, 1, 3, 1, 2)]) * b[, c(1, 1, 2, 1, 3, 2)], inverse = TRUE))
+    sums <- Re(stats::mvfft(
+      Conj(a[, c(1, 2, 1, 3, 1, 2)]) * b[, c(1, 1, 2, 1, 3, 2)],
+      inverse = TRUE
+    ))
     sums <- sums[steps %% nrow(sums) + 1L, ] / nrow(sums)
     means <- sums / pmax(sums[, 1], 1)
     product <- (means[, 4] - means[, 2]^2) * (means[, 5] - means[, 3]^2)
@@ -78,14 +83,16 @@ lag_peaks <- function(a, b, grid) {
 
 # With a kernel that has a corner at zero, the likelihood has one wherever two shifted times cross.
 kinked_delays <- function(spec, table) {
-  nodes <- Filter(function(node) has_type(node, c("matern12", "spherical")), nodes_of_type(spec, "delay"))
+  nodes <- Filter(
+    function(node) has_type(node, c("matern12", "spherical")),
+    nodes_of_type(spec, "delay")
+  )
   index <- unlist(lapply(nodes, own_indices))
   index[!table$held[index]]
 }
 
 # Newton steps stall on those corners. So each delay is bracketed on a grid and then narrowed down,
-# in turn with a search over the other parameters. `search(values, free)` optimizes, and
-# `objective(values)` evaluates.
+# in turn with a search over the other parameters. `job` is from search_job(), with the `spacing`.
 settle_delays <- function(result, kinked, table, job) {
   smooth <- replace(!table$held, kinked, FALSE)
   evaluations <- result$evaluations
@@ -100,7 +107,12 @@ settle_delays <- function(result, kinked, table, job) {
       grid <- c(values[k], step * (round(values[k] / step) + if (round == 1) -16:16 else -3:3))
       heights <- vapply(grid, at, 1)
       centre <- grid[which.max(heights)]
-      inner <- stats::optimize(function(u) at(centre + u * step), c(-1, 1), maximum = TRUE, tol = 1e-4)
+      inner <- stats::optimize(
+        function(u) at(centre + u * step),
+        c(-1, 1),
+        maximum = TRUE,
+        tol = 1e-4
+      )
       values[k] <- if (inner$objective > max(heights)) centre + inner$maximum * step else centre
     }
     previous <- result$value

@@ -10,7 +10,8 @@ interval_probabilities <- function(level) {
 channel_of <- function(fit, p, transform = fit$model$transforms[p]) {
   likelihood <- fit$likelihoods[[p]]
   list(
-    core = core_likelihood(likelihood), transform = transforms[[transform]],
+    core = core_likelihood(likelihood),
+    transform = transforms[[transform]],
     is_linear = transform == "none" && support_of(likelihood) == "real",
     # The exponential of a t variable has no mean.
     is_unbounded = transform == "log" && likelihood$family == "student_t",
@@ -39,9 +40,14 @@ hermite_coefficients <- function(channel, latent, nugget, order = 30L) {
   polynomials <- matrix(1, nrow(rule), order + 1L)
   polynomials[, 2] <- rule[, 1]
   for (k in seq_len(order - 1L)) {
-    polynomials[, k + 2] <- (rule[, 1] * polynomials[, k + 1] - sqrt(k) * polynomials[, k]) / sqrt(k + 1)
+    polynomials[, k + 2] <- (rule[, 1] * polynomials[, k + 1] - sqrt(k) * polynomials[, k]) /
+      sqrt(k + 1)
   }
-  values <- expected_value(channel, c(latent$mean + outer(sqrt(latent$variance), rule[, 1])), nugget)
+  values <- expected_value(
+    channel,
+    c(latent$mean + outer(sqrt(latent$variance), rule[, 1])),
+    nugget
+  )
   values <- matrix(values, ncol = nrow(rule))
   (values - values[, nrow(rule) / 2]) %*% (rule[, 2] * polynomials[, -1])
 }
@@ -55,19 +61,35 @@ summarize_output <- function(channel, latent, type, level, threshold = NULL, nug
       channel$transform$inverse(in_core(cpp_response_quantile(channel$core, latent, p)))
     })
     exceedance <- if (!is.null(threshold)) {
-      list(exceedance = 1 - in_core(cpp_response_cdf(channel$core, latent, channel$transform$forward(threshold))))
+      list(
+        exceedance = 1 -
+          in_core(cpp_response_cdf(channel$core, latent, channel$transform$forward(threshold)))
+      )
     }
     return(c(response_moments(channel, latent), quantiles, exceedance))
   }
   sd <- sqrt(latent$variance)
-  result <- c(list(mean = latent$mean, sd = sd), lapply(probabilities, function(p) latent$mean + stats::qnorm(p) * sd))
+  result <- c(
+    list(mean = latent$mean, sd = sd),
+    lapply(probabilities, function(p) latent$mean + stats::qnorm(p) * sd)
+  )
   if (type == "expected" && !channel$is_linear) {
-    result[names(probabilities)] <- lapply(result[names(probabilities)], expected_value, channel = channel, nugget = nugget)
-    result$mean <- response_moments(channel, list(mean = latent$mean, variance = latent$variance + nugget))$mean
+    result[names(probabilities)] <- lapply(
+      result[names(probabilities)],
+      expected_value,
+      channel = channel,
+      nugget = nugget
+    )
+    result$mean <- response_moments(
+      channel,
+      list(mean = latent$mean, variance = latent$variance + nugget)
+    )$mean
     result$sd <- expected_sd(channel, latent, nugget, result$mean)
     if (!is.null(threshold)) threshold <- invert_expected(channel, threshold, nugget)
   }
-  if (!is.null(threshold)) result$exceedance <- stats::pnorm(threshold, latent$mean, sd, lower.tail = FALSE)
+  if (!is.null(threshold)) {
+    result$exceedance <- stats::pnorm(threshold, latent$mean, sd, lower.tail = FALSE)
+  }
   result
 }
 
@@ -105,7 +127,9 @@ by_output <- function(fit, output, summarize) {
   for (p in present) {
     columns <- summarize(p, groups[[p]])
     for (name in names(columns)) {
-      if (is.null(result[[name]])) result[[name]] <- rep(NA_real_, length(output))
+      if (is.null(result[[name]])) {
+        result[[name]] <- rep(NA_real_, length(output))
+      }
       result[[name]][groups[[p]]] <- columns[[name]]
     }
   }

@@ -2,17 +2,25 @@
 # is kept here, and is rebuilt from the fit whenever it is missing.
 cache <- new.env(parent = emptyenv())
 
-new_engine <- function(model, spec, likelihoods, values, neighbours) {
+new_engine <- function(fit, spec, values) {
+  model <- fit$model
+  likelihoods <- fit$likelihoods
   observations <- model$observations
   sizes <- vapply(likelihoods, function(likelihood) length(likelihood$values), 1L)
   in_core(cpp_engine(list(
-    x = observations$x, spec = spec, values = values, output_column = model$output_column,
+    x = observations$x,
+    spec = spec,
+    values = values,
+    output_column = model$output_column,
     families = family_names(likelihoods),
     likelihood_first = length(values) - sum(sizes) + cumsum(sizes) - sizes + 1L,
-    data = core_data(model$y, observations), offset = model$trend$offset,
-    design = model$trend$design, design_first = model$trend$first,
-    prior_precision = model$trend$prior_precision, reml = model$method == "REML",
-    neighbours = neighbours
+    data = core_data(model$y, observations),
+    offset = model$trend$offset,
+    design = model$trend$design,
+    design_first = model$trend$first,
+    prior_precision = model$trend$prior_precision,
+    reml = model$method == "REML",
+    neighbours = fit$neighbours
   )))
 }
 
@@ -23,18 +31,20 @@ core_data <- function(y, values) {
 # A new engine in the state that the fit was left in, but not yet conditioned.
 resumed_engine <- function(fit) {
   spec <- kernel_spec(fit$kernel, fit$model$observations$x)
-  engine <- new_engine(fit$model, spec, fit$likelihoods, parameter_values(fit), fit$neighbours)
-  settings <- core_settings(fit$control)
-  choose_solver(in_core(cpp_solver_costs(engine, settings)), fit$solver, fit$control, length(fit$model$y))
-  in_core(cpp_use_solver(engine, fit$solver, settings))
-  in_core(cpp_resume(engine, fit$state, settings))
+  engine <- new_engine(fit, spec, parameter_values(fit))
+  use_solver(engine, fit, fit$solver)
+  in_core(cpp_resume(engine, fit$state, core_settings(fit$control)))
   engine
 }
 
-engine_key <- function(fit) fit[c("kernel", "likelihoods", "state", "solver", "neighbours", "model")]
+engine_key <- function(fit) {
+  fit[c("kernel", "likelihoods", "state", "solver", "neighbours", "model")]
+}
 
 forget_engine <- function() {
-  if (!is.null(cache$engine)) cpp_engine_release(cache$engine)
+  if (!is.null(cache$engine)) {
+    cpp_engine_release(cache$engine)
+  }
   cache$engine <- cache$key <- NULL
 }
 

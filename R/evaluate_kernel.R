@@ -38,10 +38,15 @@ kernel_gradient <- function(kernel, x, y = NULL, ...) {
   job <- kernel_job(kernel, x, y)
   table <- job$table
   check_matrix_size(
-    nrow(job$x), as.numeric(nrow(job$y)) * length(table$value), coregp_control(), "A gradient"
+    nrow(job$x),
+    as.numeric(nrow(job$y)) * length(table$value),
+    coregp_control(),
+    "A gradient"
   )
   derivatives <- in_core(cpp_kernel_derivatives(job$kernel, job$x, job$y, core_settings()))
-  for (k in which(is_logged(table$kind))) derivatives[[k]] <- table$value[k] * derivatives[[k]]
+  for (k in which(is_logged(table$kind))) {
+    derivatives[[k]] <- table$value[k] * derivatives[[k]]
+  }
   rlang::set_names(derivatives, table$name)
 }
 
@@ -54,7 +59,9 @@ kernel_job <- function(kernel, x, y) {
   check_kernel_inputs(x, spec, "x")
   if (!is.null(y)) {
     y <- align_columns(as_input_matrix(y, "y"), colnames(x))
-    if (ncol(y) != ncol(x)) fail("`x` has %s, but `y` has %d.", counted(ncol(x), "column"), ncol(y))
+    if (ncol(y) != ncol(x)) {
+      fail("`x` has %s, but `y` has %d.", counted(ncol(x), "column"), ncol(y))
+    }
     check_kernel_inputs(y, spec, "y")
   }
   list(kernel = list(spec = spec, values = table$value), table = table, x = x, y = y %||% x)

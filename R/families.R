@@ -4,7 +4,8 @@
 #   glm       the family that fits the trend alone
 binary_family <- function(link, inverse) {
   list(
-    support = "binary", glm = function() stats::binomial(link),
+    support = "binary",
+    glm = function() stats::binomial(link),
     working = function(y) inverse((y + 0.25 + mean(y) / 2) / 2)
   )
 }
@@ -27,15 +28,19 @@ support_of <- function(likelihood) families[[likelihood$family]]$support
 # `rows` are the data's row numbers for `y`.
 check_support <- function(y, likelihood, output, rows) {
   support <- support_of(likelihood)
-  bad <- switch(support,
+  bad <- switch(
+    support,
     real = integer(),
     binary = which(y != 0 & y != 1),
     count = which(y < 0 | abs(y - round(y)) > 1e-7 | y > 1e15)
   )
   if (length(bad) > 0) {
     fail(
-      "Output %s has the value %s in row %d, but it must be %s.", quoted(output), quoted(y[bad[1]]),
-      rows[bad[1]], if (support == "binary") "0 or 1" else "a count: a whole number from 0 up",
+      "Output %s has the value %s in row %d, but it must be %s.",
+      quoted(output),
+      quoted(y[bad[1]]),
+      rows[bad[1]],
+      if (support == "binary") "0 or 1" else "a count: a whole number from 0 up",
       hint = "Correct the value, or choose another `likelihood` for this output."
     )
   }

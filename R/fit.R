@@ -6,81 +6,109 @@
 #   fill_held   whether a held parameter that the user did not set takes a value from the data
 fit_model <- function(model, kernel, likelihoods, plan) {
   control <- plan$control
-  settings <- core_settings(control)
   spec <- kernel_spec(kernel, model$observations$x)
   table <- planned_parameters(parameter_table(kernel, likelihoods), spec, model, plan)
-  inference <- choose_inference(model, likelihoods, table, plan$inference)
-
+  fit <- list(
+    kernel = kernel,
+    likelihoods = likelihoods,
+    outputs = model$outputs,
+    inference = choose_inference(model, likelihoods, table, plan$inference),
+    neighbours = control$neighbours %||% default_neighbours(length(model$y)),
+    optimized = plan$optimize,
+    requested_solver = plan$solver,
+    model = model,
+    control = control,
+    format_version = format_version
+  )
   forget_engine()
-  neighbours <- control$neighbours %||% default_neighbours(length(model$y))
-  engine <- new_engine(model, spec, likelihoods, replace(table$value, is.na(table$value), 1), neighbours)
+  engine <- new_engine(fit, spec, replace(table$value, is.na(table$value), 1))
   on.exit(if (!identical(cache$engine, engine)) cpp_engine_release(engine))
-  costs <- in_core(cpp_solver_costs(engine, settings))
-  solver <- choose_solver(costs, plan$solver, control, length(model$y))
-  in_core(cpp_use_solver(engine, solver, settings))
+  solver <- use_solver(engine, fit, plan$solver)
+  fit$solver <- solver$name
 
   n_scales <- sum(!table$held & table$kind %in% c("length_scale", "period"))
-  n_starts <- if (plan$optimize) control$starts %||% default_starts(costs, solver, n_scales) else 0L
+  n_starts <- if (plan$optimize) control$starts %||% default_starts(solver$flops, n_scales) else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
-  table <- with_bounds(table, model, likelihoods)
+  kept <- setdiff(names(table), c("name", "value", "given", "started"))
+  fit$parameters <- with_bounds(table, model, likelihoods)[c(kept, "role", "lower", "upper")]
 
-  report <- if (!is.null(plan$deadline)) watch(plan$deadline) else if (plan$optimize) progress_bar(control, "Fitting")
-  search <- function(candidates, free) {
-    in_core(cpp_fit(engine, list(
-      free = core_parameters(table, free), candidates = candidates, starts = n_starts,
-      max_iterations = control$max_iterations, tolerance = control$tolerance,
-      is_exact = costs[[solver]]$exact, report = report
-    ), settings))
-  }
-  result <- search(starts$candidates, !table$held & plan$optimize)
+  report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
+  job <- search_job(engine, fit, n_starts, report)
+  result <- job$search(starts$candidates, !table$held & plan$optimize)
   kinked <- if (plan$optimize) kinked_delays(spec, table)
   if (length(kinked) > 0) {
-    objective <- function(values) in_core(cpp_objective(engine, values, FALSE, settings))
-    job <- list(search = search, objective = objective, spacing = delay_spacing(spec, model))
-    result <- settle_delays(result, kinked, table, job)
+    result <- settle_delays(result, kinked, table, c(job, spacing = delay_spacing(spec, model)))
   }
-
-  is_kernel <- seq_along(table$value) <= sum(vapply(all_nodes(spec), function(node) node$n_parameters, 1L))
-  fit <- list(
-    kernel = set_kernel_values(kernel, result$values[is_kernel]),
-    likelihoods = set_likelihood_values(likelihoods, result$values[!is_kernel]),
-    outputs = model$outputs, solver = solver, inference = inference,
-    converged = result$outcome <= 2L, evaluations = result$evaluations,
-    message = outcomes[result$outcome], jitter = rlang::set_names(result$jitter, model$outputs),
-    optimized = plan$optimize, requested_solver = plan$solver, neighbours = neighbours, model = model,
-    parameters = table[c("label", "kind", "output", "held", "structural", "role", "unit", "lower", "upper")],
-    state = result[setdiff(names(result), c("values", "outcome", "evaluations"))],
-    control = control, format_version = format_version
-  )
-  class(fit) <- "coregp"
+  fit <- with_result(fit, result)
   keep_engine(engine, fit)
-  if (!fit$converged) {
-    caution(
-      "The fit did not converge: %s.", fit$message,
-      hint = if (result$outcome == 3L) "Raise `max_iterations` in `coregp_control()`." else "Try a simpler model.",
-      class = "coregp_convergence_warning"
-    )
-  }
   fit
 }
 
+# `search(candidates, free)` optimizes the parameters that `free` marks; `objective(values)` only
+# evaluates.
+search_job <- function(engine, fit, n_starts, report = NULL) {
+  settings <- core_settings(fit$control)
+  options <- c(
+    fit$control[c("max_iterations", "tolerance")],
+    list(starts = n_starts, is_exact = fit$solver != "vecchia", report = report)
+  )
+  list(
+    search = function(candidates, free) {
+      request <- list(free = core_parameters(fit$parameters, free), candidates = candidates)
+      in_core(cpp_fit(engine, c(request, options), settings))
+    },
+    objective = function(values) in_core(cpp_objective(engine, values, FALSE, settings))
+  )
+}
+
+with_result <- function(fit, result) {
+  n_own <- sum(vapply(fit$likelihoods, function(likelihood) length(likelihood$values), 1L))
+  is_kernel <- seq_along(result$values) <= length(result$values) - n_own
+  fit$kernel <- set_kernel_values(fit$kernel, result$values[is_kernel])
+  fit$likelihoods <- set_likelihood_values(fit$likelihoods, result$values[!is_kernel])
+  fit$converged <- result$outcome <= 2L
+  fit$message <- outcomes[result$outcome]
+  fit$evaluations <- result$evaluations
+  fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
+  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations"))]
+  if (!fit$converged) {
+    hint <- "Try a simpler model, or more `starts` or `max_iterations` in `coregp_control()`."
+    caution(
+      "The fit did not converge: %s.",
+      fit$message,
+      hint = hint,
+      class = "coregp_convergence_warning"
+    )
+  }
+  structure(fit, class = "coregp")
+}
+
 watch <- function(deadline) {
-  function(...) if (Sys.time() > deadline) rlang::abort("The time is up.", "coregp_deadline", trace = NULL)
+  if (is.null(deadline)) {
+    return(NULL)
+  }
+  function(...) {
+    if (Sys.time() > deadline) rlang::abort("The time is up.", "coregp_deadline", trace = NULL)
+  }
 }
 
 # In the order of Outcome in src/inference/optimizer.h, and then one for the sites.
 outcomes <- c(
-  "converged", "converged to the limit of floating-point precision", "it reached the iteration limit",
+  "converged",
+  "converged to the limit of floating-point precision",
+  "it reached the iteration limit",
   "no step raises the objective, although its gradient is not zero",
   "the variational approximation did not settle"
 )
 
 new_plan <- function(optimize, fixed, inference, solver, control) {
   list(
-    optimize = check_flag(optimize, "optimize"), fixed = fixed,
+    optimize = check_flag(optimize, "optimize"),
+    fixed = fixed,
     inference = check_choice(inference, "inference", c("auto", "exact", "variational")),
-    solver = check_choice(solver, "solver", solver_names), control = check_control(control)
+    solver = check_choice(solver, "solver", solver_names),
+    control = check_control(control)
   )
 }
 
@@ -94,8 +122,10 @@ planned_parameters <- function(table, spec, model, plan) {
     table <- hold_unobserved(table, model)
     if (sum(!table$held) > limits$parameters) {
       fail(
-        "The model has %s, over the limit of %d.", counted(sum(!table$held), "free parameter"),
-        limits$parameters, hint = "Lower the rank, or use fewer terms."
+        "The model has %s, over the limit of %d.",
+        counted(sum(!table$held), "free parameter"),
+        limits$parameters,
+        hint = "Lower the rank, or use fewer terms."
       )
     }
   }
@@ -112,12 +142,19 @@ choose_inference <- function(model, likelihoods, table, requested) {
   if (requested == "exact" && any(approximate)) {
     fail(
       "Exact inference needs Gaussian outputs with no censoring, unlike %s.",
-      listed(model$outputs[approximate]), hint = "Use `inference = \"auto\"`."
+      listed(model$outputs[approximate]),
+      hint = "Use `inference = \"auto\"`."
     )
   }
-  noise_free <- intersect(which(approximate), table$output[table$kind == "noise" & table$value %in% 0])
+  noise_free <- intersect(
+    which(approximate),
+    table$output[table$kind == "noise" & table$value %in% 0]
+  )
   if (length(noise_free) > 0) {
-    fail("Output %s is censored, so its noise variance cannot be 0.", quoted(model$outputs[noise_free[1]]))
+    fail(
+      "Output %s is censored, so its noise variance cannot be 0.",
+      quoted(model$outputs[noise_free[1]])
+    )
   }
   if (any(approximate) || requested == "variational") "variational" else "exact"
 }
@@ -125,13 +162,23 @@ choose_inference <- function(model, likelihoods, table, requested) {
 # The same model on other observations. The search, if any, starts from the fit's own values.
 refit_model <- function(fit, observations, optimize) {
   table <- fit$parameters
-  plan <- new_plan(optimize, table$label[table$held], fit$inference, fit$requested_solver, fit$control)
-  if (plan$inference == "exact") plan$inference <- "auto"
+  plan <- new_plan(
+    optimize,
+    table$label[table$held],
+    fit$inference,
+    fit$requested_solver,
+    fit$control
+  )
+  if (plan$inference == "exact") {
+    plan$inference <- "auto"
+  }
   plan$start <- rlang::set_names(parameter_values(fit), table$label)
   plan$structural <- table$label[table$structural]
   model <- new_model(observations, layout_of(fit$model), fit$likelihoods)
   result <- fit_model(model, fit$kernel, fit$likelihoods, plan)
-  if (!optimize) result[carried_fields] <- fit[carried_fields]
+  if (!optimize) {
+    result[carried_fields] <- fit[carried_fields]
+  }
   result
 }
 
@@ -144,9 +191,14 @@ check_fit <- function(fit, name = "fit") {
   check_format(fit, "fit")
   model <- fit[["model"]]
   parts <- c("kernel", "likelihoods", "parameters", "state", "control", "model")
-  is_whole <- all(vapply(unclass(fit)[parts], is.list, NA)) && is.character(fit$outputs) &&
-    identical(fit$outputs, model$outputs) && identical(names(fit$likelihoods), fit$outputs) &&
-    identical(nrow(model$observations$x), length(model$y)) && isTRUE(fit$solver %in% solver_names[-1])
-  if (!is_whole) fail("`%s` is damaged: parts of it are missing or do not match.", name, hint = "Fit it again.")
+  is_whole <- all(vapply(unclass(fit)[parts], is.list, NA)) &&
+    is.character(fit$outputs) &&
+    identical(fit$outputs, model$outputs) &&
+    identical(names(fit$likelihoods), fit$outputs) &&
+    identical(nrow(model$observations$x), length(model$y)) &&
+    isTRUE(fit$solver %in% solver_names[-1])
+  if (!is_whole) {
+    fail("`%s` is damaged: parts of it are missing or do not match.", name, hint = "Fit it again.")
+  }
   fit
 }

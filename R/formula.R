@@ -8,14 +8,22 @@ parse_formula <- function(formula, columns, taken) {
   }
   left <- formula[[2]]
   parts <- if (rlang::is_call(left, "cbind")) as.list(left)[-1] else list(left)
-  if (length(parts) == 0) fail("The left side of `formula` has no outputs.")
+  if (length(parts) == 0) {
+    fail("The left side of `formula` has no outputs.")
+  }
   responses <- unname(Map(parse_response, parts, rlang::names2(parts)))
   rest <- lapply(setdiff(columns, c(taken, all.vars(left), "")), as.name)
   inputs <- unique(parse_inputs(formula[[3]], rest))
   if (length(inputs) == 0) {
-    fail("The right side of `formula` has no inputs.", hint = "List what the outputs vary over, as in `~ x + y`.")
+    fail(
+      "The right side of `formula` has no inputs.",
+      hint = "List what the outputs vary over, as in `~ x + y`."
+    )
   }
-  list(responses = responses, inputs = rlang::set_names(inputs, vapply(inputs, expression_name, "")))
+  list(
+    responses = responses,
+    inputs = rlang::set_names(inputs, vapply(inputs, expression_name, ""))
+  )
 }
 
 parse_response <- function(expression, name) {
@@ -24,7 +32,11 @@ parse_response <- function(expression, name) {
     transform <- rlang::call_name(expression)
     expression <- expression[[2]]
   }
-  list(expression = expression, name = if (name == "") expression_name(expression) else name, transform = transform)
+  list(
+    expression = expression,
+    name = if (name == "") expression_name(expression) else name,
+    transform = transform
+  )
 }
 
 parse_inputs <- function(side, rest) {
@@ -36,10 +48,14 @@ parse_inputs <- function(side, rest) {
     inputs <- parse_inputs(side[[2]], rest)
     removed <- parse_inputs(side[[3]], rest)
     inputs[!vapply(inputs, function(input) any(vapply(removed, identical, NA, input)), NA)]
-  } else if (is.atomic(side) || rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset", "factor"))) {
+  } else if (
+    is.atomic(side) ||
+      rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset", "factor"))
+  ) {
     fail(
-      "The right side of `formula` lists only inputs, so it cannot hold `%s`.", expression_name(side),
-      hint = "Put factors, interactions, `offset()` and the intercept in `mean`; wrap arithmetic in `I()`."
+      "The right side of `formula` lists only inputs, so it cannot hold `%s`.",
+      expression_name(side),
+      hint = "Put factors, interactions, `offset()` or an intercept in `mean`. Wrap sums in `I()`."
     )
   } else {
     list(side)
@@ -57,8 +73,11 @@ evaluate_column <- function(expression, data, env, argument, required = NULL) {
   value <- eval(expression, data, env)
   if (NROW(value) != nrow(data) && !inherits(value, "POSIXlt")) {
     fail(
-      "`%s` has %s, but `%s` has %s.", expression_name(expression), counted(NROW(value), "value"),
-      argument, counted(nrow(data), "row")
+      "`%s` has %s, but `%s` has %s.",
+      expression_name(expression),
+      counted(NROW(value), "value"),
+      argument,
+      counted(nrow(data), "row")
     )
   }
   value
@@ -67,7 +86,9 @@ evaluate_column <- function(expression, data, env, argument, required = NULL) {
 check_variables <- function(expression, data, env, argument, required) {
   variables <- formula_variables(expression)
   repeated <- intersect(variables, names(data)[duplicated(names(data))])
-  if (length(repeated) > 0) fail("`%s` has two columns named %s.", argument, quoted(repeated[1]))
+  if (length(repeated) > 0) {
+    fail("`%s` has two columns named %s.", argument, quoted(repeated[1]))
+  }
   for (name in setdiff(variables, names(data))) {
     value <- get0(name, env)
     if (name %in% required || is.null(value) || (is.function(value) && !is.call(expression))) {
@@ -84,7 +105,11 @@ formula_variables <- function(expression) {
   if (rlang::is_call(expression, c("::", ":::", "function"))) {
     return(character())
   }
-  arguments <- if (rlang::is_call(expression, c("$", "@"))) as.list(expression)[2] else as.list(expression)[-1]
+  arguments <- if (rlang::is_call(expression, c("$", "@"))) {
+    as.list(expression)[2]
+  } else {
+    as.list(expression)[-1]
+  }
   unique(as.character(unlist(lapply(arguments, formula_variables))))
 }
 

@@ -9,25 +9,47 @@
 new_frame <- function(arguments, data) {
   output <- arguments$output
   if (!is.null(output)) {
-    if (!rlang::is_string(output)) fail("`output` must be the name of a column, not %s.", described(output))
+    if (!rlang::is_string(output)) {
+      fail("`output` must be the name of a column, not %s.", described(output))
+    }
     match_names(output, names(data), "column", "output")
   }
   trends <- if (is.list(arguments$mean)) arguments$mean else list(arguments$mean)
-  taken <- c(output, unlist(arguments[c("known_variance", "censored")]), unlist(lapply(trends, all.vars)))
+  taken <- c(
+    output,
+    unlist(arguments[c("known_variance", "censored")]),
+    unlist(lapply(trends, all.vars))
+  )
   frame <- parse_formula(arguments$formula, names(data), taken)
   frame$formula <- detach_formula(arguments$formula, names(data))
-  frame$variables <- intersect(c(all.vars(frame$formula), unlist(lapply(frame$inputs, all.vars))), names(data))
+  frame$variables <- intersect(
+    c(all.vars(frame$formula), unlist(lapply(frame$inputs, all.vars))),
+    names(data)
+  )
   frame["output"] <- list(output)
-  if (any(names(frame$inputs) %in% output)) fail("The output column %s cannot also be an input.", quoted(output))
+  if (any(names(frame$inputs) %in% output)) {
+    fail("The output column %s cannot also be an input.", quoted(output))
+  }
 
   responses <- response_values_of(frame, data, "data")
   if (!is.null(output) && length(responses) > 1) {
-    fail("With `output`, the data are long and `formula` takes one response, not %d.", length(responses))
+    fail(
+      "With `output`, the data are long and `formula` takes one response, not %d.",
+      length(responses)
+    )
   }
-  outputs <- if (is.null(output)) check_output_names(names(responses)) else output_levels(data[[output]], output)
+  outputs <- if (is.null(output)) {
+    check_output_names(names(responses))
+  } else {
+    output_levels(data[[output]], output)
+  }
   frame$outputs <- outputs
   frame$classes <- unname(lapply(responses, response_classes))
-  frame$transforms <- resolve_transforms(arguments$transform, attr(responses, "transforms"), outputs)
+  frame$transforms <- resolve_transforms(
+    arguments$transform,
+    attr(responses, "transforms"),
+    outputs
+  )
   for (name in c("known_variance", "censored")) {
     frame[name] <- list(column_per_output(arguments[[name]], outputs, name, !is.null(output)))
   }
@@ -40,7 +62,10 @@ resolve_transforms <- function(transform, in_formula, outputs) {
   in_formula <- rep_len(in_formula, length(outputs))
   twice <- which(chosen != "none" & in_formula != "none" & chosen != in_formula)
   if (length(twice) > 0) {
-    fail("Output %s has one transform in `formula` and another in `transform`.", quoted(outputs[twice[1]]))
+    fail(
+      "Output %s has one transform in `formula` and another in `transform`.",
+      quoted(outputs[twice[1]])
+    )
   }
   ifelse(in_formula == "none", chosen, in_formula)
 }
@@ -48,18 +73,24 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
   # Calls such as scale() must treat new data as they treated these.
-  frame$inputs <- Map(function(input, value) if (is.call(input)) stats::makepredictcall(value, input) else input, frame$inputs, values)
+  frame$inputs <- Map(
+    function(input, value) if (is.call(input)) stats::makepredictcall(value, input) else input,
+    frame$inputs,
+    values
+  )
   frame$axes <- new_axes(values, isTRUE(arguments$lonlat))
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {
     caution(
-      "`data` has coordinates in %s, but the formula leaves them out.", quoted(geometries[1]),
+      "`data` has coordinates in %s, but the formula leaves them out.",
+      quoted(geometries[1]),
       hint = sprintf("Add `%s` to its right side to use them.", geometries[1])
     )
   }
   if (is.null(arguments$lonlat) && looks_like_lonlat(values)) {
     caution(
-      "%s look like degrees, but are being treated as planar coordinates.", listed(names(values)[1:2]),
+      "%s look like degrees, but are being treated as planar coordinates.",
+      listed(names(values)[1:2]),
       hint = "Set `lonlat = TRUE` to put them on the sphere, or `lonlat = FALSE` to silence this."
     )
   }
@@ -68,10 +99,18 @@ with_axes <- function(frame, data, arguments) {
 
 with_trends <- function(frame, data, mean, cells) {
   formulas <- trend_formulas(mean, frame$outputs, names(data))
-  frame$trend_of_output <- vapply(formulas, function(own) Position(function(other) identical(own, other), formulas), 1L)
+  frame$trend_of_output <- vapply(
+    formulas,
+    function(own) Position(function(other) identical(own, other), formulas),
+    1L
+  )
   first <- unique(frame$trend_of_output)
   frame$trends <- lapply(first, function(p) {
-    rows <- if (length(first) == 1) cells$row else cells$row[frame$trend_of_output[cells$output] %in% p]
+    rows <- if (length(first) == 1) {
+      cells$row
+    } else {
+      cells$row[frame$trend_of_output[cells$output] %in% p]
+    }
     new_trend_terms(formulas[[p]], data, replace(logical(nrow(data)), rows, TRUE))
   })
   frame$trend_of_output <- match(frame$trend_of_output, first)
@@ -79,9 +118,19 @@ with_trends <- function(frame, data, mean, cells) {
 }
 
 # Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
-locate_cells <- function(frame, data, cells, argument, values = input_values(frame, data, argument)) {
+locate_cells <- function(
+  frame,
+  data,
+  cells,
+  argument,
+  values = input_values(frame, data, argument)
+) {
   x <- input_matrix(frame$axes, values)
-  cells$x <- cbind(x[cells$row, , drop = FALSE], cells$output, if (frame$has_replicates) rep(1, length(cells$row)))
+  cells$x <- cbind(
+    x[cells$row, , drop = FALSE],
+    cells$output,
+    if (frame$has_replicates) rep(1, length(cells$row))
+  )
   c(cells, cell_covariates(frame, data, cells, argument))
 }
 
@@ -100,19 +149,34 @@ drop_incomplete <- function(cells, frame, data, na_action) {
   }
   rows <- unique(cells$row[bad])
   covariates <- unlist(lapply(frame$trends, function(own) names(own$prototype)))
-  used <- intersect(c(unlist(lapply(frame$inputs, all.vars)), frame$output, covariates), names(data))
-  is_gap <- function(x) if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x) | x %in% ""
+  used <- intersect(
+    c(unlist(lapply(frame$inputs, all.vars)), frame$output, covariates),
+    names(data)
+  )
+  is_gap <- function(x) {
+    if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x) | x %in% ""
+  }
   culprits <- Filter(function(name) any(is_gap(data[[name]])[rows]), used)
   problem <- sprintf(
-    "%s in %s, from row %d on, where %s is missing (NA)", counted(sum(bad), "observed value"),
-    counted(length(rows), "row"), min(rows), if (length(culprits) > 0) listed(culprits) else "an input or covariate"
+    "%s in %s, from row %d on, where %s is missing (NA)",
+    counted(sum(bad), "observed value"),
+    counted(length(rows), "row"),
+    min(rows),
+    if (length(culprits) > 0) listed(culprits) else "an input or covariate"
   )
   kept <- tryCatch(match.fun(na_action)(data.frame(x = c(1, NA))), error = function(error) NULL)
   if (NROW(kept) != 1) {
-    fail("`na.action` does not allow dropping %s.", problem, hint = "Fill them in, or use `na.action = na.omit`.")
+    fail(
+      "`na.action` does not allow dropping %s.",
+      problem,
+      hint = "Fill them in, or use `na.action = na.omit`."
+    )
   }
   caution("Dropped %s.", problem, class = "coregp_dropped_warning")
-  structure(take(cells, !bad), excluded = if (inherits(attr(kept, "na.action"), "exclude")) which(bad))
+  structure(
+    take(cells, !bad),
+    excluded = if (inherits(attr(kept, "na.action"), "exclude")) which(bad)
+  )
 }
 
 # Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
@@ -132,8 +196,11 @@ number_replicates <- function(cells, frame) {
 frame_layout <- function(frame, method) {
   width <- sum(vapply(frame$axes, function(axis) axis$width, 1L))
   list(
-    outputs = frame$outputs, transforms = frame$transforms, output_column = width + 1L,
+    outputs = frame$outputs,
+    transforms = frame$transforms,
+    output_column = width + 1L,
     replicate_column = if (frame$has_replicates) width + 2L,
-    covariate_names = lapply(frame$trends[frame$trend_of_output], function(own) own$names), method = method
+    covariate_names = lapply(frame$trends[frame$trend_of_output], function(own) own$names),
+    method = method
   )
 }

@@ -68,9 +68,19 @@
 #' fit
 #' predict(fit, cbind(0.75, 1:2))
 #' @export
-gp_fit <- function(x, y, kernel, likelihood = gaussian_likelihood(), known_variance = NULL,
-                   optimize = TRUE, fixed = NULL, inference = "auto", solver = "auto",
-                   control = coregp_control(), ...) {
+gp_fit <- function(
+  x,
+  y,
+  kernel,
+  likelihood = gaussian_likelihood(),
+  known_variance = NULL,
+  optimize = TRUE,
+  fixed = NULL,
+  inference = "auto",
+  solver = "auto",
+  control = coregp_control(),
+  ...
+) {
   check_dots(...)
   plan <- new_plan(optimize, fixed, inference, solver, control)
   kernel_table(check_kernel(kernel))
@@ -80,12 +90,22 @@ gp_fit <- function(x, y, kernel, likelihood = gaussian_likelihood(), known_varia
   layout <- matrix_layout(spec, names, likelihood)
   likelihoods <- resolve_likelihoods(likelihood, layout$outputs)
   layout$classes <- if (length(layout$outputs) == 1) list(response_classes(y))
-  observations <- matrix_observations(list(x = x, y = y, known_variance = known_variance), spec, layout, likelihoods)
+  observations <- matrix_observations(
+    list(x = x, y = y, known_variance = known_variance),
+    spec,
+    layout,
+    likelihoods
+  )
   fit <- fit_model(new_model(observations, layout, likelihoods), kernel, likelihoods, plan)
   fit$n_rows <- nrow(x)
   fit$arguments <- list(
-    kernel = kernel, likelihood = likelihood, optimize = optimize, fixed = fixed,
-    inference = inference, solver = solver, control = plan$control
+    kernel = kernel,
+    likelihood = likelihood,
+    optimize = optimize,
+    fixed = fixed,
+    inference = inference,
+    solver = solver,
+    control = plan$control
   )
   fit
 }
@@ -93,30 +113,44 @@ gp_fit <- function(x, y, kernel, likelihood = gaussian_likelihood(), known_varia
 matrix_layout <- function(spec, names, likelihood) {
   readers <- unique(output_readers(spec))
   if (length(readers) > 1) {
-    fail("The coregionalization and delay kernels must share one output column and one number of outputs.")
+    fail(
+      "Coregionalization and delay kernels must agree on the output column and number of outputs."
+    )
   }
   column <- if (length(readers) == 1) readers[[1]]$column
   n_outputs <- if (length(readers) == 1) readers[[1]]$n_outputs else 1L
   leaves <- Filter(function(node) length(node$parts) == 0, all_nodes(spec))
   for (leaf in leaves) {
-    if (!leaf$type %in% c("coregionalization", "constant", "white_noise") && any(leaf$columns %in% column)) {
+    if (
+      !leaf$type %in% c("coregionalization", "constant", "white_noise") &&
+        any(leaf$columns %in% column)
+    ) {
       caution(
         "`%s_kernel()` also covers column %d, the output index, and treats it as an input.",
-        leaf$type, column, hint = "Wrap it in `select_dimensions()` to give it the inputs alone."
+        leaf$type,
+        column,
+        hint = "Wrap it in `select_dimensions()` to give it the inputs alone."
       )
     }
   }
   if (length(names) > 1 && length(names) != n_outputs) {
     report <- if (is.null(column) || n_outputs > length(names)) caution else fail
     report(
-      "`x` was stacked from %s, but the kernel has %d.", counted(length(names), "output"), n_outputs,
+      "`x` was stacked from %s, but the kernel has %d.",
+      counted(length(names), "output"),
+      n_outputs,
       hint = "Multiply the input kernel by a `coregionalization_kernel()` of that many outputs."
     )
   }
-  if (length(names) != n_outputs) names <- paste0("y", seq_len(n_outputs))
+  if (length(names) != n_outputs) {
+    names <- paste0("y", seq_len(n_outputs))
+  }
   list(
-    outputs = check_output_names(as.character(names)), transforms = rep("none", n_outputs),
-    output_column = column, covariate_names = rep(list(character()), n_outputs), method = "ML"
+    outputs = check_output_names(as.character(names)),
+    transforms = rep("none", n_outputs),
+    output_column = column,
+    covariate_names = rep(list(character()), n_outputs),
+    method = "ML"
   )
 }
 
@@ -125,31 +159,51 @@ matrix_observations <- function(data, spec, layout, likelihoods) {
   x <- data$x
   y <- data$y
   if (NCOL(y) != 1) {
-    fail("`y` must be one column, not %d.", NCOL(y), hint = "Stack several outputs with `gp_stack_outputs()`.")
+    fail(
+      "`y` must be one column, not %d.",
+      NCOL(y),
+      hint = "Stack several outputs with `gp_stack_outputs()`."
+    )
   }
-  if (is.data.frame(y)) y <- y[[1]]
+  if (is.data.frame(y)) {
+    y <- y[[1]]
+  }
   y <- if (length(layout$outputs) == 1) {
     response_values(y, likelihoods[[1]], layout$outputs, layout$classes[[1]])
   } else {
     check_finite(check_numeric_column(y, "`y`"), "`y`")
   }
-  if (length(y) != nrow(x)) fail("`x` has %s, but `y` has %s.", counted(nrow(x), "row"), counted(length(y), "value"))
+  if (length(y) != nrow(x)) {
+    fail("`x` has %s, but `y` has %s.", counted(nrow(x), "row"), counted(length(y), "value"))
+  }
   row <- which(!is.na(y))
   # Rows that are left out need not be valid.
-  if (length(row) < length(y)) x[is.na(y), ] <- 1
+  if (length(row) < length(y)) {
+    x[is.na(y), ] <- 1
+  }
   x <- check_kernel_inputs(x, spec, "x")[row, , drop = FALSE]
   dimnames(x) <- list(NULL, colnames(x))
   known <- data$known_variance
   if (!is.null(known)) {
     known <- check_numeric_column(known, "`known_variance`")
     if (!length(known) %in% c(1, length(y))) {
-      fail("`known_variance` has %s for %s.", counted(length(known), "value"), counted(length(y), "observation"))
+      fail(
+        "`known_variance` has %s for %s.",
+        counted(length(known), "value"),
+        counted(length(y), "observation")
+      )
     }
     known <- check_known_variance(rep_len(known, length(y))[row], row)
   }
   list(
-    x = x, observed = y[row], output = matrix_outputs(x, layout), row = row,
-    covariates = matrix(0, length(row), 0), offset = NULL, known_variance = known, censoring = NULL
+    x = x,
+    observed = y[row],
+    output = matrix_outputs(x, layout),
+    row = row,
+    covariates = matrix(0, length(row), 0),
+    offset = NULL,
+    known_variance = known,
+    censoring = NULL
   )
 }
 

@@ -26,13 +26,17 @@ gp_objective <- function(fit) {
     if (!is.numeric(par) || length(par) != length(free) || !all(is.finite(par))) {
       fail("`par` must hold %s.", counted(length(free), "finite number"))
     }
-    if (is.null(engine) || !cpp_engine_is_alive(engine)) engine <<- resumed_engine(fit)
+    if (is.null(engine) || !cpp_engine_is_alive(engine)) {
+      engine <<- resumed_engine(fit)
+    }
     slope <- rep(1, length(par))
     slope[logged] <- par[logged] <- exp(par[logged])
     values[free] <- par
     result <- in_core(cpp_objective(engine, values, isTRUE(gradient), settings))
     value <- result[1] + shift
-    if (isTRUE(gradient)) attr(value, "gradient") <- `names<-`(slope * result[1L + free], table$label[free])
+    if (isTRUE(gradient)) {
+      attr(value, "gradient") <- `names<-`(slope * result[1L + free], table$label[free])
+    }
     value
   }
   list(par = par, fn = fn)

@@ -23,7 +23,9 @@ gp_stack_outputs <- function(x, y, ...) {
     if (length(x) != length(y)) {
       fail("`x` has %s for %s in `y`.", counted(length(x), "element"), counted(length(y), "output"))
     }
-    if (setequal(names(x), outputs)) x <- x[outputs]
+    if (setequal(names(x), outputs)) {
+      x <- x[outputs]
+    }
     x <- lapply(x, as_input_matrix, "x")
     x <- lapply(x, align_columns, colnames(x[[1]]))
   } else {
@@ -32,8 +34,11 @@ gp_stack_outputs <- function(x, y, ...) {
   blocks <- lapply(seq_along(y), function(p) {
     if (nrow(x[[p]]) != length(y[[p]]) || ncol(x[[p]]) != ncol(x[[1]])) {
       fail(
-        "Output %s has %s, but its inputs are %d by %d.", quoted(outputs[p]),
-        counted(length(y[[p]]), "value"), nrow(x[[p]]), ncol(x[[p]]),
+        "Output %s has %s, but its inputs are %d by %d.",
+        quoted(outputs[p]),
+        counted(length(y[[p]]), "value"),
+        nrow(x[[p]]),
+        ncol(x[[p]]),
         hint = "Each value needs a row of inputs, and each output the same input columns."
       )
     }
@@ -63,8 +68,16 @@ matrix_columns <- function(x) {
 
 # A list of numeric vectors, named by output.
 response_columns <- function(y) {
-  y <- if (is.matrix(y)) matrix_columns(y) else if (is.list(y)) as.list(y) else list(y)
-  if (length(y) == 0) fail("`y` has no outputs.")
+  y <- if (is.matrix(y)) {
+    matrix_columns(y)
+  } else if (is.list(y)) {
+    as.list(y)
+  } else {
+    list(y)
+  }
+  if (length(y) == 0) {
+    fail("`y` has no outputs.")
+  }
   outputs <- check_output_names(filled_names(names(y), paste0("y", seq_along(y))))
   labels <- paste("Output", quoted(outputs))
   rlang::set_names(Map(check_finite, Map(check_numeric_column, y, labels), labels), outputs)

@@ -19,12 +19,20 @@ as_plain_table <- function(data, name) {
     columns$time <- columns$time %||% as.vector(stats::time(data))
     return(new_table(columns))
   }
-  if (is.matrix(data) && !is.null(colnames(data))) data <- matrix_columns(data)
-  if (!is.list(data) || !is.character(names(data)) || (!is.data.frame(data) && length(unique(vapply(data, NROW, 1))) != 1)) {
+  if (is.matrix(data) && !is.null(colnames(data))) {
+    data <- matrix_columns(data)
+  }
+  if (
+    !is.list(data) ||
+      !is.character(names(data)) ||
+      (!is.data.frame(data) && length(unique(vapply(data, NROW, 1))) != 1)
+  ) {
     fail("`%s` must be a data frame, not %s.", name, described(data))
   }
   columns <- lapply(data, function(x) if (inherits(x, "POSIXlt")) as.POSIXct(x) else x)
-  if (any(vapply(columns, inherits, NA, "sfc"))) rlang::check_installed("sf", "to read spatial data.")
+  if (any(vapply(columns, inherits, NA, "sfc"))) {
+    rlang::check_installed("sf", "to read spatial data.")
+  }
   new_table(columns)
 }
 
@@ -38,7 +46,11 @@ input_kind <- function(x, name) {
     return(if (isTRUE(sf::st_is_longlat(x))) "sphere" else "plane")
   }
   if ((is.character(x) || is.factor(x)) && !all(is.na(x))) {
-    refuse_text(x, paste("Input", quoted(name)), "Inputs are continuous. Put a factor in `mean` instead.")
+    refuse_text(
+      x,
+      paste("Input", quoted(name)),
+      "Inputs are continuous. Put a factor in `mean` instead."
+    )
   }
   kinds <- c(Date = "date", POSIXt = "time", difftime = "duration")
   c(kinds[inherits(x, names(kinds), which = TRUE) > 0], "number")[[1]]
@@ -47,7 +59,11 @@ input_kind <- function(x, name) {
 new_axes <- function(values, lonlat) {
   clash <- intersect(names(values), result_columns)
   if (length(clash) > 0) {
-    fail("The input %s has the name of a column that `predict()` returns.", quoted(clash[1]), hint = "Rename it.")
+    fail(
+      "The input %s has the name of a column that `predict()` returns.",
+      quoted(clash[1]),
+      hint = "Rename it."
+    )
   }
   axes <- unname(Map(new_axis, values, names(values)))
   kinds <- vapply(axes, function(axis) axis$kind, "")
@@ -56,7 +72,13 @@ new_axes <- function(values, lonlat) {
       axes[[1]][c("kind", "unit", "width")] <- list("sphere", "km", 3L)
     } else if (identical(kinds[1:2], c("number", "number"))) {
       pair <- names(values)[1:2]
-      sphere <- list(name = paste(pair, collapse = ","), inputs = pair, kind = "sphere", unit = "km", width = 3L)
+      sphere <- list(
+        name = paste(pair, collapse = ","),
+        inputs = pair,
+        kind = "sphere",
+        unit = "km",
+        width = 3L
+      )
       axes <- c(list(sphere), axes[-(1:2)])
     } else {
       fail("With `lonlat = TRUE`, the first two inputs must be degrees of longitude and latitude.")
@@ -76,7 +98,11 @@ new_axis <- function(x, name) {
   if (inherits(x, "sfc")) {
     axis$crs <- sf::st_crs(x)
     axis$width <- if (kind == "sphere") 3L else ncol(point_coordinates(x, name))
-    axis$unit <- if (kind == "sphere") "km" else if (!is.na(axis$crs)) axis$crs$units
+    axis$unit <- if (kind == "sphere") {
+      "km"
+    } else if (!is.na(axis$crs)) {
+      axis$crs$units
+    }
   } else if (kind != "number") {
     axis$unit <- switch(kind, date = "days", time = "secs", duration = units(x))
     if (kind != "duration") axis$origin <- suppressWarnings(min(as.double(x), na.rm = TRUE))
@@ -85,11 +111,16 @@ new_axis <- function(x, name) {
 }
 
 point_coordinates <- function(x, name) {
-  bad <- if (!inherits(x, "sfc_POINT")) which(sf::st_geometry_type(x) != "POINT" & !sf::st_is_empty(x))
+  bad <- if (!inherits(x, "sfc_POINT")) {
+    which(sf::st_geometry_type(x) != "POINT" & !sf::st_is_empty(x))
+  }
   if (length(bad) > 0) {
     fail(
-      "%s must hold points, but row %d is a %s.", quoted(name), bad[1],
-      as.character(sf::st_geometry_type(x[bad[1]])), hint = "Take points with `sf::st_centroid()`."
+      "%s must hold points, but row %d is a %s.",
+      quoted(name),
+      bad[1],
+      as.character(sf::st_geometry_type(x[bad[1]])),
+      hint = "Take points with `sf::st_centroid()`."
     )
   }
   if (length(x) == 0) {
@@ -110,7 +141,9 @@ axis_matrix <- function(axis, values) {
     x <- values[[1]]
     if (!inherits(x, "sfc") || sf::st_crs(x) != axis$crs) {
       fail(
-        "%s must be sf points in the CRS of the fit, %s, not %s.", label, format(axis$crs),
+        "%s must be sf points in the CRS of the fit, %s, not %s.",
+        label,
+        format(axis$crs),
         if (inherits(x, "sfc")) format(sf::st_crs(x)) else described(x),
         hint = "Convert them with `sf::st_transform()`."
       )
@@ -133,7 +166,9 @@ axis_numbers <- function(x, name, axis) {
     classes <- c(number = "numeric", date = "a Date", time = "a POSIXct", duration = "a difftime")
     fail("%s must be %s, as in the fit, not a %s.", label, classes[[expected]], class(x)[1])
   }
-  if (NCOL(x) > 1) fail("%s has several columns.", label, hint = "Terms such as `poly()` belong in `mean`.")
+  if (NCOL(x) > 1) {
+    fail("%s has several columns.", label, hint = "Terms such as `poly()` belong in `mean`.")
+  }
   x <- if (kind == "duration") as.double(x, units = axis$unit) else check_numeric_column(x, label)
   check_finite(x, label) - (axis$origin %||% 0)
 }
@@ -146,17 +181,24 @@ on_sphere <- function(lon, lat, labels) {
     bad <- which(abs(degrees) > ranges[[k]][2] + 30 * (k == 1))
     if (length(bad) > 0) {
       fail(
-        "%s has the value %s in row %d, which is not a %s in degrees.", labels[k], quoted(degrees[bad[1]]),
-        bad[1], c("longitude", "latitude")[k], hint = "Longitude comes first, then latitude."
+        "%s has the value %s in row %d, which is not a %s in degrees.",
+        labels[k],
+        quoted(degrees[bad[1]]),
+        bad[1],
+        c("longitude", "latitude")[k],
+        hint = "Longitude comes first, then latitude."
       )
     }
   }
   lon <- lon %% 360 / 180
-  earth_radius * cbind(cospi(lat / 180) * cospi(lon), cospi(lat / 180) * sinpi(lon), sinpi(lat / 180))
+  earth_radius *
+    cbind(cospi(lat / 180) * cospi(lon), cospi(lat / 180) * sinpi(lon), sinpi(lat / 180))
 }
 
 looks_like_lonlat <- function(values) {
-  length(values) >= 2 && is.numeric(values[[1]]) && is.numeric(values[[2]]) &&
+  length(values) >= 2 &&
+    is.numeric(values[[1]]) &&
+    is.numeric(values[[2]]) &&
     grepl("^(lon|long|lng|longitude)$", names(values)[1], ignore.case = TRUE) &&
     grepl("^(lat|latitude)$", names(values)[2], ignore.case = TRUE) &&
     all(abs(values[[1]]) <= 390, abs(values[[2]]) <= 90, na.rm = TRUE)

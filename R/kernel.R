@@ -15,28 +15,48 @@ radial_values <- c("variance", "length_scale")
 
 # The values of each type, in the order that C++ reads them.
 kernel_types <- list(
-  rbf = radial_values, matern12 = radial_values, matern32 = radial_values,
-  matern52 = radial_values, spherical = radial_values,
-  rational_quadratic = c(radial_values, "alpha"), periodic = c(radial_values, "period"),
-  cosine = c("variance", "period"), linear = "variance", constant = "variance",
-  white_noise = "variance", coregionalization = c("W", "kappa"), delay = "delays",
-  sum = NULL, product = NULL, select = NULL
+  rbf = radial_values,
+  matern12 = radial_values,
+  matern32 = radial_values,
+  matern52 = radial_values,
+  spherical = radial_values,
+  rational_quadratic = c(radial_values, "alpha"),
+  periodic = c(radial_values, "period"),
+  cosine = c("variance", "period"),
+  linear = "variance",
+  constant = "variance",
+  white_noise = "variance",
+  coregionalization = c("W", "kappa"),
+  delay = "delays",
+  sum = NULL,
+  product = NULL,
+  select = NULL
 )
 
 value_signs <- c(
-  variance = "positive", length_scale = "positive", alpha = "positive", period = "positive",
-  W = "any", kappa = "non-negative", delays = "any"
+  variance = "positive",
+  length_scale = "positive",
+  alpha = "positive",
+  period = "positive",
+  W = "any",
+  kappa = "non-negative",
+  delays = "any"
 )
 
 new_kernel <- function(type, values = list(), given = character(), parts = list(), ...) {
   kernel <- list(
-    type = type, values = values, given = given, parts = parts, ...,
+    type = type,
+    values = values,
+    given = given,
+    parts = parts,
+    ...,
     depth = 1L + max(0L, vapply(parts, function(part) part$depth, 1L)),
     format_version = format_version
   )
   if (kernel$depth > limits$depth) {
     fail(
-      "Kernels can be nested at most %d deep.", limits$depth,
+      "Kernels can be nested at most %d deep.",
+      limits$depth,
       hint = "Give `sum_kernel()` or `product_kernel()` all the parts at once."
     )
   }
@@ -77,7 +97,9 @@ is_kernel <- function(x) inherits(x, "coregp_kernel")
 check_kernel <- function(kernel, name = "kernel") {
   if (!is_kernel(kernel) || !is.list(kernel)) {
     fail(
-      "`%s` must be a kernel, not %s.", name, described(kernel),
+      "`%s` must be a kernel, not %s.",
+      name,
+      described(kernel),
       hint = "Call a constructor, as in `matern32_kernel()`."
     )
   }
@@ -88,7 +110,9 @@ check_format <- function(x, what) {
   if (!identical(x[["format_version"]], format_version)) {
     fail(
       "This %s has format version %s, but this release of coregp reads version %d.",
-      what, described(x[["format_version"]]), format_version,
+      what,
+      described(x[["format_version"]]),
+      format_version,
       hint = "Update coregp if a later release saved it. Otherwise it is damaged."
     )
   }
@@ -97,10 +121,15 @@ check_format <- function(x, what) {
 
 # Guards against a node that was edited by hand.
 check_node <- function(node, depth) {
-  is_sound <- is.list(node) && rlang::is_string(node$type) && node$type %in% names(kernel_types) &&
+  is_sound <- is.list(node) &&
+    rlang::is_string(node$type) &&
+    node$type %in% names(kernel_types) &&
     identical(as.character(names(node$values)), as.character(kernel_types[[node$type]])) &&
-    is.list(node$parts) && depth <= limits$depth
-  if (!is_sound) fail("The kernel is damaged.", hint = "Build it again with the constructors.")
+    is.list(node$parts) &&
+    depth <= limits$depth
+  if (!is_sound) {
+    fail("The kernel is damaged.", hint = "Build it again with the constructors.")
+  }
   for (name in names(node$values)) {
     value <- node$values[[name]]
     if (name != "W" || length(value) > 0) check_numbers(value, name, value_signs[[name]])

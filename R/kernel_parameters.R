@@ -35,7 +35,9 @@ update_kernel_parameters <- function(kernel, parameters) {
 }
 
 check_named_values <- function(x, name) {
-  if (rlang::is_bare_list(x) && all(lengths(x) == 1)) x <- unlist(x)
+  if (rlang::is_bare_list(x) && all(lengths(x) == 1)) {
+    x <- unlist(x)
+  }
   if (!is.numeric(x) || !rlang::is_named(x) || anyDuplicated(names(x))) {
     fail("`%s` must be a numeric vector with distinct parameter names.", name)
   }
@@ -47,8 +49,12 @@ kernel_table <- function(kernel) {
   rows <- list()
   visit <- function(node, path, depth, in_delay) {
     check_node(node, depth)
-    if (node$type == "delay" && in_delay) path <- paste0(path, "kernel1.")
-    if (length(node$values) > 0) rows[[length(rows) + 1L]] <<- node_table(node, path)
+    if (node$type == "delay" && in_delay) {
+      path <- paste0(path, "kernel1.")
+    }
+    if (length(node$values) > 0) {
+      rows[[length(rows) + 1L]] <<- node_table(node, path)
+    }
     is_level <- node$type %in% c("sum", "product")
     for (i in seq_along(node$parts)) {
       below <- if (is_level) sprintf("%skernel%d.", path, i) else path
@@ -56,7 +62,9 @@ kernel_table <- function(kernel) {
     }
   }
   visit(kernel, "", 1L, FALSE)
-  if (length(rows) == 0) check_node(NULL)
+  if (length(rows) == 0) {
+    check_node(NULL)
+  }
   bind_tables(rows)
 }
 
@@ -70,13 +78,19 @@ node_table <- function(node, path) {
   name <- paste0(path, kind, ifelse(is_indexed, paste0("[", position, "]"), ""))
   output <- ifelse(kind %in% c("kappa", "delays"), position, NA_integer_)
   if (length(values$W) > 0) {
-    if (!identical(nrow(values$W), length(values$kappa))) check_node(NULL)
+    if (!identical(nrow(values$W), length(values$kappa))) {
+      check_node(NULL)
+    }
     name[kind == "W"] <- sprintf("%sW[%d,%d]", path, row(values$W), col(values$W))
     output[kind == "W"] <- row(values$W)
   }
   list(
-    name = name, label = node$labels %||% name, kind = kind, output = output,
-    value = as.double(unlist(values, use.names = FALSE)), given = kind %in% node$given
+    name = name,
+    label = node$labels %||% name,
+    kind = kind,
+    output = output,
+    value = as.double(unlist(values, use.names = FALSE)),
+    given = kind %in% node$given
   )
 }
 

@@ -36,7 +36,11 @@ kernel_lines <- function(node, digits) {
 
 format_arguments <- function(values) {
   values <- values[lengths(values) > 0]
-  if (length(values) == 0) "" else paste0("(", paste(names(values), "=", values, collapse = ", "), ")")
+  if (length(values) == 0) {
+    ""
+  } else {
+    paste0("(", paste(names(values), "=", values, collapse = ", "), ")")
+  }
 }
 
 format_values <- function(x, digits = 4L, most = 6L) {

@@ -8,9 +8,13 @@ kernel_spec <- function(kernel, x) {
     }
     size <- sum(lengths(node$values))
     spec <- list(
-      type = node$type, columns = node_columns(node, columns, colnames(x)), offset = used,
-      n_parameters = size, scale_of_column = scale_of_column(node, columns, colnames(x)),
-      rank = ncol(node$values$W) %||% 0L, term = node$term
+      type = node$type,
+      columns = node_columns(node, columns, colnames(x)),
+      offset = used,
+      n_parameters = size,
+      scale_of_column = scale_of_column(node, columns, colnames(x)),
+      rank = ncol(node$values$W) %||% 0L,
+      term = node$term
     )
     used <<- used + size
     spec$parts <- lapply(node$parts, visit, columns)
@@ -21,12 +25,15 @@ kernel_spec <- function(kernel, x) {
 
 resolve_columns <- function(wanted, available, names) {
   if (is.character(wanted)) {
-    if (is.null(names)) fail("The kernel selects %s, but the columns have no names.", listed(wanted))
+    if (is.null(names)) {
+      fail("The kernel selects %s, but the columns have no names.", listed(wanted))
+    }
     return(available[match_names(wanted, names[available], "column", "columns")])
   }
   if (max(wanted) > length(available)) {
     fail(
-      "The kernel selects column %d, but it is given only %s.", max(wanted),
+      "The kernel selects column %d, but it is given only %s.",
+      max(wanted),
       counted(length(available), "column")
     )
   }
@@ -40,8 +47,10 @@ node_columns <- function(node, columns, names) {
   most <- switch(node$type, cosine = 1, coregionalization = 1, spherical = 3, Inf)
   if (length(columns) > most) {
     fail(
-      "`%s_kernel()` takes %s, but it is given %d.", node$type,
-      if (most == 1) "exactly one column" else "at most 3 columns", length(columns),
+      "`%s_kernel()` takes %s, but it is given %d.",
+      node$type,
+      if (most == 1) "exactly one column" else "at most 3 columns",
+      length(columns),
       hint = "Wrap it in `select_dimensions()`."
     )
   }
@@ -58,13 +67,19 @@ scale_of_column <- function(node, columns, names) {
   }
   if (length(scales) != length(columns)) {
     fail(
-      "`%s_kernel()` has %d values of `length_scale` for %s.", node$type, length(scales),
+      "`%s_kernel()` has %d values of `length_scale` for %s.",
+      node$type,
+      length(scales),
       counted(length(columns), "column"),
       hint = "Give one or one per column, or use `select_dimensions()`."
     )
   }
   by_name <- match(names[columns], names(scales))
-  if (length(by_name) > 0 && !anyNA(by_name) && !anyDuplicated(by_name)) by_name else seq_along(columns)
+  if (length(by_name) > 0 && !anyNA(by_name) && !anyDuplicated(by_name)) {
+    by_name
+  } else {
+    seq_along(columns)
+  }
 }
 
 own_indices <- function(spec) spec$offset + seq_len(spec$n_parameters)
@@ -72,7 +87,10 @@ own_indices <- function(spec) spec$offset + seq_len(spec$n_parameters)
 # The nodes that read an output index, each with that column and its number of outputs.
 output_readers <- function(spec) {
   lapply(nodes_of_type(spec, c("coregionalization", "delay")), function(node) {
-    list(column = node$columns[length(node$columns)], n_outputs = node$n_parameters %/% (node$rank + 1L))
+    list(
+      column = node$columns[length(node$columns)],
+      n_outputs = node$n_parameters %/% (node$rank + 1L)
+    )
   })
 }
 
@@ -80,15 +98,24 @@ output_readers <- function(spec) {
 as_input_matrix <- function(x, name) {
   if (is.data.frame(x)) {
     columns <- Map(check_numeric_column, x, sprintf("Column %s of `%s`", quoted(names(x)), name))
-    x <- matrix(unlist(columns, use.names = FALSE) %||% 0, nrow(x), ncol(x), dimnames = list(NULL, names(x)))
+    x <- matrix(
+      unlist(columns, use.names = FALSE) %||% 0,
+      nrow(x),
+      ncol(x),
+      dimnames = list(NULL, names(x))
+    )
   } else if (!is.matrix(x) && length(dim(x)) <= 1) {
     x <- matrix(check_numeric_column(x, sprintf("`%s`", name)))
   } else if (!is.numeric(x) || !is.matrix(x)) {
     check_numeric_column(c(x), sprintf("`%s`", name))
     if (!is.matrix(x)) fail("`%s` must be a vector, a matrix or a data frame.", name)
   }
-  if (ncol(x) == 0) fail("`%s` has no columns.", name)
-  if (is.object(x) || !is.double(x)) x <- matrix(as.double(x), nrow(x), ncol(x), dimnames = dimnames(x))
+  if (ncol(x) == 0) {
+    fail("`%s` has no columns.", name)
+  }
+  if (is.object(x) || !is.double(x)) {
+    x <- matrix(as.double(x), nrow(x), ncol(x), dimnames = dimnames(x))
+  }
   check_finite(x, sprintf("`%s`", name), function(i) {
     sprintf("row %d of column %d", (i - 1) %% nrow(x) + 1, (i - 1) %/% nrow(x) + 1)
   })
@@ -102,7 +129,10 @@ check_kernel_inputs <- function(x, spec, name) {
   if (anyNA(x)) {
     place <- which(is.na(x), arr.ind = TRUE)[1, ]
     fail(
-      "`%s` has a missing value (NA) in row %d of column %d.", name, place[1], place[2],
+      "`%s` has a missing value (NA) in row %d of column %d.",
+      name,
+      place[1],
+      place[2],
       hint = "Remove that row."
     )
   }

@@ -83,7 +83,9 @@ negative_binomial_likelihood <- function(size = NULL, ...) {
 #' @export
 switched_likelihood <- function(...) {
   parts <- list(...)
-  if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) parts <- parts[[1]]
+  if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) {
+    parts <- parts[[1]]
+  }
   is_single <- function(part) inherits(part, "coregp_likelihood") && part$family != "switched"
   if (length(parts) == 0 || !all(vapply(parts, is_single, NA))) {
     fail("`switched_likelihood()` takes one likelihood per output, as in `gaussian_likelihood()`.")
@@ -115,24 +117,35 @@ print.coregp_likelihood <- function(x, ...) {
 
 # A list with a likelihood for each output, whose values are single numbers or NULL.
 resolve_likelihoods <- function(likelihood, outputs) {
-  if (rlang::is_bare_list(likelihood)) likelihood <- switched_likelihood(likelihood)
+  if (rlang::is_bare_list(likelihood)) {
+    likelihood <- switched_likelihood(likelihood)
+  }
   if (!inherits(likelihood, "coregp_likelihood")) {
-    fail("`likelihood` must be a likelihood, such as `gaussian_likelihood()`, not %s.", described(likelihood))
+    fail(
+      "`likelihood` must be a likelihood, such as `gaussian_likelihood()`, not %s.",
+      described(likelihood)
+    )
   }
   is_switched <- likelihood$family == "switched"
   parts <- if (is_switched) likelihood$parts else rep(list(likelihood), length(outputs))
   result <- per_output(parts, outputs, "likelihood")
   if (length(parts) != length(outputs)) {
     fail(
-      "`switched_likelihood()` has %s for %s, %s.", counted(length(parts), "likelihood"),
-      counted(length(outputs), "output"), listed(outputs)
+      "`switched_likelihood()` has %s for %s, %s.",
+      counted(length(parts), "likelihood"),
+      counted(length(outputs), "output"),
+      listed(outputs)
     )
   }
   for (p in seq_along(outputs)) {
     values <- result[[p]]$values
     for (name in names(values)) {
       value <- values[[name]]
-      values[name] <- if (is_switched) per_output(value, outputs[p], name) else per_output(value, outputs, name)[p]
+      values[name] <- if (is_switched) {
+        per_output(value, outputs[p], name)
+      } else {
+        per_output(value, outputs, name)[p]
+      }
     }
     result[[p]]$values <- values
   }
@@ -146,7 +159,10 @@ likelihood_table <- function(likelihoods) {
   kind <- sub("variance", "noise", as.character(names(values)), fixed = TRUE)
   name <- sprintf("%s[%s]", kind, names(likelihoods)[output])
   list(
-    name = name, label = name, kind = kind, output = output,
+    name = name,
+    label = name,
+    kind = kind,
+    output = output,
     value = vapply(values, function(value) value %||% NA_real_, 1, USE.NAMES = FALSE),
     given = unname(lengths(values) > 0)
   )

@@ -42,25 +42,34 @@ coef.coregp <- function(object, ...) {
   check_dots(...)
   trend <- trend_estimates(check_fit(object, "object"))
   shown <- shown_parameters(object)
-  rlang::set_names(c(parameter_values(object)[shown], trend$value), c(object$parameters$label[shown], trend$name))
+  rlang::set_names(
+    c(parameter_values(object)[shown], trend$value),
+    c(object$parameters$label[shown], trend$name)
+  )
 }
 
 # coregp() leaves out the variances of 1 that only multiply a B.
 shown_parameters <- function(fit) {
   table <- fit$parameters
-  which(is.null(fit$frame) | !(table$structural & table$kind == "variance" & parameter_values(fit) == 1))
+  which(
+    is.null(fit$frame) | !(table$structural & table$kind == "variance" & parameter_values(fit) == 1)
+  )
 }
 
 #' @rdname coregp-methods
 #' @param fit A `coregp` fit.
 #' @export
 noise_variance <- function(fit) {
-  vapply(check_fit(fit)$likelihoods, function(likelihood) {
-    if (support_of(likelihood) != "real") {
-      return(NA_real_)
-    }
-    in_core(cpp_response_moments(core_likelihood(likelihood), list(mean = 0, variance = 0)))[2]
-  }, 1)
+  vapply(
+    check_fit(fit)$likelihoods,
+    function(likelihood) {
+      if (support_of(likelihood) != "real") {
+        return(NA_real_)
+      }
+      in_core(cpp_response_moments(core_likelihood(likelihood), list(mean = 0, variance = 0)))[2]
+    },
+    1
+  )
 }
 
 #' @rdname coregp-methods
@@ -72,7 +81,10 @@ logLik.coregp <- function(object, ...) {
   p <- length(object$state$coefficients)
   structure(
     object$state$value + objective_shift(model),
-    df = count_identifiable(object) + p, nobs = if (model$method == "REML") n - p else n, nall = n, class = "logLik"
+    df = count_identifiable(object) + p,
+    nobs = if (model$method == "REML") n - p else n,
+    nall = n,
+    class = "logLik"
   )
 }
 
@@ -93,7 +105,10 @@ residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
   type <- check_choice(type, "type", c("response", "pearson"))
   moments <- fitted_moments(check_fit(object, "object"))
-  with_excluded(object, (object$model$observations$observed - moments$mean) / if (type == "pearson") moments$sd else 1)
+  with_excluded(
+    object,
+    (object$model$observations$observed - moments$mean) / if (type == "pearson") moments$sd else 1
+  )
 }
 
 # Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
@@ -105,7 +120,9 @@ fitted_moments <- function(fit) {
   by_output(fit, rows$output, function(p, i) {
     channel <- channel_of(fit, p)
     moments <- response_moments(channel, take(latent, i))
-    if (channel$is_unbounded) moments$mean <- channel$transform$inverse(latent$mean[i])
+    if (channel$is_unbounded) {
+      moments$mean <- channel$transform$inverse(latent$mean[i])
+    }
     moments
   })
 }
@@ -117,21 +134,33 @@ with_excluded <- function(fit, values) {
 
 #' @rdname coregp-methods
 #' @export
-update.coregp <- function(object, formula., ...) { # nolint: object_name_linter.
+update.coregp <- function(object, formula., ...) {
+  # nolint: object_name_linter.
   fit <- check_fit(object, "object")
   changes <- list(...)
-  if (length(changes) > 0 && !rlang::is_named(changes)) fail("The arguments of `update()` must be named.")
+  if (length(changes) > 0 && !rlang::is_named(changes)) {
+    fail("The arguments of `update()` must be named.")
+  }
   if (is.null(fit$frame)) {
-    if (!missing(formula.)) fail("A `gp_fit()` model has no formula.")
+    if (!missing(formula.)) {
+      fail("A `gp_fit()` model has no formula.")
+    }
     observations <- fit$model$observations
     x <- structure(observations$x, outputs = fit$outputs)
-    arguments <- c(list(x = x, y = observations$observed, known_variance = observations$known_variance), fit$arguments)
+    arguments <- c(
+      list(x = x, y = observations$observed, known_variance = observations$known_variance),
+      fit$arguments
+    )
     arguments[names(changes)] <- changes
     return(do.call(gp_fit, arguments))
   }
   arguments <- c(fit$arguments, list(data = fit$data))
-  if (is.null(arguments$lonlat)) arguments$lonlat <- NULL
-  if (!missing(formula.)) arguments$formula <- updated_formula(fit$frame, formula.)
+  if (is.null(arguments$lonlat)) {
+    arguments$lonlat <- NULL
+  }
+  if (!missing(formula.)) {
+    arguments$formula <- updated_formula(fit$frame, formula.)
+  }
   if (rlang::is_formula(changes$mean) && rlang::is_formula(arguments$mean)) {
     changes$mean <- merge_environments(stats::update(arguments$mean, changes$mean), changes$mean)
   }
@@ -140,9 +169,13 @@ update.coregp <- function(object, formula., ...) { # nolint: object_name_linter.
 }
 
 updated_formula <- function(frame, change) {
-  if (!rlang::is_formula(change)) fail("`formula.` must be a formula, not %s.", described(change))
+  if (!rlang::is_formula(change)) {
+    fail("`formula.` must be a formula, not %s.", described(change))
+  }
   old <- frame$formula
-  if ("." %in% all.vars(old[[3]])) old[[3]] <- Reduce(function(a, b) call("+", a, b), frame$inputs)
+  if ("." %in% all.vars(old[[3]])) {
+    old[[3]] <- Reduce(function(a, b) call("+", a, b), frame$inputs)
+  }
   merge_environments(stats::update(old, change), change)
 }
 

@@ -17,7 +17,9 @@ new_model <- function(observations, layout, likelihoods) {
     i <- by_output[[p]]
     y[i] <- model_response(take(observations[value_fields], i), layout, likelihoods, p)
   }
-  if (length(y) == 0) fail("There are no observed values to fit.")
+  if (length(y) == 0) {
+    fail("There are no observed values to fit.")
+  }
   model <- c(layout, list(observations = observations, y = y))
   model$trend <- fit_trend(model, likelihoods, by_output)
   model
@@ -44,8 +46,10 @@ model_response <- function(values, layout, likelihoods, p) {
   )
   if (any(misuse)) {
     fail(
-      "%s does not apply to output %s, whose likelihood is %s.", names(which(misuse))[1],
-      quoted(output), likelihood$family
+      "%s does not apply to output %s, whose likelihood is %s.",
+      names(which(misuse))[1],
+      quoted(output),
+      likelihood$family
     )
   }
   y <- check_support(values$observed, likelihood, output, values$row)
@@ -56,8 +60,10 @@ check_known_variance <- function(variance, rows) {
   bad <- which(!is.finite(variance) | variance < 0)
   if (length(bad) > 0) {
     fail(
-      "`known_variance` is %s in row %d, beside an observed value.", quoted(variance[bad[1]]),
-      rows[bad[1]], hint = "It must be a finite variance; use 0 where there is none."
+      "`known_variance` is %s in row %d, beside an observed value.",
+      quoted(variance[bad[1]]),
+      rows[bad[1]],
+      hint = "It must be a finite variance; use 0 where there is none."
     )
   }
   variance

@@ -13,7 +13,10 @@ match_names <- function(given, known, what, argument) {
   if (anyNA(index)) {
     unknown <- given[is.na(index)][1]
     fail(
-      "`%s` names an unknown %s, %s.", argument, what, quoted(unknown),
+      "`%s` names an unknown %s, %s.",
+      argument,
+      what,
+      quoted(unknown),
       hint = paste(suggestion(unknown, known), sprintf("The choices are %s.", listed(known)))
     )
   }
@@ -40,7 +43,10 @@ check_output_index <- function(index, n_outputs, label) {
   if (length(bad) > 0) {
     fail(
       "%s has the output index %s in row %d, but it must be a whole number in 1..%d.",
-      label, quoted(index[bad[1]]), bad[1], n_outputs
+      label,
+      quoted(index[bad[1]]),
+      bad[1],
+      n_outputs
     )
   }
   as.integer(index)
@@ -60,7 +66,10 @@ per_output <- function(x, outputs, argument, default = NULL) {
     result[] <- as.list(x)
   } else if (length(x) > 0) {
     fail(
-      "`%s` has %s for %s.", argument, counted(length(x), "value"), counted(length(outputs), "output"),
+      "`%s` has %s for %s.",
+      argument,
+      counted(length(x), "value"),
+      counted(length(outputs), "output"),
       hint = "Give one for all outputs, one for each, or name them."
     )
   }
@@ -77,7 +86,9 @@ match_parameters <- function(patterns, known, argument) {
   ends_in <- function(x, pattern) x == pattern | endsWith(x, paste0(".", pattern))
   lapply(patterns, function(pattern) {
     index <- which(known == pattern)
-    if (length(index) == 0) index <- which(ends_in(known, pattern) | ends_in(stems, pattern))
+    if (length(index) == 0) {
+      index <- which(ends_in(known, pattern) | ends_in(stems, pattern))
+    }
     if (length(index) == 0) {
       match_names(pattern, unique(c(known, sub(".*\\.", "", stems))), "parameter", argument)
     }

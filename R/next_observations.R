@@ -29,28 +29,46 @@
 next_observations <- function(fit, candidates, target, cost = 1, region = NULL, ...) {
   check_dots(...)
   check_fit(fit)
-  if (missing(target) || length(target) != 1) fail("`target` must be one of the outputs, %s.", listed(fit$outputs))
+  if (missing(target) || length(target) != 1) {
+    fail("`target` must be one of the outputs, %s.", listed(fit$outputs))
+  }
   target <- match_outputs(target, fit$outputs, "target")
-  cost <- unlist(per_output(check_numbers(cost, "cost", "positive"), fit$outputs, "cost", 1), use.names = FALSE)
+  cost <- unlist(
+    per_output(check_numbers(cost, "cost", "positive"), fit$outputs, "cost", 1),
+    use.names = FALSE
+  )
   query <- new_query(fit, candidates)
   rows <- with_replicates(query$rows, fit$model, TRUE)
   reference <- reference_rows(fit, region %||% candidates, target)
   n <- length(rows$output)
   squares <- lapply(split(seq_len(n), (seq_len(n) - 1L) %/% 1000L), function(i) {
-    both <- Map(function(a, b) if (is.matrix(a)) rbind(a, b) else c(a, b), with_offset(reference), with_offset(take(rows, i)))
+    both <- Map(
+      function(a, b) if (is.matrix(a)) rbind(a, b) else c(a, b),
+      with_offset(reference),
+      with_offset(take(rows, i))
+    )
     own <- seq_along(reference$output)
     colMeans(joint_covariance(fit, both, "latent", fit$model$transforms)[own, -own, drop = FALSE]^2)
   })
   latent <- latent_moments(fit, rows)
-  precision <- by_output(fit, rows$output, function(p, i) list(value = observation_precision(fit, p, take(latent, i))))$value
+  precision <- by_output(fit, rows$output, function(p, i) {
+    list(value = observation_precision(fit, p, take(latent, i)))
+  })$value
   reduction <- as.double(unlist(squares)) * precision
-  values <- list(reduction = reduction, cost = cost[rows$output], score = reduction / cost[rows$output])
+  values <- list(
+    reduction = reduction,
+    cost = cost[rows$output],
+    score = reduction / cost[rows$output]
+  )
   best <- order(-values$score)
   with_geometry(result_table(fit, query$inputs, take(rows, best), take(values, best)))
 }
 
 with_offset <- function(rows) {
-  c(rows[c("x", "output", "row", "covariates")], list(offset = rows$offset %||% numeric(length(rows$row))))
+  c(
+    rows[c("x", "output", "row", "covariates")],
+    list(offset = rows$offset %||% numeric(length(rows$row)))
+  )
 }
 
 # The target output at the distinct inputs of `region`.
@@ -61,11 +79,13 @@ reference_rows <- function(fit, region, target) {
     region <- as.matrix(region)
   } else {
     region <- as_plain_table(region, "region")
-    region[fit$frame$output] <- NULL
+    region[fit$frame$output %||% "output"] <- NULL
   }
   rows <- new_query(fit, region, fit$outputs[target])$rows
   rows <- take(rows, !is_incomplete(rows))
-  if (length(rows$row) == 0) fail("There are no complete rows of inputs to average over.")
+  if (length(rows$row) == 0) {
+    fail("There are no complete rows of inputs to average over.")
+  }
   site <- site_index(rows$x)
   kept <- match(unique(round(seq(1, max(site), length.out = min(1000, max(site))))), site)
   with_replicates(take(rows, kept), fit$model, FALSE)
@@ -76,7 +96,11 @@ observation_precision <- function(fit, p, latent) {
   likelihood <- fit$likelihoods[[p]]
   channel <- channel_of(fit, p, "none")
   if (!channel$is_linear) {
-    return(hermite_coefficients(channel, latent, 0, 2L)[, 1]^2 / latent$variance / response_moments(channel, latent)$sd^2)
+    return(
+      hermite_coefficients(channel, latent, 0, 2L)[, 1]^2 /
+        latent$variance /
+        response_moments(channel, latent)$sd^2
+    )
   }
   # Student-t noise counts by its Fisher information, which exists for any degrees of freedom.
   values <- likelihood$values

@@ -37,8 +37,12 @@ correlation_table <- function(fit, components, level) {
     se <- vapply(seq_along(estimate), function(k) correlation_se(own, kept[k, ], covariance), 1)
     interval <- correlation_interval(estimate, se, level)
     list(
-      term = rep(term, nrow(kept)), output1 = fit$outputs[kept[, 2]], output2 = fit$outputs[kept[, 1]],
-      estimate = estimate, lower = interval[, 1], upper = interval[, 2]
+      term = rep(term, nrow(kept)),
+      output1 = fit$outputs[kept[, 2]],
+      output2 = fit$outputs[kept[, 1]],
+      estimate = estimate,
+      lower = interval[, 1],
+      upper = interval[, 2]
     )
   })
   new_table(bind_tables(tables))
@@ -50,8 +54,14 @@ as_correlation <- function(covariance) covariance / tcrossprod(sqrt(diag(covaria
 correlation_components <- function(fit) {
   components <- covariance_components(fit)
   terms <- components$terms
-  if (!is.null(fit$arguments$own_kernel)) terms <- Filter(function(own) sum(diag(own$value) > 0) > 1, terms)
-  if (length(terms) == 1 && length(components$terms) == 1) terms else c(terms, list(total = components$total))
+  if (!is.null(fit$arguments$own_kernel)) {
+    terms <- Filter(function(own) sum(diag(own$value) > 0) > 1, terms)
+  }
+  if (length(terms) == 1 && length(components$terms) == 1) {
+    terms
+  } else {
+    c(terms, list(total = components$total))
+  }
 }
 
 # By the delta method.
@@ -60,7 +70,8 @@ correlation_se <- function(component, pair, covariance) {
   q <- pair[2]
   value <- component$value
   slope <- component$slope
-  gradient <- (slope(p, q) - value[p, q] / 2 * (slope(p, p) / value[p, p] + slope(q, q) / value[q, q])) /
+  gradient <- (slope(p, q) -
+    value[p, q] / 2 * (slope(p, p) / value[p, p] + slope(q, q) / value[q, q])) /
     sqrt(value[p, p] * value[q, q])
   used <- which(gradient != 0)
   sqrt(max(0, gradient[used] %*% covariance[used, used, drop = FALSE] %*% gradient[used]))

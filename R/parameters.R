@@ -28,12 +28,16 @@ apply_start <- function(table, start) {
   if (length(start) == 0) {
     return(table)
   }
-  if (inherits(start, "coregp")) start <- start_values(start, table$label)
+  if (inherits(start, "coregp")) {
+    start <- start_values(start, table$label)
+  }
   # An earlier model's values do not undo this one's form.
   if (isTRUE(attr(start, "is_from_fit"))) {
     start <- start[names(start) %in% table$label[!(table$structural & table$value %in% 0)]]
   }
-  if (length(start) > 0) start <- check_named_values(start, "start")
+  if (length(start) > 0) {
+    start <- check_named_values(start, "start")
+  }
   start <- start[!startsWith(as.character(names(start)), "mean[")]
   matches <- match_parameters(as.character(names(start)), table$label, "start")
   for (i in seq_along(start)) {
@@ -49,9 +53,14 @@ apply_start <- function(table, start) {
 held_parameters <- function(table, fixed) {
   held <- table$structural | (table$kind %in% c("kappa", "noise") & table$value %in% 0)
   if (is.character(fixed) && any(startsWith(fixed, "mean["), na.rm = TRUE)) {
-    fail("Trend coefficients cannot be held.", hint = "Put a known part of the trend in `offset()`.")
+    fail(
+      "Trend coefficients cannot be held.",
+      hint = "Put a known part of the trend in `offset()`."
+    )
   }
-  if (!is.null(fixed)) held[unlist(match_parameters(fixed, table$label, "fixed"))] <- TRUE
+  if (!is.null(fixed)) {
+    held[unlist(match_parameters(fixed, table$label, "fixed"))] <- TRUE
+  }
   held
 }
 
@@ -63,7 +72,8 @@ carrier_of <- function(product) {
 # The variances that only repeat a carrier's scale, and the first of each set of delays.
 redundant_parameters <- function(node) {
   scale_of <- function(part) {
-    switch(part$type,
+    switch(
+      part$type,
       coregionalization = NULL,
       product = scale_of(part$parts[[carrier_of(part)]]),
       sum = ,
@@ -86,7 +96,8 @@ hold_unobserved <- function(table, model) {
     output <- quoted(model$outputs[p])
     if (counts[p] == 0) {
       caution(
-        "Output %s has no observed values, so its parameters cannot be estimated.", output,
+        "Output %s has no observed values, so its parameters cannot be estimated.",
+        output,
         hint = "They stay at their starting values."
       )
       table$held[table$output %in% p] <- TRUE
@@ -94,13 +105,15 @@ hold_unobserved <- function(table, model) {
       next
     } else if (block$spread == 0) {
       fail(
-        "Output %s %s, so its variance cannot be estimated.", output,
+        "Output %s %s, so its variance cannot be estimated.",
+        output,
         if (counts[p] == 1) "has only one value" else "is constant, or equals its trend exactly",
         hint = "Leave it out, or give its parameters and hold them with `fixed`."
       )
     } else if (block$variance <= 1e-28 * block$spread) {
       caution(
-        "Output %s %s, so its parameters are poorly determined.", output,
+        "Output %s %s, so its parameters are poorly determined.",
+        output,
         if (counts[p] == 1) "has only one value" else "is constant"
       )
     }

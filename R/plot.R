@@ -29,14 +29,28 @@
 #' plot(fit, type = "response")
 #' plot(fit, "correlation")
 #' @export
-plot.coregp <- function(x, which = "fit", type = "latent", newdata = NULL, outputs = NULL, level = 0.95, ...) {
+plot.coregp <- function(
+  x,
+  which = "fit",
+  type = "latent",
+  newdata = NULL,
+  outputs = NULL,
+  level = 0.95,
+  ...
+) {
   check_dots(...)
   fit <- check_fit(x, "x")
   view <- list(
-    type = check_choice(type, "type", prediction_types), level = check_level(level),
-    shown = if (is.null(outputs)) seq_along(fit$outputs) else unique(match_outputs(outputs, fit$outputs, "outputs"))
+    type = check_choice(type, "type", prediction_types),
+    level = check_level(level),
+    shown = if (is.null(outputs)) {
+      seq_along(fit$outputs)
+    } else {
+      unique(match_outputs(outputs, fit$outputs, "outputs"))
+    }
   )
-  switch(check_choice(which, "which", c("fit", "B", "correlation", "cv", "variogram")),
+  switch(
+    check_choice(which, "which", c("fit", "B", "correlation", "cv", "variogram")),
     fit = plot_fit(fit, newdata, view),
     B = plot_matrices(fit, view$shown, as_correlations = FALSE),
     correlation = plot_matrices(fit, view$shown, as_correlations = TRUE),
@@ -50,20 +64,53 @@ plot.coregp <- function(x, which = "fit", type = "latent", newdata = NULL, outpu
 plot.coregp_cv <- function(x, outputs = NULL, ...) {
   check_dots(...)
   scores <- x$scores
-  table <- new_table(as.list(x$predictions)[c("output", "observed", "mean", "median", "lower", "upper", "censored")])
-  if (!is.null(outputs)) table <- table[as.integer(table$output) %in% match_outputs(outputs, levels(table$output), "outputs"), ]
+  table <- new_table(as.list(x$predictions)[c(
+    "output",
+    "observed",
+    "mean",
+    "median",
+    "lower",
+    "upper",
+    "censored"
+  )])
+  if (!is.null(outputs)) {
+    table <- table[
+      as.integer(table$output) %in% match_outputs(outputs, levels(table$output), "outputs"),
+    ]
+  }
   table <- thinned(table[!is.na(table$median) & !table$censored, ], 1500)
   table$centre <- ifelse(is.finite(table$mean), table$mean, table$median)
-  table$inside <- factor(table$observed >= table$lower & table$observed <= table$upper, c(TRUE, FALSE), c("inside", "outside"))
-  levels(table$output) <- sprintf("%s\nRMSE %s, %.0f%% inside", scores$output, format_each(scores$rmse, 2), 100 * scores$coverage)
+  table$inside <- factor(
+    table$observed >= table$lower & table$observed <= table$upper,
+    c(TRUE, FALSE),
+    c("inside", "outside")
+  )
+  levels(table$output) <- sprintf(
+    "%s\nRMSE %s, %.0f%% inside",
+    scores$output,
+    format_each(scores$rmse, 2),
+    100 * scores$coverage
+  )
   ggplot2::ggplot(table[order(table$inside), ], ggplot2::aes(.data$centre, .data$observed)) +
-    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = "grey85") +
+    ggplot2::geom_linerange(
+      ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
+      colour = "grey85"
+    ) +
     ggplot2::geom_abline(colour = "grey40") +
-    ggplot2::geom_point(ggplot2::aes(colour = .data$inside, shape = .data$inside), size = 1, alpha = 0.8) +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$inside, shape = .data$inside),
+      size = 1,
+      alpha = 0.8
+    ) +
     ggplot2::scale_colour_manual(values = unname(colours[c("blue", "vermilion")]), drop = FALSE) +
     ggplot2::scale_shape_manual(values = c(16, 17), drop = FALSE) +
     ggplot2::facet_wrap("output", scales = "free") +
-    ggplot2::labs(x = "Predicted when held out", y = "Observed", colour = interval_title(x$plan$level), shape = interval_title(x$plan$level)) +
+    ggplot2::labs(
+      x = "Predicted when held out",
+      y = "Observed",
+      colour = interval_title(x$plan$level),
+      shape = interval_title(x$plan$level)
+    ) +
     plot_theme()
 }
 
@@ -73,10 +120,12 @@ colours <- c(blue = "#0072B2", sky = "#56B4E9", vermilion = "#D55E00")
 interval_title <- function(level) sprintf("%s%% interval", format(100 * level))
 
 plot_theme <- function() {
-  ggplot2::theme_minimal() + ggplot2::theme(
-    panel.grid.minor = ggplot2::element_blank(), legend.position = "bottom",
-    plot.background = ggplot2::element_rect(fill = "white", colour = NA)
-  )
+  ggplot2::theme_minimal() +
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(),
+      legend.position = "bottom",
+      plot.background = ggplot2::element_rect(fill = "white", colour = NA)
+    )
 }
 
 # At most `most` evenly spread rows of each output.
@@ -93,35 +142,79 @@ plot_matrices <- function(fit, shown, as_correlations) {
   } else {
     lapply(term_nodes(fit), node_matrix)
   }
-  if (length(matrices) == 0) fail("This fit has no coregionalization kernel, and so no B.")
+  if (length(matrices) == 0) {
+    fail("This fit has no coregionalization kernel, and so no B.")
+  }
   labels <- fit$outputs[shown]
-  table <- new_table(bind_tables(Map(function(b, term) {
-    b <- b[shown, shown, drop = FALSE]
-    correlation <- c(as_correlation(b))
-    list(
-      term = rep(term, length(b)), row = labels[row(b)], column = labels[col(b)], correlation = correlation,
-      value = if (as_correlations) correlation else c(b)
-    )
-  }, matrices, names(matrices))))
+  table <- new_table(bind_tables(Map(
+    function(b, term) {
+      b <- b[shown, shown, drop = FALSE]
+      correlation <- c(as_correlation(b))
+      list(
+        term = rep(term, length(b)),
+        row = labels[row(b)],
+        column = labels[col(b)],
+        correlation = correlation,
+        value = if (as_correlations) correlation else c(b)
+      )
+    },
+    matrices,
+    names(matrices)
+  )))
   table$term <- factor(table$term, names(matrices))
   is_crowded <- length(shown) > 12
-  table$label <- if (as_correlations) sprintf("%.2f", table$value) else format_each(signif(table$value, 3 - is_crowded))
-  if (is_crowded) table$label <- sub("^(-?)0\\.", "\\1.", table$label)
+  table$label <- if (as_correlations) {
+    sprintf("%.2f", table$value)
+  } else {
+    format_each(signif(table$value, 3 - is_crowded))
+  }
+  if (is_crowded) {
+    table$label <- sub("^(-?)0\\.", "\\1.", table$label)
+  }
   table$label[is.na(table$value)] <- ""
   table$ink <- ifelse(abs(table$correlation) > 0.75 & !is.na(table$correlation), "white", "black")
   across <- length(shown) * min(length(matrices), 2)
-  ggplot2::ggplot(table, ggplot2::aes(factor(.data$column, labels), factor(.data$row, rev(labels)))) +
-    ggplot2::geom_tile(ggplot2::aes(fill = pmin(pmax(.data$correlation, -1), 1)), colour = "white") +
-    (if (across <= 30) ggplot2::geom_text(ggplot2::aes(label = .data$label), colour = table$ink, size = min(4, 42 / across))) +
+  ggplot2::ggplot(
+    table,
+    ggplot2::aes(factor(.data$column, labels), factor(.data$row, rev(labels)))
+  ) +
+    ggplot2::geom_tile(
+      ggplot2::aes(fill = pmin(pmax(.data$correlation, -1), 1)),
+      colour = "white"
+    ) +
+    (if (across <= 30) {
+      ggplot2::geom_text(
+        ggplot2::aes(label = .data$label),
+        colour = table$ink,
+        size = min(4, 42 / across)
+      )
+    }) +
     ggplot2::scale_fill_gradient2(
-      "Correlation", low = colours[["vermilion"]], high = colours[["blue"]], limits = c(-1, 1), na.value = "grey90"
+      "Correlation",
+      low = colours[["vermilion"]],
+      high = colours[["blue"]],
+      limits = c(-1, 1),
+      na.value = "grey90"
     ) +
     (if (length(matrices) > 1) ggplot2::facet_wrap("term", ncol = 2)) +
     ggplot2::coord_equal() +
-    ggplot2::labs(x = NULL, y = NULL, title = if (as_correlations) "Correlation between outputs" else "B: covariance between outputs") +
+    ggplot2::labs(
+      x = NULL,
+      y = NULL,
+      title = if (as_correlations) {
+        "Correlation between outputs"
+      } else {
+        "B: covariance between outputs"
+      }
+    ) +
     plot_theme() +
     ggplot2::theme(
-      panel.grid = ggplot2::element_blank(), legend.position = "right",
-      axis.text.x = if (length(shown) > 4) ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5) else ggplot2::element_text()
+      panel.grid = ggplot2::element_blank(),
+      legend.position = "right",
+      axis.text.x = if (length(shown) > 4) {
+        ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5)
+      } else {
+        ggplot2::element_text()
+      }
     )
 }

@@ -2,16 +2,26 @@
 
 plot_fit <- function(fit, newdata, view) {
   inputs <- plain_inputs(training_inputs(fit))
-  if (length(inputs) == 0) fail("This fit has no inputs to plot against.", hint = "Try `which = \"B\"`.")
+  if (length(inputs) == 0) {
+    fail("This fit has no inputs to plot against.", hint = "Try `which = \"B\"`.")
+  }
   # The data's values on the scale of the plot; link scales have none.
   observations <- fit$model$observations
-  data <- new_table(c(take(inputs, training_rows(fit)), list(
-    output = observations$output, censored = is_censored(observations),
-    .value = if (view$type == "latent") fit$model$y else observations$observed
-  )))
+  data <- new_table(c(
+    take(inputs, training_rows(fit)),
+    list(
+      output = observations$output,
+      censored = is_censored(observations),
+      .value = if (view$type == "latent") fit$model$y else observations$observed
+    )
+  ))
   is_linked <- view$type == "latent" & vapply(fit$likelihoods, support_of, "") != "real"
   data$.value[is_linked[data$output]] <- NA
-  titles <- if (view$type == "latent") paste0(output_titles(fit), ifelse(is_linked, " (link scale)", "")) else fit$outputs
+  titles <- if (view$type == "latent") {
+    paste0(output_titles(fit), ifelse(is_linked, " (link scale)", ""))
+  } else {
+    fit$outputs
+  }
   view$label <- function(output) factor(as.integer(output), view$shown, titles[view$shown])
   view$inputs <- names(inputs)
   data <- data[data$output %in% view$shown, , drop = FALSE]
@@ -20,9 +30,15 @@ plot_fit <- function(fit, newdata, view) {
   if (length(inputs) > 2) {
     return(plot_slices(fit, known, view))
   }
-  grid <- if (is.null(newdata)) do.call(expand.grid, lapply(known, span, c(500, 70)[length(inputs)]))
+  grid <- if (is.null(newdata)) {
+    do.call(expand.grid, lapply(known, span, c(500, 70)[length(inputs)]))
+  }
   predicted <- plot_predictions(fit, newdata %||% as_newdata(fit, grid), view)
-  if (length(inputs) == 1) plot_curves(predicted, thinned(data, 5000), view) else plot_maps(fit, predicted, thinned(data, 2000), view)
+  if (length(inputs) == 1) {
+    plot_curves(predicted, thinned(data, 5000), view)
+  } else {
+    plot_maps(fit, predicted, thinned(data, 2000), view)
+  }
 }
 
 # sf points as two columns.
@@ -46,7 +62,11 @@ span <- function(x, count) {
 }
 
 typical <- function(x) {
-  if (is.numeric(x) || is_time(x)) stats::median(x, na.rm = TRUE) else x[which.max(tabulate(match(x, x))[match(x, x)] * !is.na(x))]
+  if (is.numeric(x) || is_time(x)) {
+    stats::median(x, na.rm = TRUE)
+  } else {
+    x[which.max(tabulate(match(x, x))[match(x, x)] * !is.na(x))]
+  }
 }
 
 # A grid of plain inputs, as `newdata`, with any other covariates at typical values.
@@ -57,10 +77,16 @@ as_newdata <- function(fit, grid) {
   }
   for (axis in Filter(function(axis) !is.null(axis$crs), fit$frame$axes)) {
     points <- new_table(grid[intersect(c(".x", ".y", ".z"), names(grid))])
-    grid[[axis$name]] <- sf::st_geometry(sf::st_as_sf(points, coords = names(points), crs = axis$crs))
+    grid[[axis$name]] <- sf::st_geometry(sf::st_as_sf(
+      points,
+      coords = names(points),
+      crs = axis$crs
+    ))
   }
   covariates <- unlist(lapply(fit$frame$trends, function(own) names(own$prototype)))
-  for (name in setdiff(covariates, names(grid))) grid[[name]] <- rep(typical(fit$data[[name]]), length(grid[[1]]))
+  for (name in setdiff(covariates, names(grid))) {
+    grid[[name]] <- rep(typical(fit$data[[name]]), length(grid[[1]]))
+  }
   new_table(grid)
 }
 
@@ -74,15 +100,29 @@ plot_predictions <- function(fit, newdata, view) {
 }
 
 band_layers <- function(view) {
-  what <- c(response = "a new measurement", latent = "the latent process", expected = "the expected value")
+  what <- c(
+    response = "a new measurement",
+    latent = "the latent process",
+    expected = "the expected value"
+  )
   list(
-    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), fill = colours[["sky"]], alpha = 0.4, na.rm = TRUE),
-    ggplot2::labs(y = NULL, caption = sprintf("Mean and %s of %s", interval_title(view$level), what[[view$type]])),
+    ggplot2::geom_ribbon(
+      ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
+      fill = colours[["sky"]],
+      alpha = 0.4,
+      na.rm = TRUE
+    ),
+    ggplot2::labs(
+      y = NULL,
+      caption = sprintf("Mean and %s of %s", interval_title(view$level), what[[view$type]])
+    ),
     plot_theme()
   )
 }
 
-mean_line <- function() ggplot2::geom_line(ggplot2::aes(y = .data$mean), colour = colours[["blue"]], na.rm = TRUE)
+mean_line <- function() {
+  ggplot2::geom_line(ggplot2::aes(y = .data$mean), colour = colours[["blue"]], na.rm = TRUE)
+}
 
 plot_curves <- function(predicted, data, view) {
   input <- view$inputs
@@ -91,8 +131,12 @@ plot_curves <- function(predicted, data, view) {
   ggplot2::ggplot(predicted, ggplot2::aes(.data[[input]])) +
     band_layers(view) +
     ggplot2::geom_point(
-      ggplot2::aes(y = .data$.value, shape = .data$censored), data,
-      size = if (is_dense) 0.3 else 1, colour = "grey25", alpha = 0.7, show.legend = any(data$censored)
+      ggplot2::aes(y = .data$.value, shape = .data$censored),
+      data,
+      size = if (is_dense) 0.3 else 1,
+      colour = "grey25",
+      alpha = 0.7,
+      show.legend = any(data$censored)
     ) +
     mean_line() +
     ggplot2::scale_shape_manual(values = c(`FALSE` = 16, `TRUE` = 6)) +
@@ -102,36 +146,86 @@ plot_curves <- function(predicted, data, view) {
 
 plot_maps <- function(fit, predicted, data, view) {
   inputs <- view$inputs
-  panels <- expand.grid(statistic = c("mean", "sd"), output = levels(predicted$output), stringsAsFactors = FALSE)
-  cells <- Map(function(statistic, output) {
-    own <- predicted[predicted$output == output & is.finite(predicted[[statistic]]), , drop = FALSE]
-    ends <- suppressWarnings(range(own[[statistic]]))
-    own$.shade <- (own[[statistic]] - ends[1]) / max(diff(ends), 1e-300)
-    own$.panel <- rep(sprintf("%s: %s\n%s to %s", output, statistic, format_each(ends[1]), format_each(ends[2])), nrow(own))
-    own
-  }, panels$statistic, panels$output)
+  panels <- expand.grid(
+    statistic = c("mean", "sd"),
+    output = levels(predicted$output),
+    stringsAsFactors = FALSE
+  )
+  cells <- Map(
+    function(statistic, output) {
+      own <- predicted[
+        predicted$output == output & is.finite(predicted[[statistic]]),
+        ,
+        drop = FALSE
+      ]
+      ends <- suppressWarnings(range(own[[statistic]]))
+      own$.shade <- (own[[statistic]] - ends[1]) / max(diff(ends), 1e-300)
+      own$.panel <- rep(
+        sprintf("%s: %s\n%s to %s", output, statistic, format_each(ends[1]), format_each(ends[2])),
+        nrow(own)
+      )
+      own
+    },
+    panels$statistic,
+    panels$output
+  )
   titles <- vapply(cells, function(own) own$.panel[1], "")
-  if (length(view$shown) <= 4) titles <- titles[order(panels$statistic)]
+  if (length(view$shown) <= 4) {
+    titles <- titles[order(panels$statistic)]
+  }
   cells <- do.call(rbind, unname(cells))
   cells$.panel <- factor(cells$.panel, titles)
   data$.panel <- cells$.panel[length(cells$.panel) + 1L - match(data$output, rev(cells$output))]
-  is_grid <- prod(lengths(lapply(cells[inputs], unique))) <= 10 * nrow(predicted) / length(view$shown)
+  is_grid <- prod(lengths(lapply(cells[inputs], unique))) <=
+    10 * nrow(predicted) / length(view$shown)
   is_sphere <- identical(fit$frame$axes[[1]]$kind, "sphere")
   extents <- vapply(cells[inputs], function(x) diff(range(as.double(x))), 1)
-  is_spatial <- is_sphere || (all(vapply(cells[inputs], is.numeric, NA)) && abs(log(extents[1] / extents[2])) < log(3))
-  labels <- if (inputs[1] != ".x") inputs else if (is_sphere) c("Longitude", "Latitude") else c("x", "y")
+  is_spatial <- is_sphere ||
+    (all(vapply(cells[inputs], is.numeric, NA)) && abs(log(extents[1] / extents[2])) < log(3))
+  labels <- if (inputs[1] != ".x") {
+    inputs
+  } else if (is_sphere) {
+    c("Longitude", "Latitude")
+  } else {
+    c("x", "y")
+  }
   ggplot2::ggplot(cells, ggplot2::aes(.data[[inputs[1]]], .data[[inputs[2]]])) +
     (if (is_grid) {
       ggplot2::geom_tile(ggplot2::aes(fill = .data$.shade, colour = .data$.shade), linewidth = 0.2)
     } else {
       ggplot2::geom_point(ggplot2::aes(colour = .data$.shade), shape = 15)
     }) +
-    ggplot2::geom_point(data = data[!is.na(data$.panel), ], colour = "white", size = 0.3, stroke = 0.2) +
-    ggplot2::scale_fill_viridis_c(NULL, breaks = 0:1, labels = c("lowest", "highest"), aesthetics = c("fill", "colour")) +
+    ggplot2::geom_point(
+      data = data[!is.na(data$.panel), ],
+      colour = "white",
+      size = 0.3,
+      stroke = 0.2
+    ) +
+    ggplot2::scale_fill_viridis_c(
+      NULL,
+      breaks = 0:1,
+      labels = c("lowest", "highest"),
+      aesthetics = c("fill", "colour")
+    ) +
     (if (is.numeric(cells[[inputs[1]]])) ggplot2::scale_x_continuous(n.breaks = 3)) +
-    ggplot2::facet_wrap(".panel", ncol = if (length(view$shown) <= 4) max(2, length(view$shown)) else 2 * ceiling(sqrt(length(view$shown) / 2))) +
-    (if (isTRUE(is_spatial)) ggplot2::coord_fixed(if (is_sphere) 1 / max(0.3, cospi(mean(range(cells[[inputs[2]]])) / 180)) else 1)) +
-    ggplot2::labs(x = labels[1], y = labels[2], caption = "White dots mark where each output was measured") +
+    ggplot2::facet_wrap(
+      ".panel",
+      ncol = if (length(view$shown) <= 4) {
+        max(2, length(view$shown))
+      } else {
+        2 * ceiling(sqrt(length(view$shown) / 2))
+      }
+    ) +
+    (if (isTRUE(is_spatial)) {
+      ggplot2::coord_fixed(
+        if (is_sphere) 1 / max(0.3, cospi(mean(range(cells[[inputs[2]]])) / 180)) else 1
+      )
+    }) +
+    ggplot2::labs(
+      x = labels[1],
+      y = labels[2],
+      caption = "White dots mark where each output was measured"
+    ) +
     plot_theme()
 }
 
@@ -146,7 +240,11 @@ plot_slices <- function(fit, inputs, view) {
       name <- sprintf("%s (days from %s)", name, format(min(position), "%Y-%m-%d"))
       position <- difftime(position, min(position), units = "days")
     }
-    data.frame(predicted[c("output", "mean", "lower", "upper")], input = name, position = as.double(position))
+    data.frame(
+      predicted[c("output", "mean", "lower", "upper")],
+      input = name,
+      position = as.double(position)
+    )
   })
   table <- do.call(rbind, slices)
   table$input <- factor(table$input, unique(table$input))

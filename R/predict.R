@@ -47,19 +47,37 @@
 #' predict(fit, data.frame(day = 52:54), threshold = c(Ozone = 70))
 #' predict(fit, air, outputs = "Ozone", type = "expected", average_by = "Month")
 #' @export
-predict.coregp <- function(object, newdata = NULL, outputs = NULL, type = "response", level = 0.95,
-                           threshold = NULL, average_by = NULL, ...) {
+predict.coregp <- function(
+  object,
+  newdata = NULL,
+  outputs = NULL,
+  type = "response",
+  level = 0.95,
+  threshold = NULL,
+  average_by = NULL,
+  ...
+) {
   check_dots(...)
   fit <- check_fit(object, "object")
   request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))
   if (!is.null(threshold)) {
-    request$threshold <- per_output(check_numbers(threshold, "threshold"), fit$outputs, "threshold", NA_real_)
+    request$threshold <- per_output(
+      check_numbers(threshold, "threshold"),
+      fit$outputs,
+      "threshold",
+      NA_real_
+    )
   }
   query <- new_query(fit, newdata, outputs)
   if (!is.null(average_by)) {
     return(predict_averages(fit, query, average_by, request))
   }
-  with_geometry(result_table(fit, query$inputs, query$rows, predict_in_tiles(fit, query$rows, request)))
+  with_geometry(result_table(
+    fit,
+    query$inputs,
+    query$rows,
+    predict_in_tiles(fit, query$rows, request)
+  ))
 }
 
 # The tiles are the same under any plan, and so are the results.
@@ -70,7 +88,14 @@ predict_in_tiles <- function(fit, rows, request, size = 50000L) {
   }
   starts <- seq(1L, n, by = size)
   tile <- function(k) take(rows, starts[k]:min(n, starts[k] + size - 1L))
-  bind_tables(map_tasks(length(starts), tile, predict_rows, without_data(fit), request, name = "Predicting"))
+  bind_tables(map_tasks(
+    length(starts),
+    tile,
+    predict_rows,
+    without_data(fit),
+    request,
+    name = "Predicting"
+  ))
 }
 
 predict_rows <- function(rows, fit, request) {
@@ -78,7 +103,14 @@ predict_rows <- function(rows, fit, request) {
   latent <- latent_moments(fit, with_replicates(rows, fit$model, type == "response"))
   nugget <- if (type == "expected") nugget_variance(fit, rows)
   by_output(fit, rows$output, function(p, i) {
-    summarize_output(channel_of(fit, p), take(latent, i), type, request$level, request$threshold[[p]], nugget[i])
+    summarize_output(
+      channel_of(fit, p),
+      take(latent, i),
+      type,
+      request$level,
+      request$threshold[[p]],
+      nugget[i]
+    )
   })
 }
 
@@ -111,18 +143,26 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
     rows <- new_query(fit, newdata)$rows
     if (NCOL(y) > 1) {
       columns <- if (is.matrix(y)) matrix_columns(y) else as.list(y)
-      y <- unlist(response_columns(if (setequal(names(columns), fit$outputs)) columns[fit$outputs] else columns))
+      y <- unlist(response_columns(
+        if (setequal(names(columns), fit$outputs)) columns[fit$outputs] else columns
+      ))
     }
     rows$observed <- check_finite(check_numeric_column(y, "`y`"), "`y`")
     if (length(y) != length(rows$output)) {
-      fail("`y` has %s, but `newdata` gives %s.", counted(length(y), "value"), counted(length(rows$output), "prediction"))
+      fail(
+        "`y` has %s, but `newdata` gives %s.",
+        counted(length(y), "value"),
+        counted(length(rows$output), "prediction")
+      )
     }
     rows <- take(rows, !is.na(rows$observed))
   } else if (is.null(fit$frame)) {
     fail("`y` is needed for a `gp_fit()` model.")
   } else {
     rows <- observed_query(fit, newdata)
-    if (length(rows$row) == 0) fail("`newdata` has no observed responses.", hint = "Add them, or give `y`.")
+    if (length(rows$row) == 0) {
+      fail("`newdata` has no observed responses.", hint = "Add them, or give `y`.")
+    }
   }
   rows[setdiff(value_fields, names(rows))] <- list(NULL)
   log_density(fit, rows, latent_moments(fit, with_replicates(rows, fit$model, TRUE)))

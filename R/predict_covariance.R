@@ -22,12 +22,18 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
 # nonlinear mean it is a power series in the latent correlation (Mehler's formula).
 joint_covariance <- function(fit, rows, type, transforms) {
   prepared <- core_rows(fit$model, rows)
-  covariance <- if (any(prepared$known)) call_engine(fit, cpp_covariance, prepared$core) else diag(0)
+  covariance <- if (any(prepared$known)) {
+    call_engine(fit, cpp_covariance, prepared$core)
+  } else {
+    diag(0)
+  }
   rows <- take(rows, prepared$known)
   channels <- lapply(seq_along(fit$outputs), function(p) channel_of(fit, p, transforms[p]))
   is_linear <- type == "latent" || all(vapply(channels[unique(rows$output)], `[[`, NA, "is_linear"))
   latent <- list(mean = numeric(nrow(covariance)), variance = diag(covariance))
-  if (!is_linear) latent$mean <- latent_moments(fit, rows)$mean
+  if (!is_linear) {
+    latent$mean <- latent_moments(fit, rows)$mean
+  }
   nugget <- if (type == "expected") nugget_variance(fit, rows) else numeric(nrow(covariance))
   if (!is_linear) {
     coefficients <- matrix(0, nrow(covariance), 30)
@@ -38,9 +44,15 @@ joint_covariance <- function(fit, rows, type, transforms) {
     covariance <- mehler_series(coefficients, covariance)
   }
   if (type == "response") {
-    diag(covariance) <- by_output(fit, rows$output, function(p, i) response_moments(channels[[p]], take(latent, i)))$sd^2
+    diag(covariance) <- by_output(fit, rows$output, function(p, i) {
+      response_moments(channels[[p]], take(latent, i))
+    })$sd^2
   }
-  if (all(prepared$known)) covariance else spread_out(t(spread_out(covariance, prepared$known)), prepared$known)
+  if (all(prepared$known)) {
+    covariance
+  } else {
+    spread_out(t(spread_out(covariance, prepared$known)), prepared$known)
+  }
 }
 
 mehler_series <- function(coefficients, covariance) {
@@ -48,6 +60,8 @@ mehler_series <- function(coefficients, covariance) {
   squares <- coefficients^2
   matters <- colSums(squares > 1e-12 * rowSums(squares), na.rm = TRUE) > 0
   result <- 0
-  for (k in rev(seq_len(max(1, which(matters))))) result <- correlation * (result + tcrossprod(coefficients[, k]))
+  for (k in rev(seq_len(max(1, which(matters))))) {
+    result <- correlation * (result + tcrossprod(coefficients[, k]))
+  }
   result
 }

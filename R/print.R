@@ -4,7 +4,9 @@ print.coregp <- function(x, ...) {
   fit <- check_fit(x, "x")
   cli::cat_line(fit_heading(fit))
   table <- scale_table(fit)
-  if (length(table$label) > 0) cli::cat_line(c("", paste0(format(table$label), "  ", table$text)))
+  if (length(table$label) > 0) {
+    cli::cat_line(c("", paste0(format(table$label), "  ", table$text)))
+  }
   if (length(fit$outputs) %in% 2:8) {
     correlation <- as_correlation(covariance_components(fit)$total$value)
     cli::cat_line(c("", "Correlation between outputs:"))
@@ -15,32 +17,69 @@ print.coregp <- function(x, ...) {
     cli::cat_line(c("", "Noise sd:"))
     print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[!is.na(noise)], quote = FALSE)
   }
-  if (!is.null(fit$search)) cli::cat_line(c("", sprintf("It has the lowest BIC of %s; see $search.", counted(nrow(fit$search), "model"))))
+  if (!is.null(fit$search)) {
+    cli::cat_line(c(
+      "",
+      sprintf("Chosen by AIC from %s; see $search.", counted(nrow(fit$search), "model"))
+    ))
+  }
   invisible(x)
 }
 
 fit_heading <- function(fit) {
   model <- fit$model
   outputs <- sprintf("%s (%s)", output_titles(fit), output_counts(model))
-  if (length(outputs) > 12) outputs <- c(outputs[1:10], sprintf("and %d more", length(outputs) - 10))
+  if (length(outputs) > 12) {
+    outputs <- c(outputs[1:10], sprintf("and %d more", length(outputs) - 10))
+  }
   families <- family_names(fit$likelihoods)
-  likelihood <- if (all(families == families[1])) families[1] else paste0(fit$outputs, ": ", families, collapse = ", ")
+  likelihood <- if (all(families == families[1])) {
+    families[1]
+  } else {
+    paste0(fit$outputs, ": ", families, collapse = ", ")
+  }
   censored <- sum(model$observations$censoring != 0)
   value <- stats::logLik(fit)
   fields <- c(
     Outputs = paste(outputs, collapse = ", "),
     Kernel = kernel_summary(fit),
-    Likelihood = paste0(likelihood, if (censored > 0) paste(", with", counted(censored, "censored value"))),
+    Likelihood = paste0(
+      likelihood,
+      if (censored > 0) paste(", with", counted(censored, "censored value"))
+    ),
     Solver = solver_summary(fit),
-    Objective = sprintf("%s %.3f, df %d", objective_title(fit), value, as.integer(attr(value, "df"))),
+    Objective = sprintf(
+      "%s %.3f, df %d",
+      objective_title(fit),
+      value,
+      as.integer(attr(value, "df"))
+    ),
     Search = search_summary(fit),
-    Jitter = if (any(fit$jitter > 0)) paste(toString(format_each(fit$jitter, 2)), "added to the noise variance")
+    Jitter = if (any(fit$jitter > 0)) {
+      paste(toString(format_each(fit$jitter, 2)), "added to the noise variance")
+    }
   )
   c(
-    sprintf("Gaussian process for %s, from %s", counted(length(fit$outputs), "output"), counted(length(model$y), "observation")),
-    unlist(Map(function(name, text) {
-      strwrap(text, getOption("width"), initial = sprintf("%-12s", paste0(name, ":")), prefix = strrep(" ", 12))
-    }, names(fields), fields), use.names = FALSE)
+    sprintf(
+      "Gaussian process for %s, from %s",
+      counted(length(fit$outputs), "output"),
+      counted(length(model$y), "observation")
+    ),
+    unlist(
+      Map(
+        function(name, text) {
+          strwrap(
+            text,
+            getOption("width"),
+            initial = sprintf("%-12s", paste0(name, ":")),
+            prefix = strrep(" ", 12)
+          )
+        },
+        names(fields),
+        fields
+      ),
+      use.names = FALSE
+    )
   )
 }
 
@@ -51,8 +90,14 @@ output_titles <- function(fit) {
 
 kernel_summary <- function(fit) {
   describe <- function(node, in_product = FALSE) {
-    parts <- vapply(node$parts, describe, "", node$type == "product" || (in_product && node$type == "select"))
-    switch(node$type,
+    parts <- vapply(
+      node$parts,
+      describe,
+      "",
+      node$type == "product" || (in_product && node$type == "select")
+    )
+    switch(
+      node$type,
       select = parts,
       sum = sprintf(if (in_product) "(%s)" else "%s", paste(parts, collapse = " + ")),
       product = paste(parts, collapse = " * "),
@@ -72,7 +117,8 @@ solver_summary <- function(fit) {
 }
 
 objective_title <- function(fit) {
-  switch(objective_name(fit),
+  switch(
+    objective_name(fit),
     ELBO = "ELBO (a lower bound on the log-likelihood)",
     REML = "REML log-likelihood",
     ML = "log-likelihood"
@@ -83,7 +129,12 @@ search_summary <- function(fit) {
   if (!fit$optimized) {
     return("none; the parameters are as given")
   }
-  sprintf("%s%s (%s)", if (fit$converged) "" else "NOT converged: ", fit$message, counted(fit$evaluations, "evaluation"))
+  sprintf(
+    "%s%s (%s)",
+    if (fit$converged) "" else "NOT converged: ",
+    fit$message,
+    counted(fit$evaluations, "evaluation")
+  )
 }
 
 # The parameters that are lengths along an input or shapes, each with its `index`, `label`, `axis`
@@ -101,9 +152,13 @@ scale_table <- function(fit) {
     }
   }
   is_first_delay <- table$kind == "delays" & table$structural & values == 0
-  index <- which(table$kind %in% c("length_scale", "period", "delays", "alpha", "df", "size") & !is_first_delay)
+  index <- which(
+    table$kind %in% c("length_scale", "period", "delays", "alpha", "df", "size") & !is_first_delay
+  )
   list(
-    index = index, label = table$label[index], axis = axes[index],
+    index = index,
+    label = table$label[index],
+    axis = axes[index],
     text = as.character(Map(format_length, values[index], axes[index]))
   )
 }

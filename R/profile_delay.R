@@ -1,17 +1,23 @@
 # Intervals for delays in which the likelihood has corners.
 
 profiled_delays <- function(fit) {
-  if (fit$optimized) kinked_delays(kernel_spec(fit$kernel, fit$model$observations$x), fit$parameters)
+  if (fit$optimized) {
+    kinked_delays(kernel_spec(fit$kernel, fit$model$observations$x), fit$parameters)
+  }
 }
 
 # The range of delay k over which the likelihood, maximized over the smooth parameters, stays within
 # the chi-squared bound.
 profile_interval <- function(fit, k, level) {
   key <- list(engine_key(fit), level)
-  if (!identical(cache$profile_key, key)) cache$profiles <- list()
+  if (!identical(cache$profile_key, key)) {
+    cache$profiles <- list()
+  }
   cache$profile_key <- key
   label <- fit$parameters$label[k]
-  if (is.null(cache$profiles[[label]])) cache$profiles[[label]] <- profile_delay(fit, k, level)
+  if (is.null(cache$profiles[[label]])) {
+    cache$profiles[[label]] <- profile_delay(fit, k, level)
+  }
   cache$profiles[[label]]
 }
 
@@ -20,26 +26,32 @@ profile_delay <- function(fit, k, level) {
   on.exit(cpp_engine_release(engine))
   values <- parameter_values(fit)
   smooth <- replace(!fit$parameters$held, profiled_delays(fit), FALSE)
+  fit$control[c("max_iterations", "tolerance")] <- list(20L, 1e-2)
+  search <- search_job(engine, fit, 1L)$search
   is_inside <- function(delay) {
-    search <- list(
-      free = core_parameters(fit$parameters, smooth), candidates = list(replace(values, k, delay)), starts = 1L,
-      max_iterations = 20L, tolerance = 1e-2, is_exact = TRUE, report = NULL
-    )
-    2 * (fit$state$value - in_core(cpp_fit(engine, search, core_settings(fit$control)))$value) < stats::qchisq(level, 1)
+    2 * (fit$state$value - search(list(replace(values, k, delay)), smooth)$value) <
+      stats::qchisq(level, 1)
   }
   spacing <- delay_spacing(kernel_spec(fit$kernel, fit$model$observations$x), fit$model)
-  vapply(c(-1, 1), function(side) {
-    inside <- 0
-    outside <- spacing / 4
-    # One dip between two corners does not end the interval.
-    while (outside < 1e5 * spacing && (is_inside(values[k] + side * outside) || is_inside(values[k] + side * 1.4 * outside))) {
-      inside <- outside
-      outside <- 2 * outside
-    }
-    for (step in 1:7) {
-      middle <- (inside + outside) / 2
-      if (is_inside(values[k] + side * middle)) inside <- middle else outside <- middle
-    }
-    values[k] + side * outside
-  }, 1)
+  vapply(
+    c(-1, 1),
+    function(side) {
+      inside <- 0
+      outside <- spacing / 4
+      # One dip between two corners does not end the interval.
+      while (
+        outside < 1e5 * spacing &&
+          (is_inside(values[k] + side * outside) || is_inside(values[k] + side * 1.4 * outside))
+      ) {
+        inside <- outside
+        outside <- 2 * outside
+      }
+      for (step in 1:7) {
+        middle <- (inside + outside) / 2
+        if (is_inside(values[k] + side * middle)) inside <- middle else outside <- middle
+      }
+      values[k] + side * outside
+    },
+    1
+  )
 }

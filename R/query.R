@@ -26,13 +26,17 @@ matrix_query <- function(fit, newdata, wanted) {
   has_outputs <- !is.null(column) && ncol(x) == ncol(training)
   if (!has_outputs && ncol(x) != length(inputs)) {
     fail(
-      "`newdata` has %s, but the fit's `x` has %d.", counted(ncol(x), "column"), ncol(training),
+      "`newdata` has %s, but the fit's `x` has %d.",
+      counted(ncol(x), "column"),
+      ncol(training),
       hint = "Lay it out like `x`, with or without the output column."
     )
   }
   x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
   labels <- if (has_outputs) check_output_index(x[, column], length(fit$outputs), "`newdata`")
-  if (has_outputs) x <- x[, inputs, drop = FALSE]
+  if (has_outputs) {
+    x <- x[, inputs, drop = FALSE]
+  }
   rows <- query_cells(nrow(x), labels, wanted, length(fit$outputs))
   rows$x <- matrix(as.double(rows$output), length(rows$row), ncol(training))
   rows$x[, inputs] <- x[rows$row, , drop = FALSE]
@@ -48,11 +52,21 @@ frame_query <- function(fit, newdata, wanted) {
   data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
   data <- with_geometry_name(data, frame)
   values <- input_values(frame, data, argument)
-  labels <- if (isTRUE(frame$output %in% names(data))) {
-    output_index(data[[frame$output]], fit$outputs, frame$output, argument)
+  # Wide data have no output column, but rows may name theirs as predict() does.
+  column <- frame$output %||% if (all(data[["output"]] %in% fit$outputs)) "output"
+  labels <- if (isTRUE(column %in% names(data))) {
+    output_index(data[[column]], fit$outputs, column, argument)
   }
-  rows <- locate_cells(frame, data, query_cells(nrow(data), labels, wanted, length(fit$outputs)), argument, values)
-  if (is.null(newdata)) rows <- take(rows, !is_incomplete(rows))
+  rows <- locate_cells(
+    frame,
+    data,
+    query_cells(nrow(data), labels, wanted, length(fit$outputs)),
+    argument,
+    values
+  )
+  if (is.null(newdata)) {
+    rows <- take(rows, !is_incomplete(rows))
+  }
   list(rows = rows, inputs = input_variables(frame, data), data = data)
 }
 
@@ -83,7 +97,9 @@ observed_query <- function(fit, newdata, argument = "newdata") {
     }
   }
   # New data need not have these columns.
-  for (name in c("known_variance", "censored")) frame[[name]] <- lapply(frame[[name]], intersect, names(data))
+  for (name in c("known_variance", "censored")) {
+    frame[[name]] <- lapply(frame[[name]], intersect, names(data))
+  }
   locate_cells(frame, data, observed_cells(frame, data, fit$likelihoods, argument), argument)
 }
 
@@ -115,14 +131,18 @@ with_replicates <- function(rows, model, is_response, joint = FALSE) {
 # What C++ needs of the rows that can be predicted, which `known` marks.
 core_rows <- function(model, rows) {
   known <- !is_incomplete(rows)
-  if (!all(known)) rows <- take(rows, known)
+  if (!all(known)) {
+    rows <- take(rows, known)
+  }
   core <- c(list(x = rows$x), trend_rows(model$trend, rows))
   if (anyNA(core$offset)) {
     first <- which(is.na(core$offset))[1]
     caution(
       "The data of output %s do not determine its trend at row %d, so it is NA there.",
-      quoted(model$outputs[rows$output[first]]), rows$row[first],
-      hint = "That output was never observed at this level of a factor in `mean`.", class = "coregp_trend_warning"
+      quoted(model$outputs[rows$output[first]]),
+      rows$row[first],
+      hint = "That output was never observed at this level of a factor in `mean`.",
+      class = "coregp_trend_warning"
     )
     known[known] <- !is.na(core$offset)
     core <- take(core, !is.na(core$offset))
@@ -152,7 +172,9 @@ nugget_variance <- function(fit, rows) {
   }
   x <- replace(rows$x, is.na(rows$x), 1)
   kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
-  variance_at <- function(replicate) in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
+  variance_at <- function(replicate) {
+    in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
+  }
   pmax(variance_at(1) - variance_at(Inf), 0)
 }
 

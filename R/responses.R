@@ -4,7 +4,13 @@
 # a column for each of its own.
 response_values_of <- function(frame, data, argument) {
   columns <- lapply(frame$responses, function(response) {
-    value <- evaluate_column(response$expression, data, environment(frame$formula), argument, frame$variables)
+    value <- evaluate_column(
+      response$expression,
+      data,
+      environment(frame$formula),
+      argument,
+      frame$variables
+    )
     if (NCOL(value) == 1) {
       return(rlang::set_names(list(value), response$name))
     }
@@ -17,7 +23,9 @@ response_values_of <- function(frame, data, argument) {
 
 # The distinct labels of an output column: by level, by number, or in the C locale.
 output_levels <- function(x, column) {
-  if (!is.atomic(x) || NCOL(x) != 1) fail("The output column %s must hold labels or numbers.", quoted(column))
+  if (!is.atomic(x) || NCOL(x) != 1) {
+    fail("The output column %s must hold labels or numbers.", quoted(column))
+  }
   labels <- if (is.factor(x)) {
     levels(x)[tabulate(x, nlevels(x)) > 0]
   } else {
@@ -29,11 +37,15 @@ output_levels <- function(x, column) {
   twin <- anyDuplicated(plain)
   if (twin > 0) {
     fail(
-      "Column %s has the labels %s, which differ only in case or surrounding spaces.", quoted(column),
-      listed(labels[plain == plain[twin]]), hint = "Make them the same, as with `trimws()` or `tolower()`, or clearly different."
+      "Column %s has the labels %s, which differ only in case or surrounding spaces.",
+      quoted(column),
+      listed(labels[plain == plain[twin]]),
+      hint = "Make them the same, as with `trimws()` or `tolower()`, or clearly different."
     )
   }
-  if (length(labels) == 0) fail("The output column %s has no labels.", quoted(column))
+  if (length(labels) == 0) {
+    fail("The output column %s has no labels.", quoted(column))
+  }
   labels
 }
 
@@ -48,27 +60,50 @@ output_index <- function(x, outputs, column, argument) {
   unknown <- which(is.na(index) & !is.na(labels))
   if (length(unknown) > 0) {
     fail(
-      "Column %s of `%s` has an unknown output, %s.", quoted(column), argument, quoted(labels[unknown[1]]),
-      hint = paste(suggestion(labels[unknown[1]], outputs), sprintf("The outputs are %s.", listed(outputs)))
+      "Column %s of `%s` has an unknown output, %s.",
+      quoted(column),
+      argument,
+      quoted(labels[unknown[1]]),
+      hint = paste(
+        suggestion(labels[unknown[1]], outputs),
+        sprintf("The outputs are %s.", listed(outputs))
+      )
     )
   }
   index[match(x, distinct)]
 }
 
 # The observed cells: in the order of the rows for long data, and output by output for wide.
-observed_cells <- function(frame, data, likelihoods, argument, columns = response_values_of(frame, data, argument)) {
+observed_cells <- function(
+  frame,
+  data,
+  likelihoods,
+  argument,
+  columns = response_values_of(frame, data, argument)
+) {
   outputs <- names(likelihoods)
   if (is.null(frame$output)) {
-    values <- unlist(Map(response_values, columns, likelihoods, outputs, frame$classes), use.names = FALSE)
+    values <- unlist(
+      Map(response_values, columns, likelihoods, outputs, frame$classes),
+      use.names = FALSE
+    )
     cell <- which(!is.na(values)) - 1L
-    cells <- list(row = cell %% nrow(data) + 1L, output = cell %/% nrow(data) + 1L, observed = values[cell + 1L])
+    cells <- list(
+      row = cell %% nrow(data) + 1L,
+      output = cell %/% nrow(data) + 1L,
+      observed = values[cell + 1L]
+    )
   } else {
     all_binary <- all(vapply(likelihoods, support_of, "") == "binary")
     likelihood <- if (all_binary) likelihoods[[1]] else gaussian_likelihood()
     values <- response_values(columns[[1]], likelihood, names(columns), frame$classes[[1]])
     labels <- evaluate_column(as.name(frame$output), data, emptyenv(), argument)
     row <- which(!is.na(values))
-    cells <- list(row = row, output = output_index(labels, outputs, frame$output, argument)[row], observed = values[row])
+    cells <- list(
+      row = row,
+      output = output_index(labels, outputs, frame$output, argument)[row],
+      observed = values[row]
+    )
   }
   cells["known_variance"] <- list(cell_values(frame$known_variance, data, cells, function(x, name) {
     check_numeric_column(x, paste("Column", quoted(name)))
@@ -77,11 +112,14 @@ observed_cells <- function(frame, data, likelihoods, argument, columns = respons
   unflagged <- which(is.na(cells$censoring))
   if (length(unflagged) > 0) {
     fail(
-      "The `censored` flag is missing in row %d, beside an observed value.", cells$row[unflagged[1]],
+      "The `censored` flag is missing in row %d, beside an observed value.",
+      cells$row[unflagged[1]],
       hint = "Use FALSE or \"none\" for a value that is not censored."
     )
   }
-  if (!is.null(cells$known_variance)) check_known_variance(cells$known_variance, cells$row)
+  if (!is.null(cells$known_variance)) {
+    check_known_variance(cells$known_variance, cells$row)
+  }
   cells
 }
 
@@ -103,13 +141,17 @@ column_per_output <- function(columns, outputs, argument, is_long) {
   if (is.null(columns)) {
     return(NULL)
   }
-  if (is.list(columns)) columns <- unlist(columns)
+  if (is.list(columns)) {
+    columns <- unlist(columns)
+  }
   if (!is.character(columns) || anyNA(columns) || !all(nzchar(columns))) {
     fail("`%s` must name columns of `data`, not be %s.", argument, described(columns))
   }
   if (!is_long && length(outputs) > 1 && length(columns) == 1 && is.null(names(columns))) {
     fail(
-      "`%s` must say which output the column %s belongs to.", argument, quoted(columns),
+      "`%s` must say which output the column %s belongs to.",
+      argument,
+      quoted(columns),
       hint = sprintf("Write `c(%s = %s)`.", outputs[1], quoted(columns))
     )
   }

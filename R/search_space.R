@@ -17,7 +17,8 @@ search_space <- function(arguments, data, held) {
   has_terms <- is_free("kernel", "own_kernel", "fidelity", "start", "fixed")
   by_output <- rows_by_output(model$observations$output, n_outputs)
   lowest <- vapply(by_output, function(i) min(model$observations$observed[i], Inf), 1)
-  is_open <- is_free("transform", "known_variance", "start") & frame$transforms == "none" &
+  is_open <- is_free("transform", "known_variance", "start") &
+    frame$transforms == "none" &
     vapply(prepared$likelihoods, support_of, "") == "real"
   # A transform of Student-t noise would leave predictions without a mean.
   is_gaussian <- family_names(prepared$likelihoods) == "gaussian"
@@ -26,19 +27,36 @@ search_space <- function(arguments, data, held) {
     spectral_peaks(survey$x[, 1], survey$standard, by_output)
   }
   list(
-    arguments = arguments, data = prepared$data, outputs = frame$outputs, transforms = frame$transforms,
+    arguments = arguments,
+    data = prepared$data,
+    outputs = frame$outputs,
+    transforms = frame$transforms,
     allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
     # The RBF kernel has no state-space form, and would make a long series slow.
-    types = if (is_free("kernel")) c("matern12", "matern32", "matern52", if (!is_series || length(model$y) <= 1500) "rbf"),
-    has_terms = has_terms, has_rank = is_free("rank", "fidelity", "start", "fixed") && n_outputs > 1,
-    can_share = is_free("kernel", "start", "fixed") && length(frame$axes) > 1 &&
+    types = if (is_free("kernel")) {
+      c("matern12", "matern32", "matern52", if (!is_series || length(model$y) <= 1500) "rbf")
+    },
+    has_terms = has_terms,
+    has_rank = is_free("rank", "fidelity", "start", "fixed") && n_outputs > 1,
+    can_share = is_free("kernel", "start", "fixed") &&
+      length(frame$axes) > 1 &&
       all(vapply(frame$axes, function(axis) axis$kind, "") == "number"),
     can_delay = is_free("delay", "fidelity") && is_series && n_outputs > 1,
     # Zero is a plausible mean only for data that straddle it.
-    can_centre = is_free("mean") && all(is_gaussian, lowest < 0, vapply(by_output, function(i) {
-      isTRUE(abs(mean(model$y[i])) < 2 * stats::sd(model$y[i]))
-    }, NA)),
-    has_shared_sites = anyDuplicated(observation_sites(model)) > 0, n = length(model$y),
+    can_centre = is_free("mean") &&
+      all(
+        is_gaussian,
+        lowest < 0,
+        vapply(
+          by_output,
+          function(i) {
+            isTRUE(abs(mean(model$y[i])) < 2 * stats::sd(model$y[i]))
+          },
+          NA
+        )
+      ),
+    has_shared_sites = anyDuplicated(observation_sites(model)) > 0,
+    n = length(model$y),
     periods = distinct_periods(peaks)
   )
 }
@@ -47,15 +65,20 @@ search_space <- function(arguments, data, held) {
 distinct_periods <- function(peaks) {
   periods <- numeric()
   for (k in order(-as.double(peaks$prominence))) {
-    if (peaks$prominence[k] > 8 && all(abs(log(peaks$period[k] / periods)) > 0.3)) periods <- c(periods, peaks$period[k])
+    if (peaks$prominence[k] > 8 && all(abs(log(peaks$period[k] / periods)) > 0.3)) {
+      periods <- c(periods, peaks$period[k])
+    }
   }
   utils::head(periods, 2)
 }
 
 first_design <- function(space) {
   list(
-    transforms = space$transforms, terms = list(list(type = "matern32", rank = min(length(space$outputs) - 1L, 2L))),
-    shares_scale = FALSE, delay = FALSE, has_trend = TRUE
+    transforms = space$transforms,
+    terms = list(list(type = "matern32", rank = min(length(space$outputs) - 1L, 2L))),
+    shares_scale = FALSE,
+    delay = FALSE,
+    has_trend = TRUE
   )
 }
 
@@ -77,35 +100,65 @@ design_arguments <- function(design, space) {
   if (space$has_rank && length(design$terms) > 0) {
     arguments$rank <- vapply(design$terms, function(term) term$rank, 1L)
   }
-  if (!is.null(design$own)) arguments$own_kernel <- kernel_of(design$own)
-  if (design$delay) arguments$delay <- TRUE
-  if (!design$has_trend) arguments$mean <- ~0
+  if (!is.null(design$own)) {
+    arguments$own_kernel <- kernel_of(design$own)
+  }
+  if (design$delay) {
+    arguments$delay <- TRUE
+  }
+  if (!design$has_trend) {
+    arguments$mean <- ~0
+  }
   cycles <- which(vapply(design$terms, function(term) !is.null(term$period), NA))
   if (length(cycles) > 0) {
     periods <- vapply(design$terms[cycles], function(term) term$period, 1)
-    arguments$start <- structure(periods, names = sprintf("term%d.kernel2.period", cycles), is_from_fit = TRUE)
+    arguments$start <- structure(
+      periods,
+      names = sprintf("term%d.kernel2.period", cycles),
+      is_from_fit = TRUE
+    )
   }
   arguments
 }
 
 describe_design <- function(design, space) {
-  terms <- vapply(design$terms, function(term) {
-    name <- if (length(space$types) == 0) "kernel" else sub("white_noise", "nugget", term$type)
-    paste0(name, if (!is.null(term$period)) paste(" * cycle", format_each(term$period)), if (space$has_rank) sprintf(" (rank %d)", term$rank))
-  }, "")
+  terms <- vapply(
+    design$terms,
+    function(term) {
+      name <- if (length(space$types) == 0) "kernel" else sub("white_noise", "nugget", term$type)
+      paste0(
+        name,
+        if (!is.null(term$period)) paste(" * cycle", format_each(term$period)),
+        if (space$has_rank) sprintf(" (rank %d)", term$rank)
+      )
+    },
+    ""
+  )
   used <- setdiff(design$transforms, "none")
-  transforms <- vapply(used, function(name) {
-    has <- design$transforms == name
-    if (all(has)) name else if (mean(has) > 0.6) {
-      sprintf("%s(all but %s)", name, toString(space$outputs[!has]))
-    } else {
-      sprintf("%s(%s)", name, toString(space$outputs[has]))
-    }
-  }, "")
-  paste(c(
-    paste(c(terms, if (!is.null(design$own)) paste("own", design$own)), collapse = " + "), transforms,
-    if (design$shares_scale) "one length scale", if (design$delay) "delays", if (!design$has_trend) "zero mean"
-  ), collapse = ", ")
+  transforms <- vapply(
+    used,
+    function(name) {
+      has <- design$transforms == name
+      if (all(has)) {
+        name
+      } else if (mean(has) > 0.6) {
+        sprintf("%s(all but %s)", name, toString(space$outputs[!has]))
+      } else {
+        sprintf("%s(%s)", name, toString(space$outputs[has]))
+      }
+    },
+    ""
+  )
+  paste(
+    c(
+      paste(c(terms, if (!is.null(design$own)) paste("own", design$own)), collapse = " + "),
+      transforms,
+      if (design$shares_scale) "one length scale",
+      if (design$delay) "delays",
+      if (!design$has_trend) "zero mean"
+    ),
+    collapse = ", "
+  )
 }
 
 # The best model's values that still mean the same in `design`.
@@ -114,111 +167,11 @@ warm_values <- function(best, design) {
   old <- best$design
   labels <- names(values)
   kept <- identical(old$transforms, design$transforms) | grepl("length_scale|period|^delay", labels)
-  if (length(design$terms) < length(old$terms) || (!is.null(old$own) && length(design$terms) != length(old$terms))) {
+  if (
+    length(design$terms) < length(old$terms) ||
+      (!is.null(old$own) && length(design$terms) != length(old$terms))
+  ) {
     kept <- kept & !startsWith(labels, "term")
   }
   values[kept]
 }
-
-with_term <- function(design, k, ...) {
-  design$terms[[k]][names(list(...))] <- list(...)
-  design
-}
-
-plus_term <- function(design, type, rank = NULL, ...) {
-  rank <- rank %||% min(2L, max(0L, vapply(design$terms, function(term) term$rank, 1L)))
-  design$terms <- c(design$terms, list(list(type = type, rank = rank, ...)))
-  design
-}
-
-term_types <- function(design) vapply(design$terms, function(term) term$type, "")
-
-# Each gives the designs that differ from `design` in one aspect.
-vary_transforms <- function(design, space) {
-  everywhere <- lapply(names(space$allowed), function(name) ifelse(space$allowed[[name]], name, space$transforms))
-  singly <- lapply(which(space$allowed$sqrt & length(space$outputs) %in% 2:6), function(p) {
-    lapply(c("none", if (space$allowed$log[p]) "log", "sqrt"), function(name) replace(design$transforms, p, name))
-  })
-  lapply(c(everywhere, list(space$transforms), unlist(singly, recursive = FALSE)), function(transforms) {
-    replace(design, "transforms", list(unname(transforms)))
-  })
-}
-
-vary_smoothness <- function(design, space) {
-  beside <- function(type) space$types[abs(seq_along(space$types) - match(type, space$types)) == 1]
-  shared <- lapply(which(term_types(design) != "white_noise"), function(k) {
-    lapply(beside(design$terms[[k]]$type), function(type) with_term(design, k, type = type))
-  })
-  own <- lapply(if (!is.null(design$own)) beside(design$own), function(type) replace(design, "own", type))
-  c(unlist(shared, recursive = FALSE), own)
-}
-
-vary_rank <- function(design, space) {
-  if (!space$has_rank || length(design$terms) == 0) {
-    return(list())
-  }
-  independent <- design
-  independent$terms <- lapply(Filter(function(term) term$type != "white_noise", design$terms), replace, "rank", 0L)
-  independent$delay <- FALSE
-  single <- lapply(seq_along(design$terms), function(k) {
-    term <- design$terms[[k]]
-    ranks <- intersect(term$rank + c(-1L, 1L), (term$type == "white_noise"):(length(space$outputs) - 1L))
-    lapply(ranks, function(rank) with_term(design, k, rank = rank))
-  })
-  c(if (length(independent$terms) > 0 && is.null(design$own)) list(independent), unlist(single, recursive = FALSE))
-}
-
-vary_scales <- function(design, space) if (space$can_share) list(replace(design, "shares_scale", !design$shares_scale))
-
-vary_trend <- function(design, space) if (space$can_centre) list(replace(design, "has_trend", !design$has_trend))
-
-vary_nugget <- function(design, space) {
-  is_possible <- space$has_terms && space$has_shared_sites && length(space$outputs) > 1 && length(design$terms) > 0
-  if (is_possible && !"white_noise" %in% term_types(design) && !design$delay) list(plus_term(design, type = "white_noise", rank = 1L))
-}
-
-# A delay can hide all correlation, so it is tried with a rank of at least 1.
-vary_delay <- function(design, space) {
-  if (!space$can_delay || length(design$terms) == 0) {
-    return(list())
-  }
-  design$terms <- Filter(function(term) term$type != "white_noise", design$terms)
-  if (!design$delay) design <- with_term(design, 1, rank = max(1L, design$terms[[1]]$rank))
-  list(replace(design, "delay", !design$delay))
-}
-
-vary_terms <- function(design, space) {
-  if (!space$has_terms) {
-    return(list())
-  }
-  types <- term_types(design)
-  is_plain <- vapply(design$terms, function(term) is.null(term$period), NA) & types != "white_noise"
-  more <- if (sum(is_plain) < 3) lapply(c("matern12", "matern32"), function(type) plus_term(design, type = type))
-  removable <- which(types == "white_noise" | sum(types != "white_noise") > 1)
-  c(more, lapply(removable, function(k) replace(design, "terms", list(design$terms[-k]))))
-}
-
-vary_cycles <- function(design, space) {
-  periods <- setdiff(space$periods, unlist(lapply(design$terms, function(term) term$period)))
-  lapply(periods, function(period) plus_term(design, type = "matern12", period = period))
-}
-
-# A term for each output multiplies the work by about their number, squared on a long series.
-vary_own <- function(design, space) {
-  n_outputs <- length(space$outputs)
-  if (!space$has_terms || !space$has_rank || (space$n > 1500 && n_outputs > 4)) {
-    return(list())
-  }
-  if (!is.null(design$own)) {
-    return(if (length(design$terms) > 0) list(design[names(design) != "own"]))
-  }
-  design$own <- setdiff(term_types(design), "white_noise")[1]
-  apart <- replace(design, c("terms", "delay"), list(list(), FALSE))
-  c(list(apart), if (design$terms[[1]]$rank > 0) list(design))
-}
-
-aspects <- list(
-  transform = vary_transforms, smoothness = vary_smoothness, `length scales` = vary_scales, delay = vary_delay,
-  rank = vary_rank, nugget = vary_nugget, terms = vary_terms, cycles = vary_cycles, `own terms` = vary_own,
-  trend = vary_trend
-)

@@ -17,8 +17,15 @@
 #' draws <- simulate(fit, 200, seed = 1, newdata = data.frame(day = 52:61), outputs = "Ozone")
 #' quantile(sapply(draws, max))
 #' @export
-simulate.coregp <- function(object, nsim = 1, seed = NULL, newdata = NULL, outputs = NULL,
-                            type = "response", ...) {
+simulate.coregp <- function(
+  object,
+  nsim = 1,
+  seed = NULL,
+  newdata = NULL,
+  outputs = NULL,
+  type = "response",
+  ...
+) {
   check_dots(...)
   fit <- check_fit(object, "object")
   nsim <- check_count(nsim, "nsim")
@@ -28,7 +35,9 @@ simulate.coregp <- function(object, nsim = 1, seed = NULL, newdata = NULL, outpu
   is_linear_time <- fit$solver %in% c("state_space", "vecchia")
   check_matrix_size(n, if (is_linear_time) nsim else max(n, nsim), fit$control, "A joint draw")
 
-  if (!exists(".Random.seed", globalenv(), inherits = FALSE)) stats::runif(1)
+  if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
+    stats::runif(1)
+  }
   state <- get(".Random.seed", globalenv())
   if (!is.null(seed)) {
     saved <- state
@@ -41,10 +50,15 @@ simulate.coregp <- function(object, nsim = 1, seed = NULL, newdata = NULL, outpu
 }
 
 draw_rows <- function(fit, rows, nsim, type) {
-  prepared <- core_rows(fit$model, with_replicates(rows, fit$model, type == "response", joint = TRUE))
+  prepared <- core_rows(
+    fit$model,
+    with_replicates(rows, fit$model, type == "response", joint = TRUE)
+  )
   rows <- take(rows, prepared$known)
   draws <- matrix(0, 0, nsim)
-  if (any(prepared$known)) draws <- call_engine(fit, cpp_draw, prepared$core, nsim) + prepared$core$offset
+  if (any(prepared$known)) {
+    draws <- call_engine(fit, cpp_draw, prepared$core, nsim) + prepared$core$offset
+  }
   nugget <- if (type == "expected") nugget_variance(fit, rows)
   for (p in if (type != "latent") sort(unique(rows$output))) {
     i <- which(rows$output == p)
@@ -54,7 +68,11 @@ draw_rows <- function(fit, rows, nsim, type) {
       expected_value(channel, f, nugget[i])
     } else {
       latent <- list(mean = f, variance = numeric(length(f)))
-      channel$transform$inverse(in_core(cpp_response_quantile(channel$core, latent, stats::runif(length(f)))))
+      channel$transform$inverse(in_core(cpp_response_quantile(
+        channel$core,
+        latent,
+        stats::runif(length(f))
+      )))
     }
   }
   spread_out(draws, prepared$known)

@@ -5,6 +5,15 @@ solver_names <- c("auto", "dense", "kronecker", "state_space", "vecchia")
 # The dense solver's cost at about 8,000 observations: some seconds an evaluation on two cores.
 affordable_flops <- 5.5e11
 
+# Gives the engine its solver. Returns the `name`, and the `flops` of an evaluation from a start.
+use_solver <- function(engine, fit, requested) {
+  settings <- core_settings(fit$control)
+  costs <- in_core(cpp_solver_costs(engine, settings))
+  name <- choose_solver(costs, requested, fit$control, length(fit$model$y))
+  in_core(cpp_use_solver(engine, name, settings))
+  list(name = name, flops = min(costs[[name]]$flops, costs$dense$flops))
+}
+
 choose_solver <- function(costs, requested, control, n) {
   field <- function(name, type) vapply(costs, function(cost) cost[[name]], type)
   flops <- field("flops", 1)
@@ -14,14 +23,20 @@ choose_solver <- function(costs, requested, control, n) {
   if (requested != "auto") {
     if (!applies[requested]) {
       fail(
-        "The %s solver does not apply: %s.", quoted(requested), costs[[requested]]$obstacle,
+        "The %s solver does not apply: %s.",
+        quoted(requested),
+        costs[[requested]]$obstacle,
         hint = "`solver = \"auto\"` chooses one that does."
       )
     }
-    if (!usable[requested]) refuse_size(costs, requested, control, n)
+    if (!usable[requested]) {
+      refuse_size(costs, requested, control, n)
+    }
     return(requested)
   }
-  if (!any(usable)) refuse_size(costs, names(which.min(field("bytes", 1)[applies])), control, n)
+  if (!any(usable)) {
+    refuse_size(costs, names(which.min(field("bytes", 1)[applies])), control, n)
+  }
   # An approximation has to save a great deal to be worth it.
   is_affordable <- field("exact", NA) & flops <= max(affordable_flops, 10 * min(flops[usable]))
   cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
@@ -30,10 +45,17 @@ choose_solver <- function(costs, requested, control, n) {
 refuse_size <- function(costs, solver, control, n) {
   fits <- Filter(function(cost) cost$obstacle == "" && cost$bytes <= control$memory_limit, costs)
   fail(
-    "The %s solver needs %s for %s, over the limit of %s.", quoted(solver),
-    format_bytes(costs[[solver]]$bytes), counted(n, "observation"), format_bytes(control$memory_limit),
+    "The %s solver needs %s for %s, over the limit of %s.",
+    quoted(solver),
+    format_bytes(costs[[solver]]$bytes),
+    counted(n, "observation"),
+    format_bytes(control$memory_limit),
     hint = paste(
-      if (length(fits) > 0) sprintf("Use `solver = %s`,", quoted(names(fits)[1])) else "Use fewer observations,",
+      if (length(fits) > 0) {
+        sprintf("Use `solver = %s`,", quoted(names(fits)[1]))
+      } else {
+        "Use fewer observations,"
+      },
       "or raise `memory_limit` in `coregp_control()`."
     ),
     class = "coregp_memory_error"
@@ -43,7 +65,6 @@ refuse_size <- function(costs, solver, control, n) {
 default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * sqrt(2e4 / n)))))
 
 # A model with one length scale seldom has more than two optima.
-default_starts <- function(costs, solver, n_scales) {
-  flops <- min(costs[[solver]]$flops, costs$dense$flops)
+default_starts <- function(flops, n_scales) {
   as.integer(min(if (n_scales > 1) 16 else 8, max(1, floor(sqrt(3.5e9 / flops)))))
 }

@@ -16,7 +16,9 @@ scramble <- function(index, twist) sin((index + 37 * twist)^2)
 # A list of `candidates`, each a full vector of parameters, and each parameter's `unit`. With
 # no starts, the one candidate has only its gaps filled.
 starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held) {
-  if (n_starts == 0) table$held[] <- TRUE
+  if (n_starts == 0) {
+    table$held[] <- TRUE
+  }
   is_open <- !table$given & (!table$held | is.na(table$value) | (fill_held & !table$structural))
   if (n_starts == 0 && !any(is_open)) {
     return(list(candidates = list(table$value), unit = rep(1, length(is_open))))
@@ -28,7 +30,9 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
     recipe <- take(recipes, (k - 1L) %% length(recipes$reach) + 1L)
     recipe$twist <- recipe$twist + 7 * ((k - 1L) %/% length(recipes$reach))
     table$value[delays$index] <- delays$values[[delay]]
-    if (delay > 1) survey$correlation <- empirical_correlation(model, survey, delays$shifts[[delay]])
+    if (delay > 1) {
+      survey$correlation <- empirical_correlation(model, survey, delays$shifts[[delay]])
+    }
     follow_recipe(table, adjustable, spec, survey, recipe)
   }
   first <- start(1L, is_open)
@@ -63,10 +67,16 @@ survey_data <- function(model, likelihoods) {
   columns <- matrix_columns(observations$x)
   sds <- vapply(columns, function(x) sqrt(mean((x - mean(x))^2)), 1)
   list(
-    variance = variance, standard = standard, x = observations$x, by_output = by_output,
+    variance = variance,
+    standard = standard,
+    x = observations$x,
+    by_output = by_output,
     # Evenly spread values have a range of √12 standard deviations.
-    extent = ifelse(sds > 0, sqrt(12) * sds, NA), mean_square = sds^2 + vapply(columns, mean, 1)^2,
-    n_sites = max(counts, 2), n_inputs = max(1, length(input_columns(model))), memo = new.env()
+    extent = ifelse(sds > 0, sqrt(12) * sds, NA),
+    mean_square = sds^2 + vapply(columns, mean, 1)^2,
+    n_sites = max(counts, 2),
+    n_inputs = max(1, length(input_columns(model))),
+    memo = new.env()
   )
 }
 
@@ -79,7 +89,9 @@ empirical_correlation <- function(model, survey, shift = NULL) {
   }
   x <- survey$x
   output <- model$observations$output
-  if (!is.null(shift)) x[, shift$column] <- x[, shift$column] - shift$delays[output]
+  if (!is.null(shift)) {
+    x[, shift$column] <- x[, shift$column] - shift$delays[output]
+  }
   in_core(cpp_nearby_correlation(x[, columns, drop = FALSE], output, survey$standard, n_outputs))
 }
 
@@ -96,7 +108,11 @@ follow_recipe <- function(table, adjustable, spec, survey, recipe) {
   draft$recipe <- recipe
   propose_ranges(spec, recipe$reach, draft)
   total <- (1 - recipe$noise) * rep(1, length(survey$variance))
-  allot_variance(spec, total * if (has_type(spec, "coregionalization")) 1 else mean(survey$variance), draft)
+  allot_variance(
+    spec,
+    total * if (has_type(spec, "coregionalization")) 1 else mean(survey$variance),
+    draft
+  )
 
   variance <- survey$variance[table$output]
   own <- function(kind) which(table$kind == kind)
@@ -125,15 +141,31 @@ propose_ranges <- function(node, reach, draft, shortest = 0) {
   extent <- survey$extent[node$columns]
   if (node$type %in% c("cosine", "periodic")) {
     period <- node$offset + node$n_parameters
-    draft$propose(period, remembered_period(survey, node$columns[1]), max(extent, 1e-300, na.rm = TRUE))
+    draft$propose(
+      period,
+      remembered_period(survey, node$columns[1]),
+      max(extent, 1e-300, na.rm = TRUE)
+    )
   } else if (node$type %in% radial_types) {
-    share <- survey$n_sites^((reach - 1) / survey$n_inputs) / 2 * if (node$type == "spherical") 2.5 else 1
+    share <- survey$n_sites^((reach - 1) / survey$n_inputs) /
+      2 *
+      if (node$type == "spherical") 2.5 else 1
     twist <- draft$recipe$twist
-    spread <- if (twist == 0) 0 else if (node$n_parameters > 2) 1.5 else 0.4
+    spread <- if (twist == 0) {
+      0
+    } else if (node$n_parameters > 2) {
+      1.5
+    } else {
+      0.4
+    }
     for (k in unique(node$scale_of_column)) {
       own <- extent[node$scale_of_column == k]
       size <- if (all(is.na(own))) 1 else sqrt(survey$n_inputs * mean(own^2, na.rm = TRUE))
-      draft$propose(node$offset + 1L + k, max(share * size * exp(spread * scramble(node$offset + k, twist)), shortest), size)
+      draft$propose(
+        node$offset + 1L + k,
+        max(share * size * exp(spread * scramble(node$offset + k, twist)), shortest),
+        size
+      )
     }
   } else if (node$type == "delay") {
     draft$unit[own_indices(node)] <- if (is.na(extent[1])) 1 else extent[1] / sqrt(survey$n_sites)
@@ -141,11 +173,15 @@ propose_ranges <- function(node, reach, draft, shortest = 0) {
 
   reaches <- rep(reach, length(node$parts))
   if (node$type == "sum") {
-    roughness <- vapply(node$parts, function(part) {
-      is_plain <- !has_type(part, "cosine") && all(active_outputs(part, draft))
-      types <- vapply(all_nodes(part), function(leaf) leaf$type, "")
-      if (is_plain) which(radial_types %in% types)[1] else NA_integer_
-    }, 1L)
+    roughness <- vapply(
+      node$parts,
+      function(part) {
+        is_plain <- !has_type(part, "cosine") && all(active_outputs(part, draft))
+        types <- vapply(all_nodes(part), function(leaf) leaf$type, "")
+        if (is_plain) which(radial_types %in% types)[1] else NA_integer_
+      },
+      1L
+    )
     ranks <- rank(roughness, ties.method = "first", na.last = "keep")
     ladder <- (ranks - mean(ranks, na.rm = TRUE)) / max(1, ranks - 1, na.rm = TRUE)
     reaches <- reach + 0.6 * draft$recipe$order * ifelse(is.na(ladder), 0, ladder)
@@ -154,7 +190,9 @@ propose_ranges <- function(node, reach, draft, shortest = 0) {
   is_cycle <- vapply(node$parts, function(part) part$type == "cosine", NA)
   for (i in order(!is_cycle)) {
     propose_ranges(node$parts[[i]], reaches[i], draft, shortest)
-    if (is_cycle[i] && node$type == "product") shortest <- 2 * draft$value[node$parts[[i]]$offset + 2L]
+    if (is_cycle[i] && node$type == "product") {
+      shortest <- 2 * draft$value[node$parts[[i]]$offset + 2L]
+    }
   }
 }
 
@@ -162,7 +200,8 @@ propose_ranges <- function(node, reach, draft, shortest = 0) {
 # if every part matched the first.
 kernel_size <- function(node, draft, pinned = FALSE) {
   sizes <- vapply(node$parts, kernel_size, 1, draft, pinned)
-  switch(node$type,
+  switch(
+    node$type,
     coregionalization = 1,
     sum = if (pinned) length(sizes) * sizes[1] else sum(sizes),
     product = ,
@@ -195,7 +234,11 @@ allot_variance <- function(node, target, draft) {
     carrier <- carrier_of(node)
     for (i in seq_along(node$parts)[-carrier]) {
       part <- node$parts[[i]]
-      allot_variance(part, if (is_relative[i]) 1 / variance else kernel_size(part, draft, TRUE), draft)
+      allot_variance(
+        part,
+        if (is_relative[i]) 1 / variance else kernel_size(part, draft, TRUE),
+        draft
+      )
       target <- target / kernel_size(part, draft)
     }
     allot_variance(node$parts[[carrier]], target, draft)
@@ -212,7 +255,9 @@ propose_loadings <- function(node, variance, draft) {
   twist <- draft$recipe$twist
   if (twist > 0) {
     pattern <- matrix(scramble(node$offset + seq_len(2 * n_outputs), twist), n_outputs)
-    correlation <- 0.4 * correlation + 0.6 * stats::cov2cor(tcrossprod(pattern) + diag(0.1, n_outputs))
+    correlation <- 0.4 *
+      correlation +
+      0.6 * stats::cov2cor(tcrossprod(pattern) + diag(0.1, n_outputs))
   }
   factors <- correlation_factors(correlation, node$rank)
   roots <- cbind(factors$W + 0.02 * (abs(factors$W) < 0.01), sqrt(factors$kappa)) * !is_absent

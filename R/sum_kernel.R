@@ -26,7 +26,11 @@ product_kernel <- function(...) new_composite("product", list(...))
 #' @export
 select_dimensions <- function(kernel, columns, ...) {
   check_dots(...)
-  new_kernel("select", parts = list(check_kernel(kernel)), columns = check_columns(columns, "columns"))
+  new_kernel(
+    "select",
+    parts = list(check_kernel(kernel)),
+    columns = check_columns(columns, "columns")
+  )
 }
 
 #' @rdname sum_kernel
@@ -45,14 +49,21 @@ Ops.coregp_kernel <- function(e1, e2) {
 }
 
 new_composite <- function(type, parts) {
-  if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) parts <- parts[[1]]
-  if (length(parts) == 0) fail("`%s_kernel()` needs at least one kernel.", type)
-  for (i in seq_along(parts)) check_kernel(parts[[i]], sprintf("..%d", i))
+  if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) {
+    parts <- parts[[1]]
+  }
+  if (length(parts) == 0) {
+    fail("`%s_kernel()` needs at least one kernel.", type)
+  }
+  for (i in seq_along(parts)) {
+    check_kernel(parts[[i]], sprintf("..%d", i))
+  }
   new_kernel(type, parts = unname(parts))
 }
 
 check_columns <- function(columns, name) {
-  is_positions <- is.numeric(columns) && rlang::is_integerish(columns, finite = TRUE) &&
+  is_positions <- is.numeric(columns) &&
+    rlang::is_integerish(columns, finite = TRUE) &&
     all(columns >= 1 & columns <= .Machine$integer.max)
   is_sound <- (is_positions || is.character(columns)) && length(columns) > 0 && !anyNA(columns)
   if (!is_sound || anyDuplicated(columns)) {

@@ -27,20 +27,37 @@ summary.coregp <- function(object, level = 0.95, ...) {
   scales <- scale_table(fit)
   trend <- trend_estimates(fit)
   with_interval <- function(columns, names) {
-    new_table(c(columns, list(lower = unname(intervals[names, 1]), upper = unname(intervals[names, 2]))))
+    new_table(c(
+      columns,
+      list(lower = unname(intervals[names, 1]), upper = unname(intervals[names, 2]))
+    ))
   }
   noise <- covariance_components(fit)$noise
   result <- list(
     noise_correlation = if (!is.null(noise)) correlation_table(fit, list(noise = noise), level),
     nuggets = noise$terms,
-    heading = fit_heading(fit), level = level, correlation = output_correlation(fit, level),
-    variance = variance_split(fit), axes = scales$axis,
-    scales = with_interval(list(parameter = scales$label, estimate = parameter_values(fit)[scales$index]), scales$label),
+    heading = fit_heading(fit),
+    level = level,
+    correlation = output_correlation(fit, level),
+    variance = variance_split(fit),
+    axes = scales$axis,
+    scales = with_interval(
+      list(parameter = scales$label, estimate = parameter_values(fit)[scales$index]),
+      scales$label
+    ),
     trend = with_interval(
-      list(output = fit$outputs[trend$output], term = trend$term, estimate = trend$value, se = sqrt(diag(trend$covariance))),
+      list(
+        output = fit$outputs[trend$output],
+        term = trend$term,
+        estimate = trend$value,
+        se = sqrt(diag(trend$covariance))
+      ),
       trend$name
     ),
-    solver = fit$solver, inference = fit$inference, converged = fit$converged, logLik = stats::logLik(fit)
+    solver = fit$solver,
+    inference = fit$inference,
+    converged = fit$converged,
+    logLik = stats::logLik(fit)
   )
   structure(result, class = "summary.coregp")
 }
@@ -60,13 +77,22 @@ print.summary.coregp <- function(x, ...) {
   correlation[4:6] <- lapply(correlation[4:6], sprintf, fmt = "%5.2f")
   print_section(paste("Correlation between outputs,", interval), correlation[strongest, ])
   if (length(strongest) < nrow(correlation)) {
-    cli::cat_line(sprintf("These are the strongest of %d; see output_correlation().", nrow(correlation)))
+    cli::cat_line(sprintf(
+      "These are the strongest of %d; see output_correlation().",
+      nrow(correlation)
+    ))
   }
   variance <- x$variance
   variance[3:5] <- lapply(variance[3:5], function(share) sprintf("%3.0f%%", 100 * share))
   print_section("Variance of each output, and its shares", variance)
   scales <- x$scales
-  ends <- Map(function(axis, ...) format_length(c(...), axis), x$axes, scales$estimate, scales$lower, scales$upper)
+  ends <- Map(
+    function(axis, ...) format_length(c(...), axis),
+    x$axes,
+    scales$estimate,
+    scales$lower,
+    scales$upper
+  )
   scales[2:4] <- lapply(1:3, function(k) vapply(ends, function(own) own[k], ""))
   print_section(paste("Length scales and shapes,", interval), scales)
   print_section(paste("Trend,", interval), x$trend)

@@ -7,7 +7,10 @@ map_tasks <- function(count, make, work, fit, ..., name) {
   workers <- future::nbrOfWorkers()
   is_local <- workers == 1
   # The workers share the cores, so each takes its share of the threads.
-  fit$control$threads <- max(1L, core_settings(fit$control)$threads %/% as.integer(min(workers, 1024)))
+  fit$control$threads <- max(
+    1L,
+    core_settings(fit$control)$threads %/% as.integer(min(workers, 1024))
+  )
   fit$control$progress <- FALSE
   size <- if (is_local) 1 else min(count, workers * ceiling(count / workers / 8))
   results <- lapply(unname(split(seq_len(count), (seq_len(count) - 1L) %/% size)), function(round) {
@@ -17,11 +20,22 @@ map_tasks <- function(count, make, work, fit, ..., name) {
     } else {
       rlang::local_options(future.globals.maxSize = Inf)
       future.apply::future_lapply(
-        tasks, in_worker, work, options()[intersect(worker_options, names(options()))], fit, ...,
-        future.globals = FALSE, future.packages = "coregp", future.seed = NULL
+        tasks,
+        in_worker,
+        work,
+        options()[intersect(worker_options, names(options()))],
+        fit,
+        ...,
+        future.globals = FALSE,
+        future.packages = "coregp",
+        future.seed = NULL
       )
     }
-    if (!is.null(advance)) for (task in round) advance()
+    if (!is.null(advance)) {
+      for (task in round) {
+        advance()
+      }
+    }
     done
   })
   unlist(results, recursive = FALSE)

@@ -3,8 +3,13 @@
 # Returns the `kernel`, and the labels of the parameters that its form holds (`structural`).
 build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
-  terms <- c(shared_terms(arguments, outputs, likelihoods), own_terms(arguments$own_kernel, outputs))
-  if (length(terms) == 0) fail("`kernel` must hold at least one kernel.")
+  terms <- c(
+    shared_terms(arguments, outputs, likelihoods),
+    own_terms(arguments$own_kernel, outputs)
+  )
+  if (length(terms) == 0) {
+    fail("`kernel` must hold at least one kernel.")
+  }
   output_column <- frame_layout(frame, "ML")$output_column
   structural <- character()
   parts <- lapply(seq_along(terms), function(q) {
@@ -16,9 +21,14 @@ build_kernel <- function(arguments, frame, likelihoods) {
     between$values$kappa[term$absent[, ncol(term$absent)]] <- 0
     between$term <- q
     between$labels <- c(
-      sprintf("%sW[%s,%d]", prefix, outputs, col(between$values$W)), sprintf("%skappa[%s]", prefix, outputs)
+      sprintf("%sW[%s,%d]", prefix, outputs, col(between$values$W)),
+      sprintf("%skappa[%s]", prefix, outputs)
     )
-    structural <<- c(structural, between$labels[term$absent], table$label[table$kind == "period" & table$given])
+    structural <<- c(
+      structural,
+      between$labels[term$absent],
+      table$label[table$kind == "period" & table$given]
+    )
     product_kernel(input, select_dimensions(between, output_column))
   })
   # A nugget belongs to a sample, so a delay does not move it.
@@ -28,7 +38,10 @@ build_kernel <- function(arguments, frame, likelihoods) {
       fail("`delay` needs two or more outputs, and a term that has no white noise in it.")
     }
     delayed <- delay_kernel(
-      sum_or_single(parts[!is_nugget]), numeric(length(outputs)), delay_axis(arguments$delay, frame)$columns, output_column
+      sum_or_single(parts[!is_nugget]),
+      numeric(length(outputs)),
+      delay_axis(arguments$delay, frame)$columns,
+      output_column
     )
     delayed$labels <- sprintf("delay[%s]", outputs)
     parts <- c(list(delayed), parts[is_nugget])
@@ -39,12 +52,17 @@ build_kernel <- function(arguments, frame, likelihoods) {
 sum_or_single <- function(parts) if (length(parts) == 1) parts[[1]] else sum_kernel(parts)
 
 input_kernels <- function(kernel, argument) {
-  kernels <- if (rlang::is_bare_list(kernel) || is.null(kernel)) as.list(unname(kernel)) else list(kernel)
+  kernels <- if (rlang::is_bare_list(kernel) || is.null(kernel)) {
+    as.list(unname(kernel))
+  } else {
+    list(kernel)
+  }
   for (own in kernels) {
     kernel_table(check_kernel(own, argument))
     if (has_type(own, c("coregionalization", "delay"))) {
       fail(
-        "`%s` takes input kernels; `coregp()` adds the kernel on the outputs itself.", argument,
+        "`%s` takes input kernels; `coregp()` adds the kernel on the outputs itself.",
+        argument,
         hint = "Use `rank`, `start` and `delay`, or build the whole kernel for `gp_fit()`."
       )
     }
@@ -64,13 +82,25 @@ shared_terms <- function(arguments, outputs, likelihoods) {
     fail("`rank` has %s for %s.", counted(length(rank), "value"), counted(length(kernels), "term"))
   }
   # A nugget's kappa would repeat the noise, unless the output has no free noise of its own.
-  is_noisy <- vapply(likelihoods, function(own) own$family != "poisson" && !identical(own$values$variance, 0), NA)
-  Map(function(kernel, rank) {
-    rank <- check_count(rank, "rank", lowest = 0L, highest = n_outputs)
-    is_nugget <- has_type(kernel, "white_noise") && !has_type(kernel, c(radial_types, "sum"))
-    no_kappa <- if (is_nugget) is_noisy else rep(!is.null(arguments$own_kernel) && rank > 0, n_outputs)
-    list(kernel = kernel, absent = unname(cbind(matrix(FALSE, n_outputs, rank), no_kappa)))
-  }, kernels, rep_len(rank, length(kernels)))
+  is_noisy <- vapply(
+    likelihoods,
+    function(own) own$family != "poisson" && !identical(own$values$variance, 0),
+    NA
+  )
+  Map(
+    function(kernel, rank) {
+      rank <- check_count(rank, "rank", lowest = 0L, highest = n_outputs)
+      is_nugget <- has_type(kernel, "white_noise") && !has_type(kernel, c(radial_types, "sum"))
+      no_kappa <- if (is_nugget) {
+        is_noisy
+      } else {
+        rep(!is.null(arguments$own_kernel) && rank > 0, n_outputs)
+      }
+      list(kernel = kernel, absent = unname(cbind(matrix(FALSE, n_outputs, rank), no_kappa)))
+    },
+    kernels,
+    rep_len(rank, length(kernels))
+  )
 }
 
 own_terms <- function(kernel, outputs) {
@@ -79,7 +109,10 @@ own_terms <- function(kernel, outputs) {
   }
   kernels <- per_output(if (is_kernel(kernel)) list(kernel) else kernel, outputs, "own_kernel")
   lapply(which(lengths(kernels) > 0), function(p) {
-    list(kernel = input_kernels(kernels[p], "own_kernel")[[1]], absent = matrix(seq_along(outputs) != p))
+    list(
+      kernel = input_kernels(kernels[p], "own_kernel")[[1]],
+      absent = matrix(seq_along(outputs) != p)
+    )
   })
 }
 
@@ -87,14 +120,27 @@ own_terms <- function(kernel, outputs) {
 fidelity_terms <- function(kernels, arguments, outputs) {
   order <- match_outputs(arguments$fidelity, outputs, "fidelity")
   if (anyDuplicated(order) || length(order) != length(outputs) || length(order) < 2) {
-    fail("`fidelity` must list each of two or more outputs once, from cheapest to best: %s.", listed(outputs))
+    fail(
+      "`fidelity` must list each of two or more outputs once, from cheapest to best: %s.",
+      listed(outputs)
+    )
   }
-  if (!is.null(arguments$rank)) fail("`fidelity` sets the rank, so leave `rank` out.")
+  if (!is.null(arguments$rank)) {
+    fail("`fidelity` sets the rank, so leave `rank` out.")
+  }
   if (!length(kernels) %in% c(1, length(order))) {
-    fail("With `fidelity`, `kernel` is one kernel or one per level, not %d for %d.", length(kernels), length(order))
+    fail(
+      "With `fidelity`, `kernel` is one kernel or one per level, not %d for %d.",
+      length(kernels),
+      length(order)
+    )
   }
   level <- match(seq_along(outputs), order)
-  Map(function(kernel, own) list(kernel = kernel, absent = cbind(level < own, TRUE)), kernels, seq_along(order))
+  Map(
+    function(kernel, own) list(kernel = kernel, absent = cbind(level < own, TRUE)),
+    kernels,
+    seq_along(order)
+  )
 }
 
 delay_axis <- function(delay, frame) {
@@ -117,14 +163,26 @@ delay_axis <- function(delay, frame) {
 # `inputs` are the positions in the formula that this node sees.
 place_kernel <- function(node, path, frame, inputs) {
   if (node$type == "select") {
-    return(place_kernel(node$parts[[1]], path, frame, resolve_columns(node$columns, inputs, names(frame$inputs))))
+    return(place_kernel(
+      node$parts[[1]],
+      path,
+      frame,
+      resolve_columns(node$columns, inputs, names(frame$inputs))
+    ))
   }
   if (length(node$parts) > 0) {
     paths <- sprintf("%skernel%d.", path, seq_along(node$parts))
-    return(new_composite(node$type, Map(place_kernel, node$parts, paths, list(frame), list(inputs))))
+    return(new_composite(
+      node$type,
+      Map(place_kernel, node$parts, paths, list(frame), list(inputs))
+    ))
   }
   seen <- names(frame$inputs)[inputs]
-  axis_of <- vapply(seen, function(name) Position(function(axis) name %in% axis$inputs, frame$axes), 1L)
+  axis_of <- vapply(
+    seen,
+    function(name) Position(function(axis) name %in% axis$inputs, frame$axes),
+    1L
+  )
   axes <- frame$axes[unique(axis_of)]
   if (sum(lengths(lapply(axes, function(axis) axis$inputs))) != length(seen)) {
     fail("A kernel must take longitude and latitude together.")
@@ -136,22 +194,40 @@ place_kernel <- function(node, path, frame, inputs) {
   })
   node$labels <- paste0(path, unlist(labels))
   columns <- unlist(lapply(axes, function(axis) axis$columns))
-  select_dimensions(node, c(columns, if (node$type == "white_noise") frame_layout(frame, "ML")$replicate_column))
+  select_dimensions(
+    node,
+    c(columns, if (node$type == "white_noise") frame_layout(frame, "ML")$replicate_column)
+  )
 }
 
 # Gives a leaf one length scale per axis, unless the user gave a single one, and converts times.
 in_axis_units <- function(node, axes, seen) {
   scales <- node$values$length_scale
   if (!is.null(scales)) {
-    pick <- length_scale_picks(scales, "length_scale" %in% node$given || isTRUE(node$shares_scale), axes, seen)
+    pick <- length_scale_picks(
+      scales,
+      "length_scale" %in% node$given || isTRUE(node$shares_scale),
+      axes,
+      seen
+    )
     node$values$length_scale <- unname(scales[pick])
-    if (node$type != "periodic") node$times$length_scale <- node$times$length_scale[pick]
-    node$groups <- rep(rep_len(seq_along(pick), length(axes)), vapply(axes, function(axis) axis$width, 1L))
+    if (node$type != "periodic") {
+      node$times$length_scale <- node$times$length_scale[pick]
+    }
+    node$groups <- rep(
+      rep_len(seq_along(pick), length(axes)),
+      vapply(axes, function(axis) axis$width, 1L)
+    )
   }
   for (name in intersect(names(node$times), node$given)) {
     values <- node$values[[name]]
     for (k in seq_along(values)) {
-      values[k] <- in_unit(values[k], node$times[[name]][k], if (length(values) == 1) axes else axes[k], name)
+      values[k] <- in_unit(
+        values[k],
+        node$times[[name]][k],
+        if (length(values) == 1) axes else axes[k],
+        name
+      )
     }
     node$values[[name]] <- values
   }
@@ -166,7 +242,12 @@ length_scale_picks <- function(scales, is_given, axes, seen) {
   }
   leads <- vapply(axes, function(axis) axis$inputs[1], "")
   if (rlang::is_named(scales) && length(scales) > 1) {
-    match_names(names(scales), c(seen, vapply(axes, function(axis) axis$name, "")), "input", "length_scale")
+    match_names(
+      names(scales),
+      c(seen, vapply(axes, function(axis) axis$name, "")),
+      "input",
+      "length_scale"
+    )
     pick <- vapply(axes, function(axis) which(names(scales) %in% c(axis$name, axis$inputs))[1], 1L)
     if (!anyNA(pick)) {
       return(pick)
@@ -176,19 +257,27 @@ length_scale_picks <- function(scales, is_given, axes, seen) {
   }
   fail(
     "`length_scale` has %s, but needs one for all inputs or one for each of %s.",
-    counted(length(scales), "value"), listed(leads), hint = "Coordinates share one length scale."
+    counted(length(scales), "value"),
+    listed(leads),
+    hint = "Coordinates share one length scale."
   )
 }
 
 in_unit <- function(value, is_seconds, axes, name) {
   units <- unique(lapply(axes, function(axis) if (!axis$kind %in% c("plane", "sphere")) axis$unit))
   if (is_seconds && (length(units) > 1 || is.null(units[[1]]))) {
-    fail("`%s` is a difftime, but it applies to an input that is not a date or time, or to several kinds.", name)
+    fail(
+      "`%s` is a difftime, so the inputs that it applies to must be dates or times of one kind.",
+      name
+    )
   }
   for (axis in axes) {
     if (!is_seconds && axis$kind == "time") {
       fail(
-        "`%s` is the plain number %s, but the input %s is a time.", name, quoted(value), quoted(axis$name),
+        "`%s` is the plain number %s, but the input %s is a time.",
+        name,
+        quoted(value),
+        quoted(axis$name),
         hint = "Give it a unit, as in `as.difftime(6, units = \"hours\")`."
       )
     }

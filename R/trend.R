@@ -9,7 +9,8 @@ fit_trend <- function(model, likelihoods, by_output) {
   })
   sizes <- vapply(blocks, function(block) length(block$kept), 1L)
   trend <- list(
-    blocks = blocks, first = cumsum(c(1L, sizes)),
+    blocks = blocks,
+    first = cumsum(c(1L, sizes)),
     prior_precision = rep(vapply(blocks, function(block) block$prior_precision, 1), sizes)
   )
   c(trend, trend_rows(trend, observations, by_output)[c("design", "offset")])
@@ -24,7 +25,12 @@ fit_trend <- function(model, likelihoods, by_output) {
 trend_block <- function(own, y, likelihood) {
   covariates <- own$covariates
   n <- nrow(covariates)
-  block <- list(kept = integer(), basis = diag(0), aliases = diag(ncol(covariates)), prior_precision = 0)
+  block <- list(
+    kept = integer(),
+    basis = diag(0),
+    aliases = diag(ncol(covariates)),
+    prior_precision = 0
+  )
   if (length(covariates) > 0) {
     decomposition <- qr(covariates, tol = 1e-10)
     if (decomposition$rank > 0) block[c("kept", "basis", "aliases")] <- trend_basis(decomposition)
@@ -35,10 +41,18 @@ trend_block <- function(own, y, likelihood) {
   residual <- robust_residual(working - drop(design %*% block$centre), likelihood)
   block$spread <- mean(residual^2)
   block$variance <- mean((residual - mean(residual))^2)
-  if (n > 0 && block$spread <= 1e-28 * mean(working^2)) block$spread <- 0
-  if (support_of(likelihood) != "real") block$spread <- block$variance <- max(block$spread, 0.25)
+  if (n > 0 && block$spread <= 1e-28 * mean(working^2)) {
+    block$spread <- 0
+  }
+  if (support_of(likelihood) != "real") {
+    block$spread <- block$variance <- max(block$spread, 0.25)
+  }
   if (ncol(design) > 0 && is_separated(design, y, own, likelihood)) {
-    scale <- if (support_of(likelihood) == "real") max(block$spread, 1e-4 * mean(y^2), 1e-200) else 1
+    scale <- if (support_of(likelihood) == "real") {
+      max(block$spread, 1e-4 * mean(y^2), 1e-200)
+    } else {
+      1
+    }
     block$prior_precision <- 1 / (2.5^2 * scale)
   }
   block
@@ -88,7 +102,9 @@ trend_rows <- function(trend, rows, by_output = rows_by_output(rows$output, leng
   for (p in seq_along(by_output)) {
     block <- trend$blocks[[p]]
     i <- by_output[[p]]
-    if (nrow(block$aliases) == 0 || length(i) == 0) next
+    if (nrow(block$aliases) == 0 || length(i) == 0) {
+      next
+    }
     covariates <- rows$covariates[i, seq_len(nrow(block$aliases)), drop = FALSE]
     own <- covariates[, block$kept, drop = FALSE] %*% block$basis
     design[i, seq_len(ncol(own))] <- own
@@ -108,11 +124,19 @@ trend_estimates <- function(fit) {
   size <- length(trend$prior_precision)
   basis <- matrix(0, size, size)
   output <- rep(seq_along(trend$blocks), diff(trend$first))
-  for (p in unique(output)) basis[output == p, output == p] <- trend$blocks[[p]]$basis
-  term <- as.character(unlist(Map(function(block, names) names[block$kept], trend$blocks, model$covariate_names)))
+  for (p in unique(output)) {
+    basis[output == p, output == p] <- trend$blocks[[p]]$basis
+  }
+  term <- as.character(unlist(Map(
+    function(block, names) names[block$kept],
+    trend$blocks,
+    model$covariate_names
+  )))
   centre <- as.double(unlist(lapply(trend$blocks, function(block) block$centre)))
   list(
-    name = sprintf("mean[%s].%s", model$outputs[output], term), output = output, term = term,
+    name = sprintf("mean[%s].%s", model$outputs[output], term),
+    output = output,
+    term = term,
     value = drop(basis %*% (centre + fit$state$coefficients)),
     covariance = basis %*% fit$state$coefficient_covariance %*% t(basis)
   )
@@ -129,7 +153,8 @@ objective_shift <- function(model) {
     shift <- sum(weight[model$observations$output] * log_jacobian(model, model$observations))
   }
   if (is_reml) {
-    shift <- shift + sum(vapply(model$trend$blocks, function(block) sum(log(abs(diag(block$basis)))), 1))
+    shift <- shift +
+      sum(vapply(model$trend$blocks, function(block) sum(log(abs(diag(block$basis)))), 1))
   }
   shift
 }
@@ -142,7 +167,8 @@ report_trend <- function(model) {
     output <- quoted(model$outputs[p])
     if (counts[p] == 0 && nrow(block$aliases) > 0) {
       fail(
-        "Output %s has no observed values, so its parameters cannot be estimated.", output,
+        "Output %s has no observed values, so its parameters cannot be estimated.",
+        output,
         hint = "Leave it out; or give it no trend with `mean = ~0`, and values through `start`."
       )
     }
@@ -152,12 +178,14 @@ report_trend <- function(model) {
       dropped <- setdiff(seq_len(nrow(block$aliases)), block$kept)[redundant]
       caution(
         "The trend of output %s leaves out %s, which its data cannot tell from the other terms.",
-        output, listed(model$covariate_names[[p]][sort(dropped)])
+        output,
+        listed(model$covariate_names[[p]][sort(dropped)])
       )
     }
     if (block$prior_precision > 0) {
       caution(
-        "The trend of output %s fits some of its values perfectly.", output,
+        "The trend of output %s fits some of its values perfectly.",
+        output,
         hint = "Its coefficients would be infinite, so they get a weak prior; see `?likelihoods`."
       )
     }

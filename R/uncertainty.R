@@ -20,7 +20,9 @@ parameter_covariance <- function(fit, identified = FALSE) {
     in_b <- colSums(spectrum$vectors[table$kind[free] %in% c("W", "kappa"), , drop = FALSE]^2) > 0.9
     variances[in_b & abs(spectrum$values) < 0.05] <- 0
   }
-  result[free, free] <- tcrossprod(observed$slopes * spectrum$vectors %*% diag(sqrt(variances), sum(free)))
+  result[free, free] <- tcrossprod(
+    observed$slopes * spectrum$vectors %*% diag(sqrt(variances), sum(free))
+  )
   result
 }
 
@@ -32,7 +34,8 @@ observed_information <- function(fit, free) {
     engine <- resumed_engine(fit)
     on.exit(cpp_engine_release(engine))
     at <- list(
-      free = core_parameters(fit$parameters, free), values = parameter_values(fit),
+      free = core_parameters(fit$parameters, free),
+      values = parameter_values(fit),
       report = progress_bar(fit$control, "Standard errors", sum(free))
     )
     cache$information <- in_core(cpp_information(engine, at, core_settings(fit$control)))
@@ -103,7 +106,9 @@ vcov.coregp <- function(object, ...) {
   result[own, own] <- parameter_covariance(object, identified = TRUE)[shown, shown]
   result[!own, !own] <- trend_estimates(object)$covariance
   for (k in profiled_delays(object)) {
-    result[match(k, shown), match(k, shown)] <- (diff(profile_interval(object, k, 0.95)) / 2 / stats::qnorm(0.975))^2
+    result[match(k, shown), match(k, shown)] <- (diff(profile_interval(object, k, 0.95)) /
+      2 /
+      stats::qnorm(0.975))^2
   }
   result
 }
@@ -116,7 +121,11 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
   estimate <- stats::coef(object)
   chosen <- seq_along(estimate)
   if (!missing(parm)) {
-    chosen <- if (is.numeric(parm)) chosen[parm] else unlist(match_parameters(parm, names(estimate), "parm"))
+    chosen <- if (is.numeric(parm)) {
+      chosen[parm]
+    } else {
+      unlist(match_parameters(parm, names(estimate), "parm"))
+    }
     if (anyNA(chosen)) fail("`parm` must be positions from 1 to %d.", length(estimate))
   }
   shown <- shown_parameters(object)
@@ -131,7 +140,8 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
   # The optimizer's coordinate for a variance is the root of its excess over the floor.
   floor <- table$lower[variances]
   root <- sqrt(pmax(estimate[variances] - floor, 1e-300))
-  result[variances, ] <- root_interval(root, se[variances] / (2 * root), level)^2 + outer(floor, 0:1)
+  result[variances, ] <- root_interval(root, se[variances] / (2 * root), level)^2 +
+    outer(floor, 0:1)
   result[variances, 2] <- pmax(result[variances, 2], estimate[variances])
   for (k in which(shown[chosen] %in% profiled_delays(object))) {
     result[k, ] <- profile_interval(object, shown[chosen][k], level)

@@ -15,7 +15,9 @@ seconds <- function(expr) {
 # The least time over repeats that last about `total` seconds.
 best_time <- function(work, total = 3, least = 3) {
   times <- numeric()
-  while (length(times) < least || sum(times) < total) times <- c(times, seconds(work()))
+  while (length(times) < least || sum(times) < total) {
+    times <- c(times, seconds(work()))
+  }
   min(times)
 }
 
@@ -24,14 +26,19 @@ report <- function(job, ...) {
   cat(job, ": ", paste(names(values), values, collapse = ", "), "\n", sep = "")
 }
 
-compare <- function(job, ours, peer, ...) report(job, ours = ours, peer = peer, ratio = peer / ours, ...)
+compare <- function(job, ours, peer, ...) {
+  report(job, ours = ours, peer = peer, ratio = peer / ours, ...)
+}
 
 # The peers choose their own BLAS and its kernels.
 python <- function(job, x, y, ...) {
   path <- tempfile(fileext = ".csv")
   on.exit(unlink(path))
   write.csv(cbind(x, y), path, row.names = FALSE)
-  cleared <- paste("-u", c("LD_PRELOAD", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"))
+  cleared <- paste(
+    "-u",
+    c("LD_PRELOAD", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+  )
   arguments <- c(cleared, Sys.getenv("COREGP_PYTHON"), "-W ignore bench/peers.py", job, path, ...)
   scan(text = system2("env", arguments, stdout = TRUE), quiet = TRUE)
 }
@@ -41,7 +48,12 @@ icm <- function(input, between, inputs = 1) {
 }
 
 random_between <- function(n_outputs, rank) {
-  coregionalization_kernel(n_outputs, rank, rnorm(n_outputs * rank) / sqrt(rank), runif(n_outputs, 0.1, 0.3))
+  coregionalization_kernel(
+    n_outputs,
+    rank,
+    rnorm(n_outputs * rank) / sqrt(rank),
+    runif(n_outputs, 0.1, 0.3)
+  )
 }
 
 # A draw at the rows of `x`, whose last column is the output, from random Fourier features of a
@@ -59,7 +71,9 @@ draw_field <- function(x, between, length_scale, nu = 1.5, features = 400) {
 }
 
 # An exact draw, for a few thousand rows at most.
-draw_exact <- function(kernel, x) drop(rnorm(nrow(x)) %*% chol(evaluate_kernel(kernel, x) + diag(1e-9, nrow(x))))
+draw_exact <- function(kernel, x) {
+  drop(rnorm(nrow(x)) %*% chol(evaluate_kernel(kernel, x) + diag(1e-9, nrow(x))))
+}
 
 objective_time <- function(fit, gradient = TRUE) {
   objective <- gp_objective(fit)
@@ -84,7 +98,8 @@ scores <- function(fit, data) {
   baseline <- tapply(data$train$y, data$train$output, mean)[test$output]
   by_output <- function(x) tapply(x, test$output, mean)
   list(
-    rmse = sqrt(mean((test$y - predicted$mean)^2)), mae = mean(abs(test$y - predicted$median)),
+    rmse = sqrt(mean((test$y - predicted$mean)^2)),
+    mae = mean(abs(test$y - predicted$median)),
     smse = mean(by_output((test$y - predicted$mean)^2) / by_output((test$y - baseline)^2)),
     nlpd = -mean(by_output(log_predictive_density(fit, test))),
     coverage = mean(test$y >= predicted$lower & test$y <= predicted$upper)

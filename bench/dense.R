@@ -14,7 +14,8 @@ for (n_outputs in c(4, 100)) {
   control <- coregp_control(max_iterations = 2, starts = 1)
   fit <- suppressWarnings(do.call(gp_fit, c(job, control = list(control))))
   report(
-    "peak memory of a fit, n = 3000", parameters = length(gp_objective(fit)$par),
+    "peak memory of a fit, n = 3000",
+    parameters = length(gp_objective(fit)$par),
     `n^2 doubles` = (memory("VmHWM") - baseline) / 8 / 3000^2
   )
   fit <- gp_fit(1:2, 1:2, rbf_kernel(), optimize = FALSE)
@@ -23,7 +24,11 @@ for (n_outputs in c(4, 100)) {
 for (n in c(200, 1000, 3000)) {
   job <- work(n)
   ours <- objective_time(do.call(gp_fit, c(job, optimize = FALSE)))
-  compare(paste("value and gradient against GPyTorch, n =", n), ours, peer(python("dense", job$x, job$y)))
+  compare(
+    paste("value and gradient against GPyTorch, n =", n),
+    ours,
+    peer(python("dense", job$x, job$y))
+  )
 }
 k <- evaluate_kernel(job$kernel, job$x) + diag(0.1, n)
 compare("the same against chol2inv(chol(K))", ours, peer(best_time(function() chol2inv(chol(k)))))
@@ -38,6 +43,11 @@ median <- predict(fit, cbind(as.matrix(jura$test[c("x1", "x2")]), 1))$median
 median <- exp(median * attr(logs$Cd, "scaled:scale") + attr(logs$Cd, "scaled:center"))
 theirs <- peer(python("jura", stacked$x, stacked$y, -921.91))
 compare(
-  "Jura fit against GPyTorch with L-BFGS", ours, theirs[1], evaluations = fit$evaluations,
-  logLik = sprintf("%.3f", logLik(fit)), peer_logLik = sprintf("%.3f", theirs[2]), mae = mean(abs(median - jura$test$y))
+  "Jura fit against GPyTorch with L-BFGS",
+  ours,
+  theirs[1],
+  evaluations = fit$evaluations,
+  logLik = sprintf("%.3f", logLik(fit)),
+  peer_logLik = sprintf("%.3f", theirs[2]),
+  mae = mean(abs(median - jura$test$y))
 )

@@ -29,12 +29,21 @@ for (name in chosen) {
   shape <- shapes[[name]]
   data <- do.call(make_data, shape[names(shape) == ""])
   inputs <- setdiff(names(data), c("output", "y"))
-  new <- function(n) data.frame(lapply(data[inputs], function(x) runif(n)), output = sample(max(data$output), n, TRUE))
+  new <- function(n) {
+    data.frame(
+      lapply(data[inputs], function(x) runif(n)),
+      output = sample(max(data$output), n, TRUE)
+    )
+  }
   few <- new(500)
   ones <- split(new(100), 1:100)
   many <- new(if (shape$solver == "state_space" || nrow(data) <= 100) 1e6 else 2e4)
   x <- as.matrix(data[c(inputs, "output")])
-  kernel <- icm(matern32_kernel(length_scale = rep(1, length(inputs))), coregionalization_kernel(max(data$output), min(3, max(data$output) - 1)), length(inputs))
+  kernel <- icm(
+    matern32_kernel(length_scale = rep(1, length(inputs))),
+    coregionalization_kernel(max(data$output), min(3, max(data$output) - 1)),
+    length(inputs)
+  )
   times <- list(
     gp_fit = seconds(gp_fit(x, data$y, kernel, solver = shape$solver)),
     coregp = seconds(fit <- coregp(y ~ ., data, "output", solver = shape$solver)),

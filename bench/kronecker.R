@@ -18,6 +18,10 @@ kernel <- icm(matern32_kernel(length_scale = c(1, 1)), coregionalization_kernel(
 ours <- best_time(function() fit <<- gp_fit(x, y, kernel), least = 2)
 theirs <- peer(python("kronecker_fit", x, y, logLik(fit) - 0.1))
 compare(
-  "whole fit against GPyTorch with L-BFGS, to within 0.1", ours, theirs[1], solver = fit$solver,
-  evaluations = fit$evaluations, peer_shortfall = c(logLik(fit)) - theirs[2]
+  "whole fit against GPyTorch with L-BFGS, to within 0.1",
+  ours,
+  theirs[1],
+  solver = fit$solver,
+  evaluations = fit$evaluations,
+  peer_shortfall = c(logLik(fit)) - theirs[2]
 )

@@ -6,5 +6,8 @@ for (name in names(formulas)) {
   data <- read_data(paste0(name, ".csv"))
   time <- seconds(fit <- suppressMessages(auto_coregp(formulas[[name]], data$train, "output")))
   chosen <- fit$search$model[fit$search$chosen]
-  do.call(report, c(name, seconds = time, models = nrow(fit$search), scores(fit, data), chosen = chosen))
+  do.call(
+    report,
+    c(name, seconds = time, models = nrow(fit$search), scores(fit, data), chosen = chosen)
+  )
 }

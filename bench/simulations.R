@@ -10,13 +10,26 @@ truth <- cov2cor(coregionalization_matrix(between)[[1]])[lower.tri(diag(3))]
 hits <- replicate(500, {
   # Each output at 60 of 90 sites, and at 10 new ones.
   sites <- matrix(runif(200), 100)
-  x <- cbind(sites[c(replicate(3, sample(90, 60)), rep(91:100, 3)), ], c(rep(1:3, each = 60), rep(1:3, each = 10)))
-  data <- long(x, x[, 3] + draw_exact(icm(matern32_kernel(length_scale = 0.2), between, 2), x) + rnorm(210, sd = 0.3))
+  x <- cbind(
+    sites[c(replicate(3, sample(90, 60)), rep(91:100, 3)), ],
+    c(rep(1:3, each = 60), rep(1:3, each = 10))
+  )
+  data <- long(
+    x,
+    x[, 3] +
+      draw_exact(icm(matern32_kernel(length_scale = 0.2), between, 2), x) +
+      rnorm(210, sd = 0.3)
+  )
   fit <- coregp(y ~ ., data[1:180, ], "output")
-  c(mean(covers(predict(fit, data[-(1:180), ]), data$y[-(1:180)])), covers(output_correlation(fit), truth))
+  c(
+    mean(covers(predict(fit, data[-(1:180), ]), data$y[-(1:180)])),
+    covers(output_correlation(fit), truth)
+  )
 })
 report(
-  "coverage of 95% intervals, 500 data sets", measurements = mean(hits[1, ]), correlations = mean(hits[-1, ]),
+  "coverage of 95% intervals, 500 data sets",
+  measurements = mean(hits[1, ]),
+  correlations = mean(hits[-1, ]),
   `by pair` = toString(rowMeans(hits[-1, ]))
 )
 
@@ -32,16 +45,27 @@ results <- replicate(200, {
     fit <- coregp(log(y) ~ x, data, "output", ...)
     latent <- predict(fit, data, type = "latent")
     c(
-      mean = coef(fit)[["mean[1].(Intercept)"]], variance = coregionalization_matrix(fit)[[1]][1, 1] - 1,
-      noise_sd = sqrt(noise_variance(fit)[[1]]) - 0.3, censored_values = mean((latent$mean - f)[data$flag]),
-      covers_process = mean(covers(latent, f)[1:120]), covers_censored = mean(covers(latent, f)[data$flag]),
+      mean = coef(fit)[["mean[1].(Intercept)"]],
+      variance = coregionalization_matrix(fit)[[1]][1, 1] - 1,
+      noise_sd = sqrt(noise_variance(fit)[[1]]) - 0.3,
+      censored_values = mean((latent$mean - f)[data$flag]),
+      covers_process = mean(covers(latent, f)[1:120]),
+      covers_censored = mean(covers(latent, f)[data$flag]),
       covers_correlation = covers(output_correlation(fit), 0.81)
     )
   }
-  cbind(measure(limit, censored = "flag"), measure(limit / 2, method = "ML"), measure(data$y[data$flag], method = "ML"))
+  cbind(
+    measure(limit, censored = "flag"),
+    measure(limit / 2, method = "ML"),
+    measure(data$y[data$flag], method = "ML")
+  )
 })
 for (k in 1:3) {
-  name <- c("30% censored: bias and coverage", "the same with half the limit", "the same with nothing censored")[k]
+  name <- c(
+    "30% censored: bias and coverage",
+    "the same with half the limit",
+    "the same with nothing censored"
+  )[k]
   do.call(report, c(name, as.list(rowMeans(results[, k, ]))))
 }
 
@@ -50,29 +74,59 @@ for (type in c("matern32", "matern12")) {
   results <- replicate(40, {
     delays <- c(0, runif(3, -2, 2))
     x <- cbind(runif(400, 0, 30), rep(1:4, each = 100))
-    kernel <- delay_kernel(icm(input(), coregionalization_kernel(4, 1, c(1, 0.8, -1, 1.2), 0.1)), delays)
-    fit <- coregp(y ~ x, long(x, draw_exact(kernel, x) + rnorm(400, sd = 0.15)), "output", input(), 1, delay = TRUE)
+    kernel <- delay_kernel(
+      icm(input(), coregionalization_kernel(4, 1, c(1, 0.8, -1, 1.2), 0.1)),
+      delays
+    )
+    fit <- coregp(
+      y ~ x,
+      long(x, draw_exact(kernel, x) + rnorm(400, sd = 0.15)),
+      "output",
+      input(),
+      1,
+      delay = TRUE
+    )
     limits <- confint(fit, "delay")[-1, ]
     cbind(abs(coef(fit)[2:4] - delays[-1]), limits[, 1] <= delays[-1] & delays[-1] <= limits[, 2])
   })
-  report(paste("delays of up to 2 length scales,", type), median_error = median(results[, 1, ]), worst = max(results[, 1, ]), coverage = mean(results[, 2, ]))
+  report(
+    paste("delays of up to 2 length scales,", type),
+    median_error = median(results[, 1, ]),
+    worst = max(results[, 1, ]),
+    coverage = mean(results[, 2, ])
+  )
 }
 
 found <- sapply(rep(1:3, 10), function(rank) {
   x <- cbind(rep(runif(200, 0, 60), 7), rep(1:7, each = 200))
-  data <- long(x, draw_exact(icm(matern32_kernel(), random_between(7, rank)), x) + rnorm(1400, sd = 0.2))
+  data <- long(
+    x,
+    draw_exact(icm(matern32_kernel(), random_between(7, rank)), x) + rnorm(1400, sd = 0.2)
+  )
   fit <- auto_coregp(y ~ x, data, "output", trace = FALSE)
   identical(as.integer(fit$arguments$rank), rank)
 })
-report("the search finds the true rank, of 1 to 3 among 7 outputs", share = mean(found), trials = length(found))
+report(
+  "the search finds the true rank, of 1 to 3 among 7 outputs",
+  share = mean(found),
+  trials = length(found)
+)
 
 ratios <- replicate(20, {
   x <- cbind(runif(900, 0, 20), rep(1:3, each = 300))
-  f <- unlist(lapply(1:3, function(p) draw_exact(matern32_kernel(length_scale = c(0.5, 1.5, 4)[p]), x[x[, 2] == p, 1, drop = FALSE])))
+  f <- unlist(lapply(1:3, function(p) {
+    draw_exact(matern32_kernel(length_scale = c(0.5, 1.5, 4)[p]), x[x[, 2] == p, 1, drop = FALSE])
+  }))
   data <- long(x, f + rnorm(900, sd = 0.3))
   is_train <- rep(1:300 <= 100, 3)
   error <- function(fit, rows) sum((predict(fit, data[rows, ])$mean - data$y[rows])^2)
-  alone <- sapply(1:3, function(p) error(coregp(y ~ x, data[is_train & data$output == p, ]), !is_train & data$output == p))
+  alone <- sapply(1:3, function(p) {
+    error(coregp(y ~ x, data[is_train & data$output == p, ]), !is_train & data$output == p)
+  })
   sqrt(error(auto_coregp(y ~ x, data[is_train, ], "output", trace = FALSE), !is_train) / sum(alone))
 })
-report("RMSE on unrelated outputs over that of separate GPs", mean = mean(ratios), worst = max(ratios))
+report(
+  "RMSE on unrelated outputs over that of separate GPs",
+  mean = mean(ratios),
+  worst = max(ratios)
+)

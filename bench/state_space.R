@@ -7,7 +7,11 @@ series <- function(n, n_outputs = 4, shared = FALSE) {
   time <- if (shared) rep(seq_len(n / n_outputs), n_outputs) else runif(n, 0, n / n_outputs)
   x <- cbind(time, rep(seq_len(n_outputs), each = n / n_outputs))
   between <- random_between(n_outputs, min(2, n_outputs))
-  list(x = x, y = draw_field(x, between, 50, features = 100) + rnorm(n, sd = 0.3), between = between)
+  list(
+    x = x,
+    y = draw_field(x, between, 50, features = 100) + rnorm(n, sd = 0.3),
+    between = between
+  )
 }
 
 # The same model for KFAS: each output's value and slope, with one transition for all steps.
@@ -15,10 +19,15 @@ kfas_model <- function(y, b, rate) {
   a <- exp(-rate) * matrix(c(1 + rate, -rate^2, 1, 1 - rate), 2)
   stationary <- diag(c(1, rate^2))
   KFAS::SSModel(
-    y ~ -1 + SSMcustom(
-      Z = diag(4) %x% t(c(1, 0)), T = diag(4) %x% a, R = diag(8), Q = b %x% (stationary - a %*% stationary %*% t(a)),
-      P1 = b %x% stationary, P1inf = matrix(0, 8, 8)
-    ),
+    y ~ -1 +
+      SSMcustom(
+        Z = diag(4) %x% t(c(1, 0)),
+        T = diag(4) %x% a,
+        R = diag(8),
+        Q = b %x% (stationary - a %*% stationary %*% t(a)),
+        P1 = b %x% stationary,
+        P1inf = matrix(0, 8, 8)
+      ),
     H = diag(0.1, 4)
   )
 }
@@ -28,24 +37,48 @@ kernel <- icm(matern32_kernel(length_scale = 50), job$between)
 condition <- function() gp_fit(job$x, job$y, kernel, gaussian_likelihood(0.1), optimize = FALSE)
 model <- kfas_model(matrix(job$y, ncol = 4), coregionalization_matrix(kernel)[[1]], sqrt(3) / 50)
 compare(
-  "value and gradient against KFAS's value", objective_time(condition()),
-  best_time(function() logLik(model, check.model = FALSE)), difference = c(logLik(condition())) - logLik(model)
+  "value and gradient against KFAS's value",
+  objective_time(condition()),
+  best_time(function() logLik(model, check.model = FALSE)),
+  difference = c(logLik(condition())) - logLik(model)
 )
 compare(
-  "conditioning and smoothing against KFAS", best_time(function() predict(condition(), type = "latent")),
+  "conditioning and smoothing against KFAS",
+  best_time(function() predict(condition(), type = "latent")),
   best_time(function() KFS(model, filtering = "none", smoothing = "signal"))
 )
 
 x <- cbind(sort(runif(1e6, 0, 1e6)), 1)
 y <- rnorm(1e6)
-fit <- gp_fit(x[, 1], y, matern32_kernel(length_scale = 50), gaussian_likelihood(0.1), optimize = FALSE)
-compare("value for a million points against celerite2", objective_time(fit, FALSE), peer(python("celerite", x, y))[1])
+fit <- gp_fit(
+  x[, 1],
+  y,
+  matern32_kernel(length_scale = 50),
+  gaussian_likelihood(0.1),
+  optimize = FALSE
+)
+compare(
+  "value for a million points against celerite2",
+  objective_time(fit, FALSE),
+  peer(python("celerite", x, y))[1]
+)
 
 real <- list(fx2007 = matern12_kernel(), weather = list(matern12_kernel(), matern32_kernel()))
 for (name in names(real)) {
   data <- read_data(paste0(name, ".csv"))
-  time <- best_time(function() fit <<- coregp(y ~ day, data$train, "output", real[[name]], rank = 2))
-  do.call(report, c(name, seconds = time, evaluations = fit$evaluations, converged = fit$converged, scores(fit, data)[c("smse", "nlpd")]))
+  time <- best_time(function() {
+    fit <<- coregp(y ~ day, data$train, "output", real[[name]], rank = 2)
+  })
+  do.call(
+    report,
+    c(
+      name,
+      seconds = time,
+      evaluations = fit$evaluations,
+      converged = fit$converged,
+      scores(fit, data)[c("smse", "nlpd")]
+    )
+  )
 }
 
 for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20), c(1e6, 20))) {
@@ -54,7 +87,12 @@ for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20), c(1e6, 20))) {
   reset_peak()
   time <- seconds(fit <- coregp(y ~ time, data, "output", rank = 2))
   report(
-    "fit at unshared times", n = shape[1], outputs = shape[2], seconds = time, evaluations = fit$evaluations,
-    converged = fit$converged, `process GB` = memory("VmHWM") / 1e9
+    "fit at unshared times",
+    n = shape[1],
+    outputs = shape[2],
+    seconds = time,
+    evaluations = fit$evaluations,
+    converged = fit$converged,
+    `process GB` = memory("VmHWM") / 1e9
   )
 }

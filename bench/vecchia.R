@@ -9,41 +9,92 @@ ones <- function(part) matrix(1, nrow(part))
 places <- function(part, columns = c("lon", "lat")) as.matrix(part[columns])
 
 control <- coregp_control(neighbours = 30)
-fitting <- seconds(fit <- coregp(y ~ lon + lat, one$train, kernel = matern12_kernel(), lonlat = TRUE, control = control))
+fitting <- seconds(
+  fit <- coregp(
+    y ~ lon + lat,
+    one$train,
+    kernel = matern12_kernel(),
+    lonlat = TRUE,
+    control = control
+  )
+)
 predicting <- seconds(predicted <- predict(fit, one$test))
-report("temp150", fit = fitting, predict = predicting, rmse = rmse(predicted$mean), evaluations = fit$evaluations)
+report(
+  "temp150",
+  fit = fitting,
+  predict = predicting,
+  rmse = rmse(predicted$mean),
+  evaluations = fit$evaluations
+)
 
 gpgp <- function(part, columns, model) {
-  GpGp::fit_model(part$y, places(part, columns), ones(part), model, m_seq = c(10, 30), silent = TRUE)
+  GpGp::fit_model(
+    part$y,
+    places(part, columns),
+    ones(part),
+    model,
+    m_seq = c(10, 30),
+    silent = TRUE
+  )
 }
 if (with_peers) {
   time <- seconds(theirs <- gpgp(one$train, c("lon", "lat"), "exponential_sphere"))
   compare("fit against GpGp", fitting, time)
   time <- seconds(predicted <- GpGp::predictions(theirs, places(one$test), ones(one$test)))
-  compare("prediction against GpGp, which gives no variances", predicting, time, peer_rmse = rmse(predicted))
+  compare(
+    "prediction against GpGp, which gives no variances",
+    predicting,
+    time,
+    peer_rmse = rmse(predicted)
+  )
 }
 if (with_peers && requireNamespace("gpboost", quietly = TRUE)) {
   chords <- function(part) {
-    cbind(cospi(part$lat / 180) * cbind(cospi(part$lon / 180), sinpi(part$lon / 180)), sinpi(part$lat / 180))
+    cbind(
+      cospi(part$lat / 180) * cbind(cospi(part$lon / 180), sinpi(part$lon / 180)),
+      sinpi(part$lat / 180)
+    )
   }
-  time <- seconds(theirs <- gpboost::fitGPModel(
-    gp_coords = chords(one$train), cov_function = "exponential", gp_approx = "vecchia", num_neighbors = 30L,
-    y = one$train$y, X = ones(one$train)
-  ))
+  time <- seconds(
+    theirs <- gpboost::fitGPModel(
+      gp_coords = chords(one$train),
+      cov_function = "exponential",
+      gp_approx = "vecchia",
+      num_neighbors = 30L,
+      y = one$train$y,
+      X = ones(one$train)
+    )
+  )
   compare("fit against GPBoost", fitting, time)
-  time <- seconds(predicted <- predict(theirs, gp_coords_pred = chords(one$test), X_pred = ones(one$test), predict_var = TRUE))
+  time <- seconds(
+    predicted <- predict(
+      theirs,
+      gp_coords_pred = chords(one$test),
+      X_pred = ones(one$test),
+      predict_var = TRUE
+    )
+  )
   compare("prediction against GPBoost", predicting, time, peer_rmse = rmse(predicted$mu))
 }
 
 kernel <- list(matern12_kernel(), white_noise_kernel())
 ours <- seconds(fit <- coregp(y ~ lon + lat + day, argo$train, "output", kernel, lonlat = TRUE))
-apart <- peer(sum(vapply(fit$outputs, function(name) {
-  seconds(gpgp(depth(name)$train, c("lon", "lat", "day"), "exponential_spheretime"))
-}, 1)))
+apart <- peer(sum(vapply(
+  fit$outputs,
+  function(name) {
+    seconds(gpgp(depth(name)$train, c("lon", "lat", "day"), "exponential_spheretime"))
+  },
+  1
+)))
 result <- scores(fit, one)
 compare(
-  "three depths jointly against GpGp on each", ours, apart, evaluations = fit$evaluations,
-  temp150_rmse = result$rmse, temp150_coverage = result$coverage, coverage = scores(fit, argo)$coverage
+  "three depths jointly against GpGp on each",
+  ours,
+  apart,
+  evaluations = fit$evaluations,
+  temp150_rmse = result$rmse,
+  temp150_coverage = result$coverage,
+  coverage = scores(fit, argo)$coverage
 )
 
 between <- random_between(2, 1)
@@ -54,7 +105,11 @@ for (n in c(1e5, 1e6)) {
   reset_peak()
   time <- seconds(fit <- coregp(y ~ a + b, data, "output"))
   report(
-    "two outputs on the plane", n = n, seconds = time, evaluations = fit$evaluations, converged = fit$converged,
+    "two outputs on the plane",
+    n = n,
+    seconds = time,
+    evaluations = fit$evaluations,
+    converged = fit$converged,
     `process GB` = memory("VmHWM") / 1e9
   )
 }

@@ -13,7 +13,12 @@ for (name in names(cases)) {
   n <- sum(counts)
   x <- cbind(matrix(runif(2 * (n + 1000)), ncol = 2), c(rep(1:2, counts), rep(1:2, 500)))
   f <- draw_exact(icm(matern32_kernel(length_scale = 0.1), between, 2), x)
-  data <- data.frame(a = x[, 1], b = x[, 2], output = x[, 3], y = f + rnorm(length(f), sd = cases[[name]]$noise))
+  data <- data.frame(
+    a = x[, 1],
+    b = x[, 2],
+    output = x[, 3],
+    y = f + rnorm(length(f), sd = cases[[name]]$noise)
+  )
   fit_with <- function(...) coregp(y ~ a + b, data[1:n, ], "output", ...)
   # What the data identify: W and kappa only through B.
   estimates <- function(values) {
@@ -21,7 +26,9 @@ for (name in names(cases)) {
     variances <- w^2 + values[grep("kappa", names(values))]
     c(values[grep("length|noise|mean", names(values))], variances, prod(w))
   }
-  rmse <- function(fit) sqrt(tapply((predict(fit, data[-(1:n), ])$mean - f[-(1:n)])^2, x[-(1:n), 3], mean))
+  rmse <- function(fit) {
+    sqrt(tapply((predict(fit, data[-(1:n), ])$mean - f[-(1:n)])^2, x[-(1:n), 3], mean))
+  }
   exact <- fit_with(solver = "dense")
   slopes <- sapply(seq_along(coef(exact)), function(k) {
     (estimates(coef(exact) + 1e-6 * (seq_along(coef(exact)) == k)) - estimates(coef(exact))) / 1e-6
@@ -30,10 +37,16 @@ for (name in names(cases)) {
   exact_rmse <- rmse(exact)
   # The default at this size, and the default for large data.
   for (neighbours in list(NULL, 30)) {
-    time <- seconds(fit <- fit_with(solver = "vecchia", control = coregp_control(neighbours = neighbours)))
+    time <- seconds(
+      fit <- fit_with(solver = "vecchia", control = coregp_control(neighbours = neighbours))
+    )
     report(
-      name, neighbours = fit$neighbours, seconds = time,
-      `largest gap in standard errors` = max(abs(estimates(coef(fit)) - estimates(coef(exact))) / se),
+      name,
+      neighbours = fit$neighbours,
+      seconds = time,
+      `largest gap in standard errors` = max(
+        abs(estimates(coef(fit)) - estimates(coef(exact))) / se
+      ),
       `largest RMSE ratio` = max(rmse(fit) / exact_rmse)
     )
   }

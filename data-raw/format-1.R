@@ -21,9 +21,15 @@ fits <- list(
   mixed(solver = "dense"),
   mixed(solver = "state_space")
 )
-inputs <- rbf_kernel(2, 3) + matern12_kernel() * periodic_kernel(period = 5) + spherical_kernel() +
-  matern32_kernel() * cosine_kernel() + matern52_kernel() + rational_quadratic_kernel(alpha = 2) +
-  linear_kernel(0.1) + constant_kernel() + white_noise_kernel()
+inputs <- rbf_kernel(2, 3) +
+  matern12_kernel() * periodic_kernel(period = 5) +
+  spherical_kernel() +
+  matern32_kernel() * cosine_kernel() +
+  matern52_kernel() +
+  rational_quadratic_kernel(alpha = 2) +
+  linear_kernel(0.1) +
+  constant_kernel() +
+  white_noise_kernel()
 between <- coregionalization_kernel(2, W = c(1, -0.5), kappa = c(0, 0.2))
 kernel <- delay_kernel(select_dimensions(inputs, "x") * select_dimensions(between, 2), c(0, 0.3))
 x <- stacked$x[c(1:3, 41:43), ]
@@ -32,6 +38,10 @@ describe <- function(fit) {
   list(fit = fit, logLik = logLik(fit), coef = coef(fit), predicted = predict(fit)[c("mean", "sd")])
 }
 saveRDS(
-  list(kernel = list(object = kernel, x = x, matrix = evaluate_kernel(kernel, x)), fits = lapply(fits, describe)),
-  "tests/testthat/fixtures/format-1.rds", compress = "xz"
+  list(
+    kernel = list(object = kernel, x = x, matrix = evaluate_kernel(kernel, x)),
+    fits = lapply(fits, describe)
+  ),
+  "tests/testthat/fixtures/format-1.rds",
+  compress = "xz"
 )

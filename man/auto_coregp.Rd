@@ -4,7 +4,7 @@
 \alias{auto_coregp}
 \title{Choose a model and fit it}
 \usage{
-auto_coregp(formula, data, output = NULL, ..., time_limit = 90, trace = TRUE)
+auto_coregp(formula, data, output = NULL, ..., time_limit = 80, trace = TRUE)
 }
 \arguments{
 \item{formula}{Formula. On the left, one response, or several in \code{cbind()};
@@ -30,18 +30,20 @@ hits the limit can end differently on another machine.}
 \value{
 A \code{coregp} fit. Its field \code{search} is a data frame with a row for each
 model tried: its \code{step}, the \code{aspect} varied, the \code{model}, \code{logLik}, \code{df},
-\code{BIC}, \code{seconds}, \code{status}, and whether it was \code{chosen}.
+\code{AIC}, \code{seconds}, \code{status}, and whether it was \code{chosen}.
 }
 \description{
-Searches step by step for the model with the lowest BIC, using the training
-data alone, and returns it fitted.
+Searches step by step for the model with the lowest AIC, using the training
+data alone, and returns it fitted. The AIC estimates how well a model predicts
+new data, as leaving one out would.
 }
 \details{
 It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-keeps any change that lowers the BIC: the transforms, each term's smoothness,
+keeps any change that lowers the AIC: the transforms, each term's smoothness,
 the rank (0 makes the outputs independent), shared or separate length scales
 for the inputs, a correlated nugget, delays, the number of terms, cycles that
-the periodogram suggests, and a separate process for each output. It repeats
+the periodogram suggests, a separate process for each output, and a zero mean
+for data that straddle zero. It repeats
 this until nothing helps or the time is up.
 
 Candidates are fitted by maximum likelihood, with the transform's Jacobian,

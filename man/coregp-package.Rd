@@ -29,7 +29,8 @@ Beyond these, a job is refused at once:
 }
 
 An interrupt takes effect within about a second, except during an
-eigendecomposition, which the Kronecker solver makes only if it is quick.
+eigendecomposition of the Kronecker solver, which LAPACK does in one piece.
+That matters from about 2,500 sites on, with more than about ten outputs.
 }
 
 \section{Conditions}{

@@ -27,7 +27,7 @@ predicted to raise the log-likelihood by less than this.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}
-takes up to eight for a small problem, and one for a large one.}
+takes up to 16 for a small problem, and one for a large one.}
 
 \item{neighbours}{Integer or \code{NULL}. For the Vecchia solver, how many near
 observations of its own output each observation is conditioned on; the

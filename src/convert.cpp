@@ -45,7 +45,9 @@ Settings settings_from(const Rcpp::List& control) {
   return settings;
 }
 
-Eigen::Map<const Matrix> view(const Rcpp::NumericMatrix& x) { return {x.begin(), x.nrow(), x.ncol()}; }
+Eigen::Map<const Matrix> view(const Rcpp::NumericMatrix& x) {
+  return {x.begin(), x.nrow(), x.ncol()};
+}
 
 Eigen::Map<const Vector> view(const Rcpp::NumericVector& x) { return {x.begin(), x.size()}; }
 
@@ -63,7 +65,9 @@ Indices indices_from(SEXP x, const Index count) {
   return result;
 }
 
-KernelSpec kernel_from(const Rcpp::List& spec, const Sizes& sizes) { return node_from(spec, sizes, 0); }
+KernelSpec kernel_from(const Rcpp::List& spec, const Sizes& sizes) {
+  return node_from(spec, sizes, 0);
+}
 
 std::vector<Datum> data_from(const Rcpp::List& data, const Indices& rows) {
   const Index n = length(rows);

@@ -23,8 +23,8 @@ struct CompiledKernel {
 
 // Applies `action` to a likelihood and each of a list of latent means and variances.
 template <typename Action>
-Matrix for_each_latent(const Rcpp::List& likelihood, const Rcpp::List& latent, const Index n_results,
-                       const Action& action) {
+Matrix for_each_latent(const Rcpp::List& likelihood, const Rcpp::List& latent,
+                       const Index n_results, const Action& action) {
   const auto own = make_likelihood({Rcpp::as<std::string>(likelihood["family"]), 0},
                                    r::view(Rcpp::as<Rcpp::NumericVector>(likelihood["values"])));
   const Rcpp::NumericVector mean = latent["mean"];
@@ -83,9 +83,11 @@ Rcpp::List cpp_kernel_derivatives(const Rcpp::List& kernel, const Rcpp::NumericM
 Rcpp::NumericMatrix cpp_nearby_correlation(const Rcpp::NumericMatrix& x,
                                            const Rcpp::IntegerVector& output,
                                            const Rcpp::NumericVector& values, const int n_outputs) {
-  r::require(output.size() == x.nrow() && x.nrow() > 0 && x.ncol() > 0, "inputs");
-  return r::to_matrix(nearby_correlation(
-      {r::view(x), r::indices_from(output, n_outputs), r::vector_from(values, x.nrow()), n_outputs}));
+  r::require(output.size() == x.nrow() && x.nrow() > 0 && x.ncol() > 0 && r::view(x).allFinite() &&
+                 r::view(values).allFinite(),
+             "inputs");
+  return r::to_matrix(nearby_correlation({r::view(x), r::indices_from(output, n_outputs),
+                                          r::vector_from(values, x.nrow()), n_outputs}));
 }
 
 // The mean and variance of a measurement.
@@ -105,7 +107,8 @@ Rcpp::NumericVector cpp_response_quantile(const Rcpp::List& likelihood, const Rc
                                           const Rcpp::NumericVector& probability) {
   r::require(probability.size() > 0, "probabilities");
   return r::to_vector(for_each_latent(
-      likelihood, latent, 1, [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
+      likelihood, latent, 1,
+      [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
         const double p = probability[i % probability.size()];
         out(i, 0) = f.variance == 0 ? own.quantile(p, f.mean) : own.predictive_quantile(p, f);
       }));
@@ -116,7 +119,8 @@ Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::L
                                      const Rcpp::NumericVector& y) {
   r::require(y.size() > 0, "thresholds");
   return r::to_vector(for_each_latent(
-      likelihood, latent, 1, [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
+      likelihood, latent, 1,
+      [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
         const double limit = y[i % y.size()];
         out(i, 0) = own.predictive_cdf(own.is_discrete() ? std::floor(limit) : limit, f);
       }));
@@ -128,10 +132,11 @@ Rcpp::NumericVector cpp_response_density(const Rcpp::List& likelihood, const Rcp
   Indices rows(Rf_xlength(latent["mean"]));
   std::iota(rows.begin(), rows.end(), 0);
   const std::vector<Datum> observed = r::data_from(data, rows);
-  return r::to_vector(for_each_latent(
-      likelihood, latent, 1, [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
-        out(i, 0) = own.log_predictive(observed[i], f);
-      }));
+  return r::to_vector(
+      for_each_latent(likelihood, latent, 1,
+                      [&](const Likelihood& own, const Normal f, const Index i, Matrix& out) {
+                        out(i, 0) = own.log_predictive(observed[i], f);
+                      }));
 }
 
 // Positions and weights for a standard normal.
@@ -147,7 +152,7 @@ Rcpp::NumericMatrix cpp_gauss_hermite(const int size) {
 Rcpp::IntegerVector cpp_backend(const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   return {1 + static_cast<int>(instructions()), static_cast<int>(lapack::is_tuned()),
- static_cast<int>(lapack::is_preferred(1e10))};
+          static_cast<int>(lapack::is_preferred(1e10))};
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -30,7 +30,7 @@ Problem problem_from(const Rcpp::List& problem) {
   make_kernel(kernel, values);  // checks the shapes
   const auto families = Rcpp::as<std::vector<std::string>>(problem["families"]);
   const Indices column = r::indices_from(problem["output_column"], x.ncol());
-  r::require(!families.empty() && x.nrow() > 0 && x.ncol() > 0, "data");
+  r::require(!families.empty() && x.nrow() > 0 && x.ncol() > 0 && r::view(x).allFinite(), "data");
   Structure structure(kernel, length(families), column.empty() ? -1 : column[0]);
   Points points(r::view(x), structure);
 
@@ -42,12 +42,15 @@ Problem problem_from(const Rcpp::List& problem) {
                  design.values.rows() == x.nrow() && design.n_coefficients() == prior.size(),
              "model");
   std::vector<LikelihoodSpec> likelihoods;
-  for (std::size_t p = 0; p < families.size(); ++p) likelihoods.push_back({families[p], offsets[p]});
+  for (std::size_t p = 0; p < families.size(); ++p)
+    likelihoods.push_back({families[p], offsets[p]});
   std::vector<Datum> data = r::data_from(problem["data"], points.row);
   Vector offset = points.sorted(r::vector_from(problem["offset"], x.nrow()));
   const Method method = Rcpp::as<bool>(problem["reml"]) ? Method::reml : Method::ml;
-  return {std::move(structure), std::move(points), std::move(data),        std::move(offset),
-          std::move(design),    prior,             std::move(likelihoods), method};
+  return {std::move(structure),   std::move(points),
+          std::move(data),        std::move(offset),
+          std::move(design),      prior,
+          std::move(likelihoods), method};
 }
 
 struct Engine {
@@ -73,10 +76,15 @@ struct Engine {
     }
   }
 
-  Vector parameters(SEXP values) const { return r::vector_from(values, workload.n_parameters); }
+  Vector parameters(SEXP values) const {
+    Vector result = r::vector_from(values, workload.n_parameters);
+    r::require(result.allFinite(), "parameters");
+    return result;
+  }
 
   Points points_at(const Rcpp::NumericMatrix& x, const Index start, const Index count) const {
     r::require(x.ncol() == problem.points.sites.cols(), "number of inputs");
+    r::require(!r::view(x).middleRows(start, count).hasNaN(), "inputs");
     return {r::view(x).middleRows(start, count), problem.structure};
   }
 
@@ -108,7 +116,9 @@ struct Query {
     design = Design{r::view(values).middleRows(start, count), own.first}.expanded(points);
   }
   Query(const Engine& engine, const Rcpp::List& rows) : Query(engine, rows, 0, size(rows)) {}
-  static Index size(const Rcpp::List& rows) { return Rcpp::as<Rcpp::NumericMatrix>(rows["x"]).nrow(); }
+  static Index size(const Rcpp::List& rows) {
+    return Rcpp::as<Rcpp::NumericMatrix>(rows["x"]).nrow();
+  }
 
   Points points;
   Matrix design;
@@ -152,9 +162,9 @@ Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
   Rcpp::List result;
   for (const SolverType& type : kSolverTypes) {
     const Cost cost = type.cost(engine_of(pointer).workload);
-    result[type.name] =
-        Rcpp::List::create(Rcpp::Named("exact") = type.is_exact, Rcpp::Named("obstacle") = cost.obstacle,
-                           Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
+    result[type.name] = Rcpp::List::create(
+        Rcpp::Named("exact") = type.is_exact, Rcpp::Named("obstacle") = cost.obstacle,
+        Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
   }
   return result;
 }
@@ -182,22 +192,26 @@ Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& con
   r::require(given.size() > 0, "starting values");
   std::vector<Vector> candidates;
   for (R_xlen_t k = 0; k < given.size(); ++k) candidates.push_back(engine.parameters(given[k]));
-  FitOptions options{{Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
-                     Rcpp::as<int>(search["starts"]),
-                     Rcpp::as<bool>(search["is_exact"]) ? 0 : engine.workload.neighbours,
-                     nullptr};
-  if (!Rf_isNull(search["report"])) options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
+  FitOptions options{
+      {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
+      Rcpp::as<int>(search["starts"]),
+      Rcpp::as<bool>(search["is_exact"]) ? 0 : engine.workload.neighbours,
+      nullptr};
+  if (!Rf_isNull(search["report"]))
+    options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
 
   engine.is_conditioned = false;
   const Fit result = fit(model, map_from(engine, search["free"]), candidates, options);
   engine.is_conditioned = true;
   const Optimum& optimum = result.optimum;
   return Rcpp::List::create(
-      Rcpp::Named("values") = r::to_vector(optimum.parameters), Rcpp::Named("value") = optimum.value,
+      Rcpp::Named("values") = r::to_vector(optimum.parameters),
+      Rcpp::Named("value") = optimum.value,
       Rcpp::Named("outcome") = model.sites_converged() ? 1 + static_cast<int>(optimum.outcome) : 5,
       Rcpp::Named("evaluations") = static_cast<int>(result.evaluations),
       Rcpp::Named("coefficients") = r::to_vector(model.regression().coefficients()),
-      Rcpp::Named("coefficient_covariance") = r::to_matrix(model.regression().coefficient_covariance()),
+      Rcpp::Named("coefficient_covariance") =
+          r::to_matrix(model.regression().coefficient_covariance()),
       Rcpp::Named("jitter") = r::to_vector(model.jitter),
       Rcpp::Named("site_precision") = r::to_vector(optimum.sites.precision),
       Rcpp::Named("site_shift") = r::to_vector(optimum.sites.shift),
@@ -277,11 +291,13 @@ Rcpp::List cpp_predict(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& c
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_covariance(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& control) {
+Rcpp::NumericMatrix cpp_covariance(SEXP pointer, const Rcpp::List& rows,
+                                   const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
   const Query query(engine, rows);
-  Matrix result = query.points.unsorted(regression_of(engine).covariance(query.points, query.design));
+  Matrix result =
+      query.points.unsorted(regression_of(engine).covariance(query.points, query.design));
   result.transposeInPlace();
   return r::to_matrix(query.points.unsorted(result));
 }
@@ -304,7 +320,8 @@ Rcpp::NumericMatrix cpp_draw(SEXP pointer, const Rcpp::List& rows, const int cou
 
 // For each observation, the latent value given the observations with another label.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_leave_out(SEXP pointer, const Rcpp::IntegerVector& labels, const Rcpp::List& control) {
+Rcpp::List cpp_leave_out(SEXP pointer, const Rcpp::IntegerVector& labels,
+                         const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
   const Points& points = engine.problem.points;

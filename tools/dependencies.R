@@ -8,7 +8,9 @@ described_packages <- function(fields) {
 
 # `least` holds a minimum version for each package, by name.
 install_missing <- function(least) {
-  is_present <- function(name) nzchar(system.file(package = name)) && utils::packageVersion(name) >= least[[name]]
+  is_present <- function(name) {
+    nzchar(system.file(package = name)) && utils::packageVersion(name) >= least[[name]]
+  }
   wanted <- Filter(Negate(is_present), names(least))
   if (length(wanted) > 0) {
     repos <- getOption("repos")
@@ -31,6 +33,10 @@ if (file.access(.libPaths()[1], 2) != 0) {
 
 run_r <- function(...) {
   Sys.setenv(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
-  if (!nzchar(Sys.getenv("MAKEFLAGS"))) Sys.setenv(MAKEFLAGS = paste0("-j", parallel::detectCores()))
-  if (system2(file.path(R.home("bin"), "R"), c("CMD", ...)) != 0) stop("R CMD ", ..1, " failed.", call. = FALSE)
+  if (!nzchar(Sys.getenv("MAKEFLAGS"))) {
+    Sys.setenv(MAKEFLAGS = paste0("-j", parallel::detectCores()))
+  }
+  if (system2(file.path(R.home("bin"), "R"), c("CMD", ...)) != 0) {
+    stop("R CMD ", ..1, " failed.", call. = FALSE)
+  }
 }

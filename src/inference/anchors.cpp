@@ -38,7 +38,8 @@ Matrix nearby_correlation(const Scatter& scatter) {
   Indices anchors;
   for (const Indices& own : rows) {
     const Index count = std::min(length(own), 1 + kAnchors / scatter.n_outputs);
-    for (Index k = 0; k < count; ++k) anchors.push_back(own[(2 * k + 1) * length(own) / (2 * count)]);
+    for (Index k = 0; k < count; ++k)
+      anchors.push_back(own[(2 * k + 1) * length(own) / (2 * count)]);
   }
 
   Matrix weights = Matrix::Zero(length(anchors), scatter.n_outputs);

@@ -1,4 +1,5 @@
-// Outputs brought to common places, to estimate their correlation when they share few sites or none.
+// Outputs brought to common places, to estimate their correlation when they share few sites or
+// none.
 #pragma once
 
 #include "linalg/matrix.h"

@@ -29,8 +29,9 @@ class Search {
   Fit run(const std::vector<Vector>& candidates) {
     const bool is_staged = options_.neighbours > 0 && map_.size() > 0;
     const bool is_large = model_.problem().points.size() > kSmallProblem;
-    adapt(candidates.front(), is_staged && is_large ? std::min(kFirstNeighbours, options_.neighbours)
-                                                    : options_.neighbours);
+    adapt(candidates.front(), is_staged && is_large
+                                  ? std::min(kFirstNeighbours, options_.neighbours)
+                                  : options_.neighbours);
     Stopping stopping = options_.stopping;
     if (is_staged && is_large) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
     Optimum best = from_best_of(screen(candidates), stopping);
@@ -85,7 +86,8 @@ class Search {
       for (const Vector& candidate : candidates) {
         const Vector start = map_.values(map_.coordinates(candidate), candidate);
         const double value = evaluate(start, accuracy);
-        if (std::isfinite(value)) result.push_back({start, value, Outcome::converged, model_.sites()});
+        if (std::isfinite(value))
+          result.push_back({start, value, Outcome::converged, model_.sites()});
       }
     } while (result.empty() && raise_jitter(candidates.back(), 10));
     if (result.empty()) throw NotPositiveDefinite();
@@ -101,8 +103,9 @@ class Search {
       start.value = evaluate(start.parameters, 1e-4);
     }
     return maximize(
-        model_, map_, [this](const Vector& at, const double accuracy) { return evaluate(at, accuracy); },
-        start, stopping);
+        model_, map_,
+        [this](const Vector& at, const double accuracy) { return evaluate(at, accuracy); }, start,
+        stopping);
   }
 
   Optimum from_best_of(const std::vector<Optimum>& starts, Stopping stopping) {
@@ -159,7 +162,7 @@ class Search {
   double highest_ = -HUGE_VAL;
   double jitter_ = 0;
   bool has_failed_ = false;  // since the jitter last changed
-  Vector last_;  // where the model was last evaluated, if that succeeded
+  Vector last_;              // where the model was last evaluated, if that succeeded
   Vector adapted_at_;
 };
 

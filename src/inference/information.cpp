@@ -6,7 +6,7 @@
 namespace coregp {
 
 Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
-                            const std::function<void()>& report) {
+                                 const std::function<void()>& report) {
   const auto gradient_at = [&](const Vector& z) -> Vector {
     model.evaluate(map.values(z, values));
     return map.slopes(z).cwiseProduct(take_rows(model.differentiate({}).gradient, map.indices()));

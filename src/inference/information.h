@@ -7,14 +7,14 @@
 
 namespace coregp {
 
-// Minus the Hessian of the objective in the map's coordinates, each in units of its reach, by differences of the analytic
-// gradient. Variational sites are optimized anew at each point, so their response is included.
-// `report`, if set, is called after each coordinate.
+// Minus the Hessian of the objective in the map's coordinates, each in units of its reach, by
+// differences of the analytic gradient. Variational sites are optimized anew at each point, so
+// their response is included. `report`, if set, is called after each coordinate.
 struct Information {
   Matrix matrix;
   Vector slopes;  // of each parameter in its coordinate
 };
 Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
-                            const std::function<void()>& report);
+                                 const std::function<void()>& report);
 
 }  // namespace coregp

@@ -45,7 +45,8 @@ double Model::evaluate(const Vector& parameters, const double accuracy) {
       // Negative sites that suited other parameters need not suit these.
       const Vector weak = 1e-3 * start.precision.cwiseAbs();
       const auto negative = start.precision.array() < 0;
-      first = approximate({negative.select(weak, start.precision), negative.select(0, start.shift)});
+      first =
+          approximate({negative.select(weak, start.precision), negative.select(0, start.shift)});
     }
   } else {
     first = approximate(cold_sites());

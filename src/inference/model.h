@@ -25,9 +25,9 @@ struct Problem {
 };
 
 struct Derivatives {
-  Vector gradient;            // over all parameters, on their natural scales
-  std::vector<Matrix> by_b;   // the same over each B_q
-  Matrix information;         // an estimate, over the free parameters
+  Vector gradient;           // over all parameters, on their natural scales
+  std::vector<Matrix> by_b;  // the same over each B_q
+  Matrix information;        // an estimate, over the free parameters
 };
 
 class Model {

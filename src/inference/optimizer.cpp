@@ -72,7 +72,8 @@ class Climber {
     const double ratio = attempt(step);
     adjust_trust(step, ratio, before);
     if (ratio > 0 && ratio * step.gain < kNearOptimum) {
-      remember({here_.z - before.z, before.gradient - here_.gradient}, local.curvature(), corrected);
+      remember({here_.z - before.z, before.gradient - here_.gradient}, local.curvature(),
+               corrected);
     } else {
       secants_.clear();
     }
@@ -88,7 +89,8 @@ class Climber {
   double attempt(const Step& step) {
     const Vector z = map_.move(here_, step.change);
     Vector parameters = map_.values(z, best_.parameters);
-    const double value = evaluate_(parameters, std::clamp(1e-3 * step.gain, Model::kFullAccuracy, 0.1));
+    const double value =
+        evaluate_(parameters, std::clamp(1e-3 * step.gain, Model::kFullAccuracy, 0.1));
     const double ratio = (value - best_.value) / step.gain;
     if (ratio > 0) {
       here_ = map_.quadratic(z, model_);

@@ -55,7 +55,8 @@ ParameterMap::ParameterMap(const Structure& structure, std::vector<Parameter> fr
         parameter.role == Role::variance ? -highest_[k] : coordinate_of(parameter, parameter.lower);
   }
   probed_ = indices_;
-  for (Index k = 0; k < size(); ++k) variance_of_.push_back(free_[k].role == Role::variance ? k : -1);
+  for (Index k = 0; k < size(); ++k)
+    variance_of_.push_back(free_[k].role == Role::variance ? k : -1);
   for (const Term& term : structure.terms) {
     if (!term.outputs) continue;
     Indices members;
@@ -131,8 +132,10 @@ Quadratic ParameterMap::quadratic(const Vector& z, Model& model) const {
       // The average information vanishes for a variance that is far too large, but the expected
       // information is at least 2 gradient² / n.
       const double fall = std::min(0.0, derivatives.gradient[probed_[v]]);
-      const double information = std::abs(derivatives.information(v, v)) + 2 * fall * fall / per_output;
-      result.weights[k] = std::sqrt(information) * parameter.unit * (is_variance ? 1 : parameter.unit);
+      const double information =
+          std::abs(derivatives.information(v, v)) + 2 * fall * fall / per_output;
+      result.weights[k] =
+          std::sqrt(information) * parameter.unit * (is_variance ? 1 : parameter.unit);
     }
   }
   bend_loadings(derivatives, result.bending);

@@ -68,7 +68,7 @@ class ParameterMap {
   Indices indices_;
   // The free parameters, then any held kappa, whose information says how rough its row of W is.
   Indices probed_;
-  Indices variance_of_;  // for each coordinate, the place in probed_ of that variance, or -1
+  Indices variance_of_;      // for each coordinate, the place in probed_ of that variance, or -1
   Vector lowest_, highest_;  // z at the bounds
   // For each coregionalization kernel, the coordinates of its free W and kappa.
   std::vector<Indices> amplitudes_;

@@ -57,8 +57,8 @@ Matrix Design::expanded(const Points& points) const {
   return x;
 }
 
-Regression::Regression(std::unique_ptr<Solver> solver, const Matrix& design,
-                       Vector prior_precision, const Method method)
+Regression::Regression(std::unique_ptr<Solver> solver, const Matrix& design, Vector prior_precision,
+                       const Method method)
     : solver_(std::move(solver)),
       prior_precision_(std::move(prior_precision)),
       method_(method),

@@ -48,8 +48,8 @@ Vector scaled(const Vector& change, const Approximation& at) {
   const Index n = at.sites.size();
   Vector result(2 * n);
   result.head(n) = std::sqrt(0.5) * change.head(n).cwiseProduct(at.uncertainty);
-  result.tail(n) =
-      (change.tail(n) - change.head(n).cwiseProduct(at.mean)).cwiseProduct(at.uncertainty.cwiseSqrt());
+  result.tail(n) = (change.tail(n) - change.head(n).cwiseProduct(at.mean))
+                       .cwiseProduct(at.uncertainty.cwiseSqrt());
   return result;
 }
 
@@ -74,10 +74,11 @@ Vector extrapolate(const std::deque<Iterate>& history, const Approximation& at,
   for (Index k = 0; k < depth; ++k) changes.col(k) = scaled(history[k].step - last.step, at);
   Matrix normal = square(transposed(changes));
   normal.diagonal() = normal.diagonal().array() * (1 + 1e-8) + 1e-300;
-  const Matrix weights = product(inverse(normal), product(transposed(changes), scaled(last.step, at)));
+  const Matrix weights =
+      product(inverse(normal), product(transposed(changes), scaled(last.step, at)));
   for (Index k = 0; k < depth; ++k) {
-    position -= weights(k, 0) * (history[k].position - last.position +
-                                 damping * (history[k].step - last.step));
+    position -= weights(k, 0) *
+                (history[k].position - last.position + damping * (history[k].step - last.step));
   }
   return position;
 }

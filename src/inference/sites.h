@@ -23,8 +23,8 @@ struct Approximation {
   Vector mean;  // of f at each site
   Vector variance;
   // The scales on which sites are judged. Both stay finite where f has hardly any variance.
-  Vector uncertainty;  // the variance of f with that of the trend
-  Vector vagueness;    // the larger of f's variance and that of the datum alone
+  Vector uncertainty;         // the variance of f with that of the trend
+  Vector vagueness;           // the larger of f's variance and that of the datum alone
   std::vector<Score> scores;  // the expected log-likelihood at each site
   double gap = 0;             // roughly how much better sites would add to the ELBO
 };

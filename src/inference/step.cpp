@@ -17,7 +17,8 @@ LocalModel::LocalModel(const Quadratic& at, const ParameterMap& map) {
   // In these units the quartic term is about as strong in every direction.
   const Vector unit = (at.weights.array() + 1).sqrt();
   const Vector inverse = open.cwiseQuotient(unit);
-  const Spectrum spectrum(inverse.asDiagonal() * (at.information + at.bending) * inverse.asDiagonal());
+  const Spectrum spectrum(inverse.asDiagonal() * (at.information + at.bending) *
+                          inverse.asDiagonal());
   curvature_ = square(Matrix(unit.asDiagonal() * spectrum.vectors *
                              spectrum.values.cwiseAbs().cwiseSqrt().asDiagonal()));
   curvature_.diagonal().array() += 1e10 * (1 - open.array());
@@ -34,7 +35,8 @@ Matrix LocalModel::corrected(const std::deque<Secant>& secants) const {
     const double modelled = secant.step.dot(expected);
     const double seen = secant.step.dot(secant.fall);
     if (!(modelled > 0)) continue;
-    const double trust = seen < kLeastShare * modelled ? (1 - kLeastShare) * modelled / (modelled - seen) : 1;
+    const double trust =
+        seen < kLeastShare * modelled ? (1 - kLeastShare) * modelled / (modelled - seen) : 1;
     const Vector fall = trust * secant.fall + (1 - trust) * expected;
     add_square(1 / secant.step.dot(fall), fall, result);
     add_square(-1 / modelled, expected, result);
@@ -66,7 +68,8 @@ Step LocalModel::step(const Matrix& curvature, const Trust& trust) const {
     const double norm = change.cwiseQuotient(reach_).norm();
     rough = std::max(0.0, change.dot(Vector(product(roughness_, change))));
     if (norm == 0) break;
-    const double wanted = 2 * trust.caution * rough * std::min(1.0, std::pow(trust.radius / norm, 2));
+    const double wanted =
+        2 * trust.caution * rough * std::min(1.0, std::pow(trust.radius / norm, 2));
     const bool is_inside = norm < 1.05 * trust.radius && (mu < 2e-10 || norm > 0.9 * trust.radius);
     const bool is_negligible = std::max(wanted, lambda) * rough < 0.01 * gradient_.dot(change);
     if (is_inside && (is_negligible || std::abs(wanted - lambda) < 0.2 * lambda)) break;
@@ -80,7 +83,8 @@ Step LocalModel::step(const Matrix& curvature, const Trust& trust) const {
   const double norm = change.cwiseQuotient(reach_).norm();
   const double length = std::min(norm, 1.05 * trust.radius);
   if (length < norm) change *= length / norm;
-  return {change, gradient_.dot(change) - 0.5 * change.dot(Vector(product(curvature, change))), length};
+  return {change, gradient_.dot(change) - 0.5 * change.dot(Vector(product(curvature, change))),
+          length};
 }
 
 Step LocalModel::escape(const Trust& trust) const {
@@ -88,11 +92,12 @@ Step LocalModel::escape(const Trust& trust) const {
   const double rough = upward_.dot(Vector(product(roughness_, upward_)));
   const double quartic = trust.caution * rough * rough;
   const double norm = upward_.cwiseQuotient(reach_).norm();
-  const double size = std::min(std::sqrt(upward_curvature_ / (2 * quartic + 1e-300)),
-                               trust.radius / norm);
+  const double size =
+      std::min(std::sqrt(upward_curvature_ / (2 * quartic + 1e-300)), trust.radius / norm);
   const double slope = gradient_.dot(upward_);
   return {(slope < 0 ? -size : size) * upward_,
-          size * (std::abs(slope) + 0.5 * size * (upward_curvature_ - quartic * size * size)), size * norm};
+          size * (std::abs(slope) + 0.5 * size * (upward_curvature_ - quartic * size * size)),
+          size * norm};
 }
 
 }  // namespace coregp

@@ -34,7 +34,8 @@ class CovarianceContraction {
       const Index begin = std::max(top, j);
       Eigen::Map<Vector> g(column_.data(), bottom - begin);
       g = -m.col(j).segment(begin, g.size());
-      for (Index c = 0; c < alpha.cols(); ++c) axpy(g.size(), alpha(j, c), &alpha(begin, c), g.data());
+      for (Index c = 0; c < alpha.cols(); ++c)
+        axpy(g.size(), alpha(j, c), &alpha(begin, c), g.data());
       if (begin == j) g[0] /= 2;
       for (Index q = 0; q < length(values_); ++q) add_column(q, tile, {begin, g.size(), j, 1});
     }
@@ -91,7 +92,8 @@ Vector contract_kernel(const KernelSpec& spec, const Vector& parameters, const M
     GradientSink sink(lanes[lane]);
     evaluator.differentiate(0, weight, sink);
   };
-  for_each_tile({x, x, Part::lower}, [&] { return Evaluator({&spec}, parameters); }, contract);
+  for_each_tile(
+      {x, x, Part::lower}, [&] { return Evaluator({&spec}, parameters); }, contract);
   for (Index lane = 1; lane < length(lanes); ++lane) lanes[0] += lanes[lane];
   return lanes[0];
 }

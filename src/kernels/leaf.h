@@ -40,9 +40,10 @@ class Leaf : public Kernel {
     const Index n_scales = spec.n_parameters - 1 - n_extra;
     const auto exists = [&](const Index scale) { return scale >= 0 && scale < n_scales; };
     const Indices& used = spec.scale_of_column;
-    require_shape(spec, scales == Scales::none ? n_scales == 0
-                                               : n_scales > 0 && used.size() == spec.columns.size() &&
-                                                     std::all_of(used.begin(), used.end(), exists));
+    require_shape(spec, scales == Scales::none
+                            ? n_scales == 0
+                            : n_scales > 0 && used.size() == spec.columns.size() &&
+                                  std::all_of(used.begin(), used.end(), exists));
   }
 
   // The derivatives other than that for the variance.

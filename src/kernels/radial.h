@@ -14,7 +14,8 @@ class Radial : public Leaf {
     r2_.setZero(pairs.size());
     for (Index d = 0; d < n_columns(); ++d) {
       const double precision = std::min(1 / (length_scale(d) * length_scale(d)), kHuge);
-      routines().axpy(r2_.size(), precision, pairs.squared_difference(column(d)).data(), r2_.data());
+      routines().axpy(r2_.size(), precision, pairs.squared_difference(column(d)).data(),
+                      r2_.data());
     }
     r2_ = r2_.min(kHuge);
     evaluate_profile();

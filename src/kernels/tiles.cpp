@@ -65,7 +65,8 @@ void for_each_tile(const Grid& grid, const std::function<Evaluator()>& make_eval
   const Index width = std::max(kTileCols, kTileSize / rows);
   const Index height = kTileSize / std::clamp<Index>(cols, 1, width);
   const Index lanes = n_lanes(cols);
-  const double flops = kFlopsPerEntry * flops_of(rows, cols, 1) / (grid.part == Part::lower ? 8 : 4);
+  const double flops =
+      kFlopsPerEntry * flops_of(rows, cols, 1) / (grid.part == Part::lower ? 8 : 4);
   std::vector<std::optional<Evaluator>> evaluators(concurrency());
   parallel_for(lanes, flops, [&](const Index lane, const int worker) {
     if (!evaluators[worker]) evaluators[worker] = make_evaluator();
@@ -135,7 +136,8 @@ void fill_covariance(const Covariance& covariance, const Points& left, const Poi
       }
     }
   };
-  for_each_tile({left.sites, right.sites, part}, [&] { return Evaluator(covariance); }, fill);
+  for_each_tile(
+      {left.sites, right.sites, part}, [&] { return Evaluator(covariance); }, fill);
 }
 
 Matrix prior_covariance(const Covariance& covariance, const Points& points) {

@@ -29,8 +29,7 @@ struct Softplus {
 // log Φ(z) and its derivative.
 struct LogNormalCdf {
   explicit LogNormalCdf(const double z)
-      : value(log_normal_cdf(z)),
-        slope(z < -1e4 ? -z : std::exp(log_normal_density(z) - value)) {}
+      : value(log_normal_cdf(z)), slope(z < -1e4 ? -z : std::exp(log_normal_density(z) - value)) {}
   double value;
   double slope;
 };

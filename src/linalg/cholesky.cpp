@@ -50,7 +50,8 @@ Small padded(const Factor& l) {
   return result;
 }
 
-void solve_right_by_halves(const Factor& l, MatrixView x, void (*solve)(const Factor&, MatrixView)) {
+void solve_right_by_halves(const Factor& l, MatrixView x,
+                           void (*solve)(const Factor&, MatrixView)) {
   const Index k = half(l.rows());
   const TriangleParts parts(l, k);
   MatrixView x1 = x.leftCols(k);

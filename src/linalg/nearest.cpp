@@ -34,7 +34,9 @@ class Nearest {
   }
 
   bool full() const { return length(found) == count_; }
-  double worstDist() const { return full() ? found.back().first : std::numeric_limits<double>::max(); }
+  double worstDist() const {
+    return full() ? found.back().first : std::numeric_limits<double>::max();
+  }
   bool addPoint(const double distance, const Index index) {
     if (index >= limit_ || distance >= worstDist()) return true;
     if (!full()) found.emplace_back();
@@ -61,18 +63,19 @@ struct NearestNeighbours::Tree {
       : cloud(points), index(static_cast<int>(points.dimensions), cloud, {16}) {}
 
   const Cloud cloud;
-  const nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud> index;
+  const nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud>
+      index;
 };
 
-NearestNeighbours::NearestNeighbours(Matrix coordinates)
-    : coordinates_(std::move(coordinates)) {
+NearestNeighbours::NearestNeighbours(Matrix coordinates) : coordinates_(std::move(coordinates)) {
   std::vector<std::size_t> sizes{static_cast<std::size_t>(coordinates_.cols())};
   while (sizes.back() > kSmallestTree) sizes.push_back(sizes.back() / 2);
   trees_.resize(sizes.size());
-  parallel_for(length(sizes), 1e3 * static_cast<double>(coordinates_.size()), [&](const Index k, int) {
-    trees_[k] = std::make_unique<Tree>(
-        Cloud{coordinates_.data(), static_cast<std::size_t>(coordinates_.rows()), sizes[k]});
-  });
+  parallel_for(
+      length(sizes), 1e3 * static_cast<double>(coordinates_.size()), [&](const Index k, int) {
+        trees_[k] = std::make_unique<Tree>(
+            Cloud{coordinates_.data(), static_cast<std::size_t>(coordinates_.rows()), sizes[k]});
+      });
 }
 
 NearestNeighbours::NearestNeighbours(NearestNeighbours&&) noexcept = default;

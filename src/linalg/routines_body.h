@@ -70,7 +70,8 @@ struct Body {
 #pragma GCC unroll 8
         for (int i = 0; i < Count; ++i) {
           if constexpr (Width == 1) target[i] = scale * (target[i] + sums[i][0]);
-          if constexpr (Width == kPack) at(target + i * kPack) = scale * (at(target + i * kPack) + sums[i]);
+          if constexpr (Width == kPack)
+            at(target + i * kPack) = scale * (at(target + i * kPack) + sums[i]);
         }
       }
     }
@@ -129,8 +130,7 @@ struct Body {
   }
 
   static constexpr Routines table() {
-    return {general, substitute, cholesky, exp, sqrt, axpy,
-            squared_difference, dot};
+    return {general, substitute, cholesky, exp, sqrt, axpy, squared_difference, dot};
   }
 };
 

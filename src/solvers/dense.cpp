@@ -28,7 +28,8 @@ class DenseSolver final : public Solver {
     const Matrix alpha = product(own_solved(), mix);
     reach(Stage::inverse);
     const Vector noise = 0.5 * (alpha.rowwise().squaredNorm() - matrix_.diagonal());
-    return {contract_covariance(covariance, own_, alpha, matrix_), own_.unsorted(noise), std::move(steering)};
+    return {contract_covariance(covariance, own_, alpha, matrix_), own_.unsorted(noise),
+            std::move(steering)};
   }
 
   Matrix solved() override { return own_.unsorted(own_solved()); }
@@ -210,8 +211,10 @@ Cost dense_cost(const Workload& workload) {
   const Index sites = workload.points.n_sites();
   const Index terms = length(workload.structure.terms);
   const Index columns = workload.n_parameters + 3 * workload.n_columns;
-  return {"", flops_of(n, n, n + columns + 50 * terms) + 3 * kFlopsPerEntry * flops_of(sites, sites, terms),
-          flops_of(n, n + columns, sizeof(double))};
+  return {
+      "",
+      flops_of(n, n, n + columns + 50 * terms) + 3 * kFlopsPerEntry * flops_of(sites, sites, terms),
+      flops_of(n, n + columns, sizeof(double))};
 }
 
 std::unique_ptr<Solver> make_dense_solver(const Workload& workload) {

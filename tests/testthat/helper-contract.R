@@ -8,7 +8,9 @@ contract_fit <- function(case) {
   start <- gp_objective(fit)$par
   is_real <- grepl("W\\[|delay", names(start))
   start[] <- ifelse(is_real, rnorm(length(start)), exp(rnorm(length(start), -1, 0.5)))
-  for (pattern in names(case$start)) start[grepl(pattern, names(start))] <- case$start[[pattern]]
+  for (pattern in names(case$start)) {
+    start[grepl(pattern, names(start))] <- case$start[[pattern]]
+  }
   fit <- update(fit, start = start)
   training <- fit$model$observations
   s <- oracle_kernel(fit$kernel, training$x) + diag(noise_variance(fit)[training$output])
@@ -23,7 +25,9 @@ contract_results <- function(fit, new) {
   columns <- c("mean", "sd")
   variances <- function(table) list(table$mean, table$sd^2)
   list(
-    value = c(value), gradient = attr(value, "gradient"), coefficients = coef(fit),
+    value = c(value),
+    gradient = attr(value, "gradient"),
+    coefficients = coef(fit),
     latent = variances(predict(fit, new, type = "latent")[columns]),
     response = variances(predict(fit, new)[columns]),
     covariance = predict_covariance(fit, new),
@@ -44,7 +48,11 @@ expect_contract <- function(case, solver) {
   actual <- contract_results(other, case$new)
   for (name in names(expected)) {
     error <- max(abs(unlist(actual[[name]]) - unlist(expected[[name]])))
-    testthat::expect_lte(error / max(abs(unlist(expected[[name]]))), tolerance, label = paste(solver, name))
+    testthat::expect_lte(
+      error / max(abs(unlist(expected[[name]]))),
+      tolerance,
+      label = paste(solver, name)
+    )
   }
   draws <- as.matrix(simulate(other, 2000, seed = 1, newdata = case$new))
   sd <- sqrt(diag(expected$covariance))

@@ -34,8 +34,13 @@ f_x <- cbind(c(0, 1, 0), c(1, 1, 2))
 f_y <- c(1, 2, 0.5)
 f_long <- data.frame(x = c(0, 1, 0), output = c("y1", "y1", "y2"), y = f_y)
 f_start <- c(
-  "term1.length_scale[x]" = 1, "term1.W[y1,1]" = 1, "term1.W[y2,1]" = 0.5,
-  "term1.kappa[y1]" = 0.1, "term1.kappa[y2]" = 0.2, "noise[y1]" = 0.01, "noise[y2]" = 0.04
+  "term1.length_scale[x]" = 1,
+  "term1.W[y1,1]" = 1,
+  "term1.W[y2,1]" = 0.5,
+  "term1.kappa[y1]" = 0.1,
+  "term1.kappa[y2]" = 0.2,
+  "noise[y1]" = 0.01,
+  "noise[y2]" = 0.04
 )
 
 f_matrix_fit <- function(x = f_x, y = f_y, ...) {

@@ -12,27 +12,33 @@ oracle_kernel <- function(kernel, x, y = x) {
     z
   }
   columns <- kernel$columns
-  (values$variance %||% 1) * switch(kernel$type,
-    sum = Reduce(`+`, parts()),
-    product = Reduce(`*`, parts()),
-    select = oracle_kernel(kernel$parts[[1]], x[, columns, drop = FALSE], y[, columns, drop = FALSE]),
-    delay = oracle_kernel(kernel$parts[[1]], shift(x), shift(y)),
-    coregionalization = {
-      b <- tcrossprod(values$W) + diag(values$kappa, length(values$kappa))
-      b[x[, 1], y[, 1], drop = FALSE]
-    },
-    rbf = exp(-r()^2 / 2),
-    matern12 = exp(-r()),
-    matern32 = (1 + sqrt(3) * r()) * exp(-sqrt(3) * r()),
-    matern52 = (1 + sqrt(5) * r() + 5 * r()^2 / 3) * exp(-sqrt(5) * r()),
-    spherical = ifelse(r() < 1, 1 - 1.5 * r() + 0.5 * r()^3, 0),
-    rational_quadratic = (1 + r()^2 / (2 * values$alpha))^-values$alpha,
-    periodic = exp(-2 * scaled(pairs(function(a, b) sin(pi * (a - b) / values$period)^2))),
-    cosine = cos(2 * pi * pairs(`-`)[[1]] / values$period),
-    linear = Reduce(`+`, pairs(`*`)),
-    constant = matrix(1, nrow(x), nrow(y)),
-    white_noise = Reduce(`*`, pairs(`==`))
-  )
+  (values$variance %||% 1) *
+    switch(
+      kernel$type,
+      sum = Reduce(`+`, parts()),
+      product = Reduce(`*`, parts()),
+      select = oracle_kernel(
+        kernel$parts[[1]],
+        x[, columns, drop = FALSE],
+        y[, columns, drop = FALSE]
+      ),
+      delay = oracle_kernel(kernel$parts[[1]], shift(x), shift(y)),
+      coregionalization = {
+        b <- tcrossprod(values$W) + diag(values$kappa, length(values$kappa))
+        b[x[, 1], y[, 1], drop = FALSE]
+      },
+      rbf = exp(-r()^2 / 2),
+      matern12 = exp(-r()),
+      matern32 = (1 + sqrt(3) * r()) * exp(-sqrt(3) * r()),
+      matern52 = (1 + sqrt(5) * r() + 5 * r()^2 / 3) * exp(-sqrt(5) * r()),
+      spherical = ifelse(r() < 1, 1 - 1.5 * r() + 0.5 * r()^3, 0),
+      rational_quadratic = (1 + r()^2 / (2 * values$alpha))^-values$alpha,
+      periodic = exp(-2 * scaled(pairs(function(a, b) sin(pi * (a - b) / values$period)^2))),
+      cosine = cos(2 * pi * pairs(`-`)[[1]] / values$period),
+      linear = Reduce(`+`, pairs(`*`)),
+      constant = matrix(1, nrow(x), nrow(y)),
+      white_noise = Reduce(`*`, pairs(`==`))
+    )
 }
 
 # Universal kriging, from the covariances `s` (data), `cross` (new by data) and `prior` (new).
@@ -58,10 +64,14 @@ oracle_kriging <- function(s, y, cross, prior, design = NULL, new_design = NULL)
 }
 
 finite_differences <- function(f, x, step = 1e-5) {
-  vapply(seq_along(x), function(k) {
-    change <- replace(0 * x, k, step)
-    (c(f(x + change)) - c(f(x - change))) / (2 * step)
-  }, c(f(x)))
+  vapply(
+    seq_along(x),
+    function(k) {
+      change <- replace(0 * x, k, step)
+      (c(f(x + change)) - c(f(x - change))) / (2 * step)
+    },
+    c(f(x))
+  )
 }
 
 # Relative to the largest entry, so that entries near zero do not count for more.

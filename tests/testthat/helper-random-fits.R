@@ -20,12 +20,27 @@ random_problem <- function(seed) {
   is_exact <- all(families == "gaussian") && !any(data$flag)
   is_markov <- n_inputs == 1 && all(startsWith(types, "matern"))
   is_grid <- is_exact && length(types) == 1 && !anyDuplicated(cells)
-  solvers <- c("auto", "dense", if (is_markov) "state_space", if (is_grid) "kronecker", if (is_exact) "vecchia")
+  solvers <- c(
+    "auto",
+    "dense",
+    if (is_markov) "state_space",
+    if (is_grid) "kronecker",
+    if (is_exact) "vecchia"
+  )
   list(
     arguments = list(
-      formula = y ~ ., data = data, output = "output", rank = rank, censored = "flag", solver = sample(solvers, 1),
-      kernel = lapply(c(types, if (has_nugget) "white_noise"), function(type) get(paste0(type, "_kernel"))()),
-      likelihood = switched_likelihood(lapply(families, function(name) get(paste0(name, "_likelihood"))()))
+      formula = y ~ .,
+      data = data,
+      output = "output",
+      rank = rank,
+      censored = "flag",
+      solver = sample(solvers, 1),
+      kernel = lapply(c(types, if (has_nugget) "white_noise"), function(type) {
+        get(paste0(type, "_kernel"))()
+      }),
+      likelihood = switched_likelihood(lapply(families, function(name) {
+        get(paste0(name, "_likelihood"))()
+      }))
     ),
     is_icm = length(types) == 1 && !has_nugget && is_exact,
     is_well_posed = min(tabulate(data$output, n_outputs)) >= 20
@@ -36,18 +51,34 @@ random_problem <- function(seed) {
 random_cells <- function(n_sites, n_inputs, n_outputs) {
   pattern <- sample(c("full", "gaps", "unshared", "replicates"), 1)
   site <- rep(seq_len(n_sites), n_outputs)
-  if (pattern == "unshared") site <- seq_along(site)
-  if (pattern == "replicates") site <- sample(n_sites, length(site), TRUE)
-  cells <- cbind(matrix(runif(max(site) * n_inputs), ncol = n_inputs)[site, , drop = FALSE], rep(seq_len(n_outputs), each = n_sites))
-  is_kept <- pattern != "gaps" | runif(nrow(cells)) > runif(n_outputs, 0, 0.6)[cells[, n_inputs + 1]]
+  if (pattern == "unshared") {
+    site <- seq_along(site)
+  }
+  if (pattern == "replicates") {
+    site <- sample(n_sites, length(site), TRUE)
+  }
+  cells <- cbind(
+    matrix(runif(max(site) * n_inputs), ncol = n_inputs)[site, , drop = FALSE],
+    rep(seq_len(n_outputs), each = n_sites)
+  )
+  is_kept <- pattern != "gaps" |
+    runif(nrow(cells)) > runif(n_outputs, 0, 0.6)[cells[, n_inputs + 1]]
   cells[is_kept | seq_len(n_sites) <= 3, , drop = FALSE]
 }
 
 random_process <- function(cells, types, rank, n_outputs) {
   columns <- seq_len(ncol(cells) - 1)
   kernel <- sum_kernel(lapply(seq_along(types), function(q) {
-    scales <- runif(length(columns), 0.1, 0.4) * sqrt(length(columns)) / q^2 * if (types[q] == "spherical") 2.5 else 1
-    between <- coregionalization_kernel(n_outputs, rank, rnorm(n_outputs * rank) / sqrt(max(rank, 1)), runif(n_outputs, 0.1, 0.5))
+    scales <- runif(length(columns), 0.1, 0.4) *
+      sqrt(length(columns)) /
+      q^2 *
+      if (types[q] == "spherical") 2.5 else 1
+    between <- coregionalization_kernel(
+      n_outputs,
+      rank,
+      rnorm(n_outputs * rank) / sqrt(max(rank, 1)),
+      runif(n_outputs, 0.1, 0.5)
+    )
     input <- get(paste0(types[q], "_kernel"))(1 / q, scales)
     select_dimensions(input, columns) * select_dimensions(between, ncol(cells))
   }))
@@ -60,7 +91,8 @@ random_responses <- function(cells, f, families) {
     own <- data$output == p
     n <- sum(own)
     noise <- 10^runif(1, -1.5, -0.3)
-    y <- switch(families[p],
+    y <- switch(
+      families[p],
       gaussian = f[own] + noise * rnorm(n),
       student_t = f[own] + noise * rt(n, 3),
       bernoulli = rbinom(n, 1, plogis(f[own])),
@@ -80,15 +112,21 @@ random_responses <- function(cells, f, families) {
 # The fit, and whether it is sound: finite, and either converged or saying why not.
 random_fit <- function(problem) {
   has_warned <- FALSE
-  fit <- withCallingHandlers(do.call(coregp, problem$arguments), coregp_warning = function(warning) {
-    has_warned <<- has_warned || inherits(warning, "coregp_convergence_warning")
-    invokeRestart("muffleWarning")
-  })
+  fit <- withCallingHandlers(
+    do.call(coregp, problem$arguments),
+    coregp_warning = function(warning) {
+      has_warned <<- has_warned || inherits(warning, "coregp_convergence_warning")
+      invokeRestart("muffleWarning")
+    }
+  )
   new <- problem$arguments$data[1:3, ]
   new[3, 1] <- 3 * new[3, 1]
   new$output <- NULL
   latent <- predict(fit, new, type = "latent")
   numbers <- c(logLik(fit), coef(fit), latent$mean, latent$sd, cross_validate(fit)$scores$nlpd)
-  is_sound <- all(is.finite(numbers)) && all(latent$sd >= 0) && !anyNA(predict(fit, new)) && fit$converged != has_warned
+  is_sound <- all(is.finite(numbers)) &&
+    all(latent$sd >= 0) &&
+    !anyNA(predict(fit, new)) &&
+    fit$converged != has_warned
   list(fit = fit, is_sound = is_sound)
 }

@@ -28,12 +28,18 @@ test_that("model F has its known values in any order, form and solver", {
       expect_digits(predicted$mean, c(1.003599, 1.980275, 0.493329, 0.922656))
       expect_identical(as.character(predicted$output), c("y1", "y1", "y2", "y2"))
       expect_digits(log_predictive_density(fit, new, c(NA, NA, NA, 1)), -0.118930)
-      expect_digits(predict_covariance(fit, new)[c(2, 4), c(2, 4)], c(0.019859, 0.004462, 0.004462, 0.195819))
+      expect_digits(
+        predict_covariance(fit, new)[c(2, 4), c(2, 4)],
+        c(0.019859, 0.004462, 0.004462, 0.195819)
+      )
       first <- function(by) subset(cross_validate(fit, by)$predictions, observed == 1)$sd^2 - 0.01
       expect_digits(c(first("value"), first("site")), c(0.451046, 0.698978))
     }
   }
-  expect_digits(log_predictive_density(f_frame_fit(), data.frame(x = 1, output = "y2", y = 1)), -0.118930)
+  expect_digits(
+    log_predictive_density(f_frame_fit(), data.frame(x = 1, output = "y2", y = 1)),
+    -0.118930
+  )
 })
 
 test_that("an output with no data is predicted from the others, but not estimated", {
@@ -41,21 +47,41 @@ test_that("an output with no data is predicted from the others, but not estimate
   for (solver in f_solvers) {
     predicted <- rbind(
       predict(f_matrix_fit(f_x[1:2, ], f_y[1:2], solver = solver), cbind(1, 2), type = "latent"),
-      predict(f_frame_fit(wide, cbind(y1, y2) ~ x, NULL, solver = solver), data.frame(x = 1), "y2", "latent")
+      predict(
+        f_frame_fit(wide, cbind(y1, y2) ~ x, NULL, solver = solver),
+        data.frame(x = 1),
+        "y2",
+        "latent"
+      )
     )
     expect_digits(c(predicted$mean, predicted$sd^2), rep(c(0.900122, 0.224764), each = 2))
   }
-  expect_warning(gp_fit(f_x[1:2, ], f_y[1:2], f_kernel()), "\"y2\".*cannot be estimated", class = "coregp_warning")
+  expect_warning(
+    gp_fit(f_x[1:2, ], f_y[1:2], f_kernel()),
+    "\"y2\".*cannot be estimated",
+    class = "coregp_warning"
+  )
   expect_refusal(coregp(cbind(y1, y2) ~ x, wide), "\"y2\".*cannot be estimated")
 })
 
 test_that("known variances and replicates are data", {
   for (solver in c("dense", "vecchia")) {
     known <- c(0, 0.24, 0)
-    expect_digits(predict(f_matrix_fit(known_variance = known, solver = solver), cbind(1, 1:2), type = "latent")$sd^2, c(0.184138, 0.191512))
+    expect_digits(
+      predict(
+        f_matrix_fit(known_variance = known, solver = solver),
+        cbind(1, 1:2),
+        type = "latent"
+      )$sd^2,
+      c(0.184138, 0.191512)
+    )
     fit <- f_frame_fit(cbind(f_long, known), known_variance = "known", solver = solver)
     expect_digits(predict(fit, data.frame(x = 1), type = "latent")$sd^2, c(0.184138, 0.191512))
-    twice <- predict(f_matrix_fit(cbind(0, c(1, 1)), c(1, 3), solver = solver), cbind(0, 1), type = "latent")
+    twice <- predict(
+      f_matrix_fit(cbind(0, c(1, 1)), c(1, 3), solver = solver),
+      cbind(0, 1),
+      type = "latent"
+    )
     expect_digits(c(twice$mean, twice$sd^2), c(1.990950, 0.004977))
   }
 })
@@ -67,14 +93,23 @@ test_that("a constant output, or one with one value, is named", {
   expect_refusal(coregp(cbind(Temp, flat) ~ day, data), "\"flat\" is constant")
   expect_refusal(coregp(cbind(Temp, single) ~ day, data), "\"single\" has only one value")
   stacked <- gp_stack_outputs(data$day, data[c("Wind", "flat")])
-  expect_warning(fit <- gp_fit(stacked$x, stacked$y, icm(matern32_kernel(), coregionalization_kernel(2))), "\"flat\"")
+  expect_warning(
+    fit <- gp_fit(stacked$x, stacked$y, icm(matern32_kernel(), coregionalization_kernel(2))),
+    "\"flat\""
+  )
   expect_digits(predict(fit, cbind(10.5, 2))$mean, 7, 3)
 })
 
 test_that("a row's prediction does not depend on the other rows", {
   data <- transform(air(), month = month.name[Month])
   for (solver in all_solvers) {
-    fit <- coregp(cbind(Wind, Temp) ~ scale(day), data, mean = ~ month + poly(Day, 2), solver = solver, optimize = FALSE)
+    fit <- coregp(
+      cbind(Wind, Temp) ~ scale(day),
+      data,
+      mean = ~ month + poly(Day, 2),
+      solver = solver,
+      optimize = FALSE
+    )
     expect_close(predict(fit, data[100, ])[-(1:2)], predict(fit, data)[c(100, 253), -(1:2)], 1e-10)
   }
 })
@@ -96,7 +131,11 @@ test_that("a change of units gives the same fit", {
     for (change in list(c(1000, 0, 1e-5), c(1e-6, 0, 86400), c(1, 1e6, 1))) {
       other <- fit_to(transform(data, Temp = Temp * change[1] + change[2], day = day * change[3]))
       expect_close(logLik(other) + 60 * log(change[1]), logLik(fit), 1e-7)
-      expect_close((predict(other, outputs = "Temp")$mean - change[2]) / change[1], predict(fit, outputs = "Temp")$mean, 1e-5)
+      expect_close(
+        (predict(other, outputs = "Temp")$mean - change[2]) / change[1],
+        predict(fit, outputs = "Temp")$mean,
+        1e-5
+      )
       expect_close(coef(other)[1] / change[3], coef(fit)[1], 1e-3)
     }
   }
@@ -134,7 +173,11 @@ test_that("outputs that are exact multiples converge with a correlation of one",
       correlation <- output_correlation(fit)
       expect_true(fit$converged)
       expect_digits(correlation[c("estimate", "lower", "upper")], rep(-1, 3), 3)
-      expect_close(predict(fit, data.frame(x = 3), "b")$mean, -3 * predict(fit, data.frame(x = 3), "a")$mean, 1e-4)
+      expect_close(
+        predict(fit, data.frame(x = 3), "b")$mean,
+        -3 * predict(fit, data.frame(x = 3), "a")$mean,
+        1e-4
+      )
     }
   }
 })

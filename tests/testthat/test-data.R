@@ -11,13 +11,23 @@ test_that("the container, order and types of the data do not matter", {
   withr::local_seed(1)
   data <- clean()
   forms <- list(
-    transform(data, x = as.integer(x)), transform(data, output = factor(output, c("y0", "y1", "y2"))),
-    transform(data, output = c(y1 = 2, y2 = 10)[output]), data[sample(150), ], rbind(NA, data, NA), as.list(data),
+    transform(data, x = as.integer(x)),
+    transform(data, output = factor(output, c("y0", "y1", "y2"))),
+    transform(data, output = c(y1 = 2, y2 = 10)[output]),
+    data[sample(150), ],
+    rbind(NA, data, NA),
+    as.list(data),
     rbind(data, data.frame(x = NA, output = "", y = NA))
   )
-  if (rlang::is_installed("tibble")) forms <- c(forms, list(tibble::as_tibble(data)))
-  if (rlang::is_installed("data.table")) forms <- c(forms, list(data.table::as.data.table(data)))
-  for (form in forms) expect_same_fit(expect_silent(coregp(y ~ x, form, "output")))
+  if (rlang::is_installed("tibble")) {
+    forms <- c(forms, list(tibble::as_tibble(data)))
+  }
+  if (rlang::is_installed("data.table")) {
+    forms <- c(forms, list(data.table::as.data.table(data)))
+  }
+  for (form in forms) {
+    expect_same_fit(expect_silent(coregp(y ~ x, form, "output")))
+  }
 })
 
 test_that("names stay text", {
@@ -37,7 +47,8 @@ test_that("dates and times are inputs, in their own units", {
   expected <- coregp(y ~ x, data, "output")
   origin <- as.POSIXct("2024-03-01", tz = "UTC")
   forms <- list(
-    days = function(x) as.Date(origin) + x, hours = function(x) as.difftime(x, units = "hours"),
+    days = function(x) as.Date(origin) + x,
+    hours = function(x) as.difftime(x, units = "hours"),
     mins = function(x) origin + 2 * x
   )
   for (unit in names(forms)) {
@@ -45,13 +56,25 @@ test_that("dates and times are inputs, in their own units", {
     expect_same_fit(fit, expected)
     expect_output(print(fit), paste0("length_scale\\[x\\] +[0-9.]+ ", unit))
     new <- forms[[unit]](700)
-    if (unit == "mins") attr(new, "tzone") <- "Asia/Tokyo"
-    if (unit == "hours") units(new) <- "weeks"
-    expect_close(predict(fit, data.frame(x = new))$mean, predict(expected, data.frame(x = 700))$mean, 1e-5)
+    if (unit == "mins") {
+      attr(new, "tzone") <- "Asia/Tokyo"
+    }
+    if (unit == "hours") {
+      units(new) <- "weeks"
+    }
+    expect_close(
+      predict(fit, data.frame(x = new))$mean,
+      predict(expected, data.frame(x = 700))$mean,
+      1e-5
+    )
   }
   expect_refusal(predict(fit, data.frame(x = as.Date(origin))), "must be a POSIXct")
   expect_refusal(update(fit, kernel = matern32_kernel(length_scale = 2)), "as.difftime")
-  given <- update(fit, kernel = matern32_kernel(length_scale = as.difftime(2, units = "hours")), optimize = FALSE)
+  given <- update(
+    fit,
+    kernel = matern32_kernel(length_scale = as.difftime(2, units = "hours")),
+    optimize = FALSE
+  )
   expect_identical(coef(given)[[1]], 7200)
 })
 
@@ -68,12 +91,21 @@ test_that("text is never taken for numbers", {
       for (type in list(as.character, factor)) {
         data <- clean()
         data[[column]] <- type(replace(data[[column]], 7, value))
-        expect_refusal(coregp(y ~ x, data, "output"), sprintf("\"%s\" is .*row 7 has \"%s\".*\n.*%s", column, value, hints[value]))
+        expect_refusal(
+          coregp(y ~ x, data, "output"),
+          sprintf("\"%s\" is .*row 7 has \"%s\".*\n.*%s", column, value, hints[value])
+        )
       }
     }
   }
-  expect_refusal(coregp(cbind(Temp, Wind) ~ day, transform(air(), Wind = factor(Wind))), "\"Wind\" is a factor")
-  expect_refusal(coregp(Temp ~ day, transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)), mean = ~Wind), "7,4")
+  expect_refusal(
+    coregp(cbind(Temp, Wind) ~ day, transform(air(), Wind = factor(Wind))),
+    "\"Wind\" is a factor"
+  )
+  expect_refusal(
+    coregp(Temp ~ day, transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)), mean = ~Wind),
+    "7,4"
+  )
 })
 
 test_that("ambiguous or impossible values are named", {
@@ -82,7 +114,10 @@ test_that("ambiguous or impossible values are named", {
   expect_refusal(coregp(y ~ x, edited("output", "y1 "), "output"), "\"y1 \"")
   expect_refusal(coregp(y ~ x, edited("y", Inf), "output"), "\"y\" has the value Inf in row 7")
   expect_refusal(coregp(y ~ x, edited("x", -Inf), "output"), "\"x\" has the value -Inf in row 7")
-  expect_refusal(coregp(log(y) ~ x, clean(), "output"), "\"y1\" has the value -0.8.* row 1, which has no log")
+  expect_refusal(
+    coregp(log(y) ~ x, clean(), "output"),
+    "\"y1\" has the value -0.8.* row 1, which has no log"
+  )
   expect_refusal(predict(f_frame_fit(), data.frame(x = 1, output = "y3")), "unknown output, \"y3\"")
   x <- 1
   expect_refusal(predict(f_frame_fit(), data.frame(z = 1)), "no column \"x\"")
@@ -91,7 +126,11 @@ test_that("ambiguous or impossible values are named", {
 test_that("a missing input beside a response is dropped, as na.action says", {
   data <- clean()
   data$x[c(7, 9)] <- NA
-  expect_warning(fit <- coregp(y ~ x, data, "output"), "2 observed values.*\"x\"", class = "coregp_warning")
+  expect_warning(
+    fit <- coregp(y ~ x, data, "output"),
+    "2 observed values.*\"x\"",
+    class = "coregp_warning"
+  )
   expect_same_fit(fit, coregp(y ~ x, data[-c(7, 9), ], "output"))
   expect_refusal(coregp(y ~ x, data, "output", na.action = na.fail), "\"x\"")
   excluded <- suppressWarnings(coregp(y ~ x, data, "output", na.action = na.exclude))
@@ -101,7 +140,13 @@ test_that("a missing input beside a response is dropped, as na.action says", {
 
 test_that("longitude and latitude are on the sphere", {
   data <- data.frame(lon = c(179.5, -179.5, 0, 120), lat = c(0, 0, 90, 90), y = 1:4)
-  fit <- coregp(y ~ lon + lat, data, kernel = matern12_kernel(length_scale = 100), lonlat = TRUE, optimize = FALSE)
+  fit <- coregp(
+    y ~ lon + lat,
+    data,
+    kernel = matern12_kernel(length_scale = 100),
+    lonlat = TRUE,
+    optimize = FALSE
+  )
   correlation <- stats::cov2cor(evaluate_kernel(fit$kernel, fit$model$observations$x))
   expect_digits(correlation[cbind(c(1, 3), c(2, 4))], c(exp(-1.11195), 1), 4)
   expect_output(print(fit), "100 km")
@@ -120,8 +165,14 @@ test_that("sf points go in and come out", {
   expect_s3_class(predicted, "sf")
   expect_identical(sf::st_crs(predicted), sf::st_crs(points))
   expect_close(predicted$mean, predict(plain, data[1:3, ])$mean, 1e-6)
-  expect_identical(nobs(add_observations(update(fit, data = points[1:70, ]), points[71:80, ])), 160L)
+  expect_identical(
+    nobs(add_observations(update(fit, data = points[1:70, ]), points[71:80, ])),
+    160L
+  )
   expect_refusal(predict(fit, sf::st_transform(points, 3832)), "CRS")
   expect_warning(coregp(mag ~ depth, points), "leaves them out")
-  expect_refusal(coregp(mag ~ geometry, sf::st_buffer(sf::st_transform(points, 3832), 1)), "POLYGON")
+  expect_refusal(
+    coregp(mag ~ geometry, sf::st_buffer(sf::st_transform(points, 3832), 1)),
+    "POLYGON"
+  )
 })

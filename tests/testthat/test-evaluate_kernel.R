@@ -2,17 +2,25 @@ leaves <- function(d) {
   scales <- function() runif(sample(c(1, d), 1), 0.5, 2)
   v <- runif(1, 0.5, 2)
   list(
-    rbf_kernel(v, scales()), matern12_kernel(v, scales()), matern32_kernel(v, scales()),
-    matern52_kernel(v, scales()), spherical_kernel(v, scales()), rational_quadratic_kernel(v, scales(), 1.7),
-    periodic_kernel(v, scales(), 1.3), select_dimensions(cosine_kernel(v, 0.8), 1), linear_kernel(v),
-    constant_kernel(v), white_noise_kernel(v)
+    rbf_kernel(v, scales()),
+    matern12_kernel(v, scales()),
+    matern32_kernel(v, scales()),
+    matern52_kernel(v, scales()),
+    spherical_kernel(v, scales()),
+    rational_quadratic_kernel(v, scales(), 1.7),
+    periodic_kernel(v, scales(), 1.3),
+    select_dimensions(cosine_kernel(v, 0.8), 1),
+    linear_kernel(v),
+    constant_kernel(v),
+    white_noise_kernel(v)
   )
 }
 
 # On rows of two inputs and an output index in 1..3.
 random_kernel <- function(depth) {
   parts <- function() replicate(sample(2:3, 1), random_kernel(depth - 1), simplify = FALSE)
-  switch(if (depth == 0) sample(c(1, 1, 2), 1) else sample(5, 1, prob = c(1, 1, 3, 3, 2)),
+  switch(
+    if (depth == 0) sample(c(1, 1, 2), 1) else sample(5, 1, prob = c(1, 1, 3, 3, 2)),
     select_dimensions(sample(leaves(2), 1)[[1]], sample(2)),
     select_dimensions(random_between(3), 3),
     sum_kernel(parts()),
@@ -28,7 +36,9 @@ expect_kernel <- function(kernel, x, y) {
   expect_close(kernel_diagonal(kernel, x), diag(oracle_kernel(kernel, x)), 1e-12)
   values <- kernel_parameters(kernel)
   logged <- !grepl("W\\[|delays", names(values))
-  at <- function(par) oracle_kernel(update_kernel_parameters(kernel, replace(par, logged, exp(par[logged]))), x, y)
+  at <- function(par) {
+    oracle_kernel(update_kernel_parameters(kernel, replace(par, logged, exp(par[logged]))), x, y)
+  }
   gradient <- kernel_gradient(kernel, x, y)
   testthat::expect_named(gradient, names(values))
   expected <- finite_differences(at, replace(values, logged, log(values[logged])), 1e-6)
@@ -39,13 +49,17 @@ test_that("every kernel matches its formula, and its gradient finite differences
   withr::local_seed(1)
   for (d in 1:3) {
     x <- matrix(runif(70 * d), 70)
-    for (kernel in leaves(d)) expect_kernel(kernel, x, rbind(x[1:2, , drop = FALSE], matrix(runif(9 * d), 9)))
+    for (kernel in leaves(d)) {
+      expect_kernel(kernel, x, rbind(x[1:2, , drop = FALSE], matrix(runif(9 * d), 9)))
+    }
   }
 })
 
 test_that("so do random nested kernels", {
   withr::local_seed(2)
-  for (i in 1:30) expect_kernel(random_kernel(3), random_rows(6), random_rows(5))
+  for (i in 1:30) {
+    expect_kernel(random_kernel(3), random_rows(6), random_rows(5))
+  }
 })
 
 test_that("a fit's likelihood and gradient are right for random nested kernels", {
@@ -55,18 +69,36 @@ test_that("a fit's likelihood and gradient are right for random nested kernels",
     x <- random_rows(20)[c(1:20, 1:3), ]
     y <- rnorm(23)
     fit <- gp_fit(x, y, kernel, gaussian_likelihood(0.3), optimize = FALSE)
-    expect_close(logLik(fit), oracle_kriging(oracle_kernel(kernel, x) + diag(0.3, 23), y, diag(23), 0)$ml, 1e-9)
+    expect_close(
+      logLik(fit),
+      oracle_kriging(oracle_kernel(kernel, x) + diag(0.3, 23), y, diag(23), 0)$ml,
+      1e-9
+    )
     objective <- gp_objective(fit)
-    expect_close(attr(objective$fn(objective$par), "gradient"), finite_differences(objective$fn, objective$par), 1e-5)
+    expect_close(
+      attr(objective$fn(objective$par), "gradient"),
+      finite_differences(objective$fn, objective$par),
+      1e-5
+    )
   }
 })
 
 test_that("large and nearly equal inputs keep their digits", {
   expect_digits(evaluate_kernel(rbf_kernel(), 1.7e9, 1.7e9 + 1), 0.606531)
-  for (kernel in list(matern12_kernel(), matern32_kernel(), matern52_kernel(), spherical_kernel())) {
+  for (kernel in list(
+    matern12_kernel(),
+    matern32_kernel(),
+    matern52_kernel(),
+    spherical_kernel()
+  )) {
     expect_close(evaluate_kernel(kernel, c(0, 1e-12)), rep(1, 4), 1e-11)
     expect_close(kernel_gradient(kernel, c(0, 1e-12))$length_scale, rep(0, 4), 1e-11, scale = 1)
-    expect_close(c(evaluate_kernel(kernel, 0, 1e90), kernel_gradient(kernel, 0, 1e90)), rep(0, 3), 1e-100, scale = 1)
+    expect_close(
+      c(evaluate_kernel(kernel, 0, 1e90), kernel_gradient(kernel, 0, 1e90)),
+      rep(0, 3),
+      1e-100,
+      scale = 1
+    )
   }
 })
 
@@ -74,7 +106,10 @@ test_that("columns are selected by position or name", {
   x <- data.frame(a = 1:3, b = c(0, 5, 2))
   expected <- evaluate_kernel(rbf_kernel(), x$b)
   expect_identical(evaluate_kernel(select_dimensions(rbf_kernel(), "b"), x), expected)
-  expect_identical(evaluate_kernel(select_dimensions(select_dimensions(rbf_kernel(), 1), 2:1), x, x[2:1]), expected)
+  expect_identical(
+    evaluate_kernel(select_dimensions(select_dimensions(rbf_kernel(), 1), 2:1), x, x[2:1]),
+    expected
+  )
   expect_refusal(evaluate_kernel(select_dimensions(rbf_kernel(), "bb"), x), "Did you mean \"b\"")
   expect_refusal(evaluate_kernel(select_dimensions(rbf_kernel(), 3), x), "column 3")
 })
@@ -83,7 +118,10 @@ test_that("inputs that do not suit the kernel are refused", {
   expect_refusal(evaluate_kernel(spherical_kernel(), diag(4)), "at most 3")
   expect_refusal(evaluate_kernel(cosine_kernel(), diag(2)), "exactly one")
   expect_refusal(evaluate_kernel(coregionalization_kernel(2), diag(2)), "select_dimensions")
-  expect_refusal(evaluate_kernel(rbf_kernel(length_scale = 1:3), diag(2)), "3 values of `length_scale`")
+  expect_refusal(
+    evaluate_kernel(rbf_kernel(length_scale = 1:3), diag(2)),
+    "3 values of `length_scale`"
+  )
   expect_refusal(evaluate_kernel(rbf_kernel(), c(1, NA)), "row 2")
   expect_refusal(evaluate_kernel(rbf_kernel(), c(1, Inf)), "Inf")
   expect_refusal(evaluate_kernel(rbf_kernel(), factor(1:2)), "factor")

@@ -4,18 +4,39 @@ sines_fit <- function(between = coregionalization_kernel(2), input = matern32_ke
 }
 
 test_that("values, gradients and predictions agree with GPy", {
-  solvers <- list("dense", "dense", c("dense", "kronecker"), c("dense", "kronecker"), c("dense", "state_space"))
+  solvers <- list(
+    "dense",
+    "dense",
+    c("dense", "kronecker"),
+    c("dense", "kronecker"),
+    c("dense", "state_space")
+  )
   cases <- reference_cases("exact.json")
   for (k in seq_along(cases)) {
     case <- cases[[k]]
     for (solver in c(solvers[[k]], "vecchia")) {
       likelihood <- gaussian_likelihood(case$noise_variance)
-      fit <- gp_fit(case$x, case$y, reference_kernel(case), likelihood, optimize = FALSE, solver = solver)
+      fit <- gp_fit(
+        case$x,
+        case$y,
+        reference_kernel(case),
+        likelihood,
+        optimize = FALSE,
+        solver = solver
+      )
       objective <- gp_objective(fit)
-      gradient <- c(lapply(case$terms, function(term) term$gradient), case$gradient_log_noise_variance)
+      gradient <- c(
+        lapply(case$terms, function(term) term$gradient),
+        case$gradient_log_noise_variance
+      )
       predicted <- predict(fit, case$new_x, type = "latent")
       expect_close(logLik(fit), case$log_likelihood, 1e-6)
-      expect_close(attr(objective$fn(objective$par), "gradient"), gradient, 1e-5, scale = max(abs(unlist(gradient))))
+      expect_close(
+        attr(objective$fn(objective$par), "gradient"),
+        gradient,
+        1e-5,
+        scale = max(abs(unlist(gradient)))
+      )
       expect_close(predicted$mean, case$latent_mean, 1e-5)
       expect_close(predicted$sd^2, case$latent_variance, 1e-5)
     }
@@ -25,7 +46,8 @@ test_that("values, gradients and predictions agree with GPy", {
 test_that("two_sines reaches GPy's optimum from any start", {
   start <- initialize_coregionalization(stacked_sines())
   starts <- list(
-    coregionalization_kernel(2), coregionalization_kernel(2, W = start$W, kappa = start$kappa),
+    coregionalization_kernel(2),
+    coregionalization_kernel(2, W = start$W, kappa = start$kappa),
     coregionalization_kernel(2, W = matrix(1, 2, 2))
   )
   for (between in starts) {
@@ -47,16 +69,29 @@ test_that("the optimizer leaves a saddle by itself", {
 })
 
 test_that("held parameters stay", {
-  fit <- sines_fit(coregionalization_kernel(2, kappa = c(0, 1)), matern32_kernel(3, 0.5), fixed = "length_scale")
-  expect_identical(unname(coef(fit)[c("kernel1.variance", "kernel1.length_scale", "kernel2.kappa[1]")]), c(3, 0.5, 0))
+  fit <- sines_fit(
+    coregionalization_kernel(2, kappa = c(0, 1)),
+    matern32_kernel(3, 0.5),
+    fixed = "length_scale"
+  )
+  expect_identical(
+    unname(coef(fit)[c("kernel1.variance", "kernel1.length_scale", "kernel2.kappa[1]")]),
+    c(3, 0.5, 0)
+  )
   expect_identical(coregionalization_matrix(sines_fit(fixed = "W"))[[1]][1, 2], 0)
-  expect_identical(noise_variance(sines_fit(likelihood = gaussian_likelihood(c(y2 = 0.5)), fixed = "noise[y2]"))[["y2"]], 0.5)
+  expect_identical(
+    noise_variance(sines_fit(likelihood = gaussian_likelihood(c(y2 = 0.5)), fixed = "noise[y2]"))[[
+      "y2"
+    ]],
+    0.5
+  )
   expect_refusal(sines_fit(fixed = "kapa"), "Did you mean \"kappa\"")
 })
 
 test_that("a fit that stops early says so", {
   expect_warning(
-    fit <- sines_fit(control = coregp_control(max_iterations = 1, starts = 1)), "iteration limit",
+    fit <- sines_fit(control = coregp_control(max_iterations = 1, starts = 1)),
+    "iteration limit",
     class = "coregp_warning"
   )
   expect_false(fit$converged)
@@ -65,14 +100,23 @@ test_that("a fit that stops early says so", {
 
 test_that("mistakes in the layout are named", {
   expect_warning(
-    gp_fit(f_x, f_y, rbf_kernel() * select_dimensions(coregionalization_kernel(2), 2), optimize = FALSE),
-    "also covers column 2", class = "coregp_warning"
+    gp_fit(
+      f_x,
+      f_y,
+      rbf_kernel() * select_dimensions(coregionalization_kernel(2), 2),
+      optimize = FALSE
+    ),
+    "also covers column 2",
+    class = "coregp_warning"
   )
   expect_refusal(gp_fit(f_x, cbind(f_y, f_y), f_kernel()), "gp_stack_outputs")
   expect_refusal(gp_fit(f_x, 1:2, f_kernel()), "3 rows")
   expect_refusal(gp_fit(f_x, c(1, Inf, 2), f_kernel()), "Inf in row 2")
   expect_refusal(gp_fit(f_x, f_y, f_kernel(), known_variance = c(0, -1, 0)), "-1 in row 2")
-  expect_refusal(gp_fit(f_x, f_y, f_kernel(), switched_likelihood(gaussian_likelihood())), "1 likelihood for 2 outputs")
+  expect_refusal(
+    gp_fit(f_x, f_y, f_kernel(), switched_likelihood(gaussian_likelihood())),
+    "1 likelihood for 2 outputs"
+  )
   expect_identical(logLik(f_matrix_fit(rbind(f_x, NA), c(f_y, NA))), logLik(f_matrix_fit()))
 })
 
@@ -82,10 +126,19 @@ test_that("every backend, instruction set and number of threads gives the same n
   y <- rnorm(500)
   kernel <- icm(matern52_kernel(length_scale = 0.2), random_between(3), 1:2)
   results <- function(backend, dispatch, threads) {
-    withr::local_options(coregp.backend = backend, coregp.dispatch = dispatch, coregp.threads = threads)
+    withr::local_options(
+      coregp.backend = backend,
+      coregp.dispatch = dispatch,
+      coregp.threads = threads
+    )
     fits <- list(
       gp_fit(x, y, kernel, gaussian_likelihood(0.1), optimize = FALSE),
-      gp_fit(x[, -1], y, icm(matern52_kernel(), coregionalization_kernel(3, 1, 1:3)), optimize = FALSE)
+      gp_fit(
+        x[, -1],
+        y,
+        icm(matern52_kernel(), coregionalization_kernel(3, 1, 1:3)),
+        optimize = FALSE
+      )
     )
     unlist(lapply(fits, function(fit) {
       objective <- gp_objective(fit)
@@ -93,10 +146,17 @@ test_that("every backend, instruction set and number of threads gives the same n
     }))
   }
   expected <- results("eigen", FALSE, 1)
-  expect_close(expected[1], oracle_kriging(oracle_kernel(kernel, x) + diag(0.1, 500), y, t(y), 0)$ml, 1e-11)
+  expect_close(
+    expected[1],
+    oracle_kriging(oracle_kernel(kernel, x) + diag(0.1, 500), y, t(y), 0)$ml,
+    1e-11
+  )
   expect_close(results("eigen", "avx2", 2), expected, 1e-10)
   expect_close(results("eigen", TRUE, 2), expected, 1e-10)
   expect_close(results("lapack", TRUE, 2), expected, 1e-10)
   withr::local_options(coregp.dispatch = FALSE, coregp.backend = "lapack")
-  expect_identical(coregp_backend()[c("instructions", "backend")], list(instructions = "baseline", backend = "lapack"))
+  expect_identical(
+    coregp_backend()[c("instructions", "backend")],
+    list(instructions = "baseline", backend = "lapack")
+  )
 })

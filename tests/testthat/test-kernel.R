@@ -11,14 +11,28 @@ test_that("B is W W' + diag(kappa)", {
 test_that("parameters are named by their paths", {
   kernel <- icm(rbf_kernel(length_scale = 1:2), coregionalization_kernel(2), 1:2)
   expect_s3_class(kernel, c("coregp_kernel", "gaussianprocesses_kernel"), exact = TRUE)
-  expect_named(kernel_parameters(kernel), c(
-    "kernel1.variance", "kernel1.length_scale[1]", "kernel1.length_scale[2]",
-    "kernel2.W[1,1]", "kernel2.W[2,1]", "kernel2.kappa[1]", "kernel2.kappa[2]"
-  ))
-  expect_named(kernel_parameters(constant_kernel() + constant_kernel() + constant_kernel()), sprintf("kernel%d.variance", 1:3))
+  expect_named(
+    kernel_parameters(kernel),
+    c(
+      "kernel1.variance",
+      "kernel1.length_scale[1]",
+      "kernel1.length_scale[2]",
+      "kernel2.W[1,1]",
+      "kernel2.W[2,1]",
+      "kernel2.kappa[1]",
+      "kernel2.kappa[2]"
+    )
+  )
+  expect_named(
+    kernel_parameters(constant_kernel() + constant_kernel() + constant_kernel()),
+    sprintf("kernel%d.variance", 1:3)
+  )
   changed <- update_kernel_parameters(kernel, c("kernel2.W[2,1]" = -3))
   expect_identical(unname(kernel_parameters(changed)), c(1, 1, 2, 0, -3, 1, 1))
-  expect_refusal(update_kernel_parameters(kernel, c(kernel1.varience = 1)), "Did you mean \"kernel1.variance\"")
+  expect_refusal(
+    update_kernel_parameters(kernel, c(kernel1.varience = 1)),
+    "Did you mean \"kernel1.variance\""
+  )
   expect_refusal(update_kernel_parameters(kernel, c(kernel1.variance = -1)), "positive")
 })
 
@@ -36,20 +50,29 @@ test_that("constructors refuse bad values", {
 
 test_that("a kernel prints as a tree", {
   withr::local_options(cli.unicode = FALSE)
-  expect_identical(format(f_kernel() + white_noise_kernel(0.5)), c(
-    "sum",
-    "|- product",
-    "|  |- rbf(variance = 1, length_scale = 1) on column 1",
-    "|  `- coregionalization(n_outputs = 2, rank = 1, W = [1, 0.5], kappa = [0.1, 0.2]) on column 2",
-    "`- white_noise(variance = 0.5)"
-  ))
+  expect_identical(
+    format(f_kernel() + white_noise_kernel(0.5)),
+    c(
+      "sum",
+      "|- product",
+      "|  |- rbf(variance = 1, length_scale = 1) on column 1",
+      paste(
+        "|  `- coregionalization(n_outputs = 2, rank = 1, W = [1, 0.5],",
+        "kappa = [0.1, 0.2]) on column 2"
+      ),
+      "`- white_noise(variance = 0.5)"
+    )
+  )
 })
 
 test_that("outputs stack one after another", {
   stacked <- gp_stack_outputs(1:3, cbind(a = c(4, 5, 6), b = c(7, NA, 9)))
   expect_equal(c(stacked$x), c(1, 2, 3, 1, 3, 1, 1, 1, 2, 2))
   expect_identical(stacked[c("y", "outputs")], list(y = c(4, 5, 6, 7, 9), outputs = c("a", "b")))
-  expect_identical(gp_stack_outputs(list(b = c(1, 3), a = 1:3), list(a = 4:6, b = c(7, 9))), stacked)
+  expect_identical(
+    gp_stack_outputs(list(b = c(1, 3), a = 1:3), list(a = 4:6, b = c(7, 9))),
+    stacked
+  )
   expect_identical(gp_fit(stacked$x, stacked$y, f_kernel(), optimize = FALSE)$outputs, c("a", "b"))
   expect_refusal(gp_stack_outputs(1:2, cbind(a = 1:3)), "\"a\" has 3 values")
   expect_refusal(gp_stack_outputs(1:2, data.frame(a = c("1,5", "2"))), "1,5")
@@ -66,5 +89,8 @@ test_that("starting values reflect the correlation, also with no shared sites", 
   x <- list(seq(0, 6, by = 0.1), seq(0.05, 6, by = 0.1))
   apart <- initialize_coregionalization(gp_stack_outputs(x, list(sin(x[[1]]), -10 * sin(x[[2]]))))
   expect_lt(stats::cov2cor(tcrossprod(apart$W) + diag(apart$kappa))[1, 2], -0.8)
-  expect_identical(qr(initialize_coregionalization(cbind(c(1, 2, NA, NA), c(NA, NA, 3, 3)), 2)$W)$rank, 2L)
+  expect_identical(
+    qr(initialize_coregionalization(cbind(c(1, 2, NA, NA), c(NA, NA, 3, 3)), 2)$W)$rank,
+    2L
+  )
 })

@@ -5,7 +5,10 @@ test_that("rows come in the documented order", {
   all <- predict(fit, data.frame(x = c(2, 0)))
   expect_named(all, c("x", "output", "mean", "sd", "median", "lower", "upper"))
   expect_identical(paste(all$output, all$x), c("y1 2", "y1 0", "y2 2", "y2 0"))
-  expect_equal(predict(fit, data.frame(x = c(0, 2), output = c("y2", "y1")))$mean, all$mean[c(4, 1)])
+  expect_equal(
+    predict(fit, data.frame(x = c(0, 2), output = c("y2", "y1")))$mean,
+    all$mean[c(4, 1)]
+  )
   expect_equal(predict(fit, data.frame(x = c(2, 0)), c("y2", "y1"))$mean, all$mean[c(3, 4, 1, 2)])
   expect_identical(predict(fit), predict(fit, f_long))
   expect_identical(dim(predict(fit, f_long[0, ])), c(0L, 7L))
@@ -20,9 +23,16 @@ test_that("every summary of a prediction agrees with draws", {
       draws <- as.matrix(simulate(fit, 20000, seed = 1, newdata = new, type = type))
       expect_close((rowMeans(draws) - predicted$mean) / predicted$sd, numeric(15), 0.03, scale = 1)
       expect_close(apply(draws, 1, stats::sd) / predicted$sd, rep(1, 15), 0.06)
-      shares <- lapply(predicted[c("lower", "median", "upper")], function(limit) rowMeans(draws <= limit))
+      shares <- lapply(predicted[c("lower", "median", "upper")], function(limit) {
+        rowMeans(draws <= limit)
+      })
       expect_close(shares, rep(c(0.1, 0.5, 0.9), each = 15), 0.015, scale = 1)
-      expect_close(rowMeans(draws > rep(threshold, each = 5)), predicted$exceedance, 0.015, scale = 1)
+      expect_close(
+        rowMeans(draws > rep(threshold, each = 5)),
+        predicted$exceedance,
+        0.015,
+        scale = 1
+      )
 
       averages <- predict(fit, new, type = type, average_by = "block")
       means <- rowsum(draws, paste(rep(1:3, each = 5), new$block)) / c(2, 3)
@@ -36,13 +46,22 @@ test_that("every summary of a prediction agrees with draws", {
 test_that("a large average equals the sum over its covariance", {
   fit <- log_fit()
   new <- data.frame(day = seq(1, 70, length.out = 1600))
-  expect_close(predict(fit, new, "Temp", average_by = rep(1, 1600))$sd^2, mean(predict_covariance(fit, new, "Temp")), 1e-9)
+  expect_close(
+    predict(fit, new, "Temp", average_by = rep(1, 1600))$sd^2,
+    mean(predict_covariance(fit, new, "Temp")),
+    1e-9
+  )
 })
 
 test_that("densities are on the data's scale", {
   fit <- log_fit()
   latent <- predict(fit, data.frame(day = 40), "Ozone", "latent")
-  expected <- stats::dlnorm(25, latent$mean, sqrt(latent$sd^2 + noise_variance(fit)[[1]]), log = TRUE)
+  expected <- stats::dlnorm(
+    25,
+    latent$mean,
+    sqrt(latent$sd^2 + noise_variance(fit)[[1]]),
+    log = TRUE
+  )
   expect_equal(log_predictive_density(fit, data.frame(day = 40, Ozone = 25)), expected)
   density <- function(y) exp(log_predictive_density(fit, data.frame(day = 40, Solar.R = y)))
   expect_digits(stats::integrate(density, 1e-6, 2000)$value, 1, 2)
@@ -67,6 +86,11 @@ test_that("simulate() follows R's conventions for seeds", {
 test_that("tiles of a long prediction join up", {
   fit <- f_frame_fit()
   new <- data.frame(x = seq(-1, 2, length.out = 40000))
-  expect_close(predict(fit, new)[c(1, 40000, 50001, 80000), -2], predict(fit, new[c(1, 10001, 40000), , drop = FALSE])[c(1, 3, 5, 6), -2], 1e-12, scale = 1)
+  expect_close(
+    predict(fit, new)[c(1, 40000, 50001, 80000), -2],
+    predict(fit, new[c(1, 10001, 40000), , drop = FALSE])[c(1, 3, 5, 6), -2],
+    1e-12,
+    scale = 1
+  )
   expect_refusal(predict_covariance(fit, new), "memory_limit")
 })

@@ -2,18 +2,39 @@
 
 in_new_process <- function(code) {
   script <- withr::local_tempfile(fileext = ".R")
-  writeLines(c(sprintf(".libPaths(%s)", deparse1(.libPaths())), "library(coregp)", deparse(code)), script)
-  system2(file.path(R.home("bin"), "Rscript"), c("--vanilla", shQuote(script)), stdout = TRUE, stderr = TRUE, timeout = 120)
+  writeLines(
+    c(sprintf(".libPaths(%s)", deparse1(.libPaths())), "library(coregp)", deparse(code)),
+    script
+  )
+  system2(
+    file.path(R.home("bin"), "Rscript"),
+    c("--vanilla", shQuote(script)),
+    stdout = TRUE,
+    stderr = TRUE,
+    timeout = 120
+  )
 }
 
 test_that("a saved fit gives the same numbers in a new process", {
   results <- function(fit) {
-    list(predict(fit), logLik(fit), vcov(fit), simulate(fit, seed = 1)$sim_1, cross_validate(fit)$scores, coef(update(fit, start = fit, optimize = FALSE)))
+    list(
+      predict(fit),
+      logLik(fit),
+      vcov(fit),
+      simulate(fit, seed = 1)$sim_1,
+      cross_validate(fit)$scores,
+      coef(update(fit, start = fit, optimize = FALSE))
+    )
   }
   environment(results) <- globalenv()
   degree <- 2
   fits <- lapply(all_solvers, function(solver) {
-    coregp(cbind(log(Ozone), Temp) ~ day, air()[1:50, ], mean = ~ poly(Wind, degree), solver = solver)
+    coregp(
+      cbind(log(Ozone), Temp) ~ day,
+      air()[1:50, ],
+      mean = ~ poly(Wind, degree),
+      solver = solver
+    )
   })
   path <- withr::local_tempfile(fileext = ".rds")
   saveRDS(list(fits, results), path)
@@ -35,7 +56,12 @@ test_that("format version 1 still opens", {
   for (case in saved$fits) {
     expect_close(logLik(case$fit), case$logLik, 1e-12)
     expect_close(coef(case$fit), case$coef, 1e-12)
-    expect_close(predict(case$fit)[c("mean", "sd")], case$predicted, 1e-6, scale = max(abs(unlist(case$predicted))))
+    expect_close(
+      predict(case$fit)[c("mean", "sd")],
+      case$predicted,
+      1e-6,
+      scale = max(abs(unlist(case$predicted)))
+    )
     expect_output(print(summary(case$fit)), case$fit$solver)
     expect_close(logLik(update(case$fit)), case$logLik, 1e-4)
   }
@@ -46,27 +72,40 @@ test_that("format version 1 still opens", {
 test_that("damage gives an error or a result, and never a crash", {
   withr::local_seed(1)
   paths <- function(x, path = NULL) {
-    below <- if (is.list(x) && !is.data.frame(x)) Map(function(part, i) paths(part, c(path, i)), unclass(x), seq_along(x))
+    below <- if (is.list(x) && !is.data.frame(x)) {
+      Map(function(part, i) paths(part, c(path, i)), unclass(x), seq_along(x))
+    }
     c(if (length(path) > 0) list(path), unlist(unname(below), recursive = FALSE))
   }
   damage <- list(
-    function(x) NULL, function(x) x[-1], function(x) c(x, x), function(x) "text", function(x) NA, function(x) -x,
-    function(x) x * 1000L, function(x) x * NaN, function(x) x * 0L, function(x) .Machine$integer.max
+    function(x) NULL,
+    function(x) x[-1],
+    function(x) c(x, x),
+    function(x) "text",
+    function(x) NA,
+    function(x) -x,
+    function(x) x * 1000L,
+    function(x) x * NaN,
+    function(x) x * 0L,
+    function(x) .Machine$integer.max
   )
   outcomes <- character()
   for (case in readRDS(test_path("fixtures", "format-1.rds"))$fits) {
     places <- paths(case$fit[seq_len(match("state", names(case$fit)))])
     for (path in sample(places, 60)) {
-      outcomes <- c(outcomes, tryCatch(
-        suppressWarnings({
-          fit <- case$fit
-          fit[[path]] <- sample(damage, 1)[[1]](fit[[path]])
-          predict(fit)
-          cross_validate(fit)
-          "result"
-        }),
-        error = function(error) "error"
-      ))
+      outcomes <- c(
+        outcomes,
+        tryCatch(
+          suppressWarnings({
+            fit <- case$fit
+            fit[[path]] <- sample(damage, 1)[[1]](fit[[path]])
+            predict(fit)
+            cross_validate(fit)
+            "result"
+          }),
+          error = function(error) "error"
+        )
+      )
     }
   }
   expect_setequal(outcomes, c("result", "error"))
@@ -88,7 +127,9 @@ test_that("forking after a threaded fit does not deadlock", {
   skip_on_os("windows")
   skip_on_cran()
   output <- in_new_process(quote({
-    work <- function(i) c(logLik(gp_fit(cbind(1:600, 600:1), sin(1:600), rbf_kernel(), optimize = FALSE)))
+    work <- function(i) {
+      c(logLik(gp_fit(cbind(1:600, 600:1), sin(1:600), rbf_kernel(), optimize = FALSE)))
+    }
     cat(isTRUE(all.equal(rep(work(), 2), unlist(parallel::mclapply(1:2, work, mc.cores = 2)))))
   }))
   expect_identical(output, "TRUE")
@@ -101,7 +142,10 @@ test_that("an interrupt ends a long fit, and the session goes on", {
     x <- matrix(runif(8000), 4000)
     control <- coregp_control(starts = 1000)
     system(sprintf("(sleep 1; kill -INT %d)", Sys.getpid()), wait = FALSE)
-    cat(tryCatch(gp_fit(x, rnorm(4000), matern32_kernel(), control = control), interrupt = function(condition) "stopped"))
+    cat(tryCatch(
+      gp_fit(x, rnorm(4000), matern32_kernel(), control = control),
+      interrupt = function(condition) "stopped"
+    ))
     cat(nobs(gp_fit(1:5, c(1, 3, 2, 5, 4), rbf_kernel())))
   }))
   expect_identical(paste(output, collapse = ""), "stopped5")
@@ -114,7 +158,7 @@ test_that("results do not depend on the plan", {
     list(
       cross_validate(fit, folds = air()$Month, refit = TRUE)$predictions,
       predict(fit, data.frame(day = seq(1, 153, length.out = 60000))),
-      auto_coregp(y ~ x, sines(), "output", delay = FALSE, trace = FALSE)$search$BIC
+      auto_coregp(y ~ x, sines(), "output", delay = FALSE, trace = FALSE)$search$AIC
     )
   }
   expected <- results()
@@ -123,7 +167,10 @@ test_that("results do not depend on the plan", {
   expect_equal(results(), expected, tolerance = 1e-6)
   probe <- function(task, fit) c(Sys.getpid(), fit$control$threads)
   environment(probe) <- globalenv()
-  seen <- do.call(rbind, map_tasks(2, identity, probe, list(control = coregp_control(threads = 2)), name = ""))
+  seen <- do.call(
+    rbind,
+    map_tasks(2, identity, probe, list(control = coregp_control(threads = 2)), name = "")
+  )
   expect_length(setdiff(seen[, 1], Sys.getpid()), 2)
   expect_identical(seen[, 2], c(1L, 1L))
 })

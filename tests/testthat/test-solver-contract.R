@@ -9,8 +9,11 @@ test_that("the Kronecker solver equals the dense one", {
       for (k in 1:2) {
         sites <- plane(shape[1])
         case <- list(
-          formula = y ~ a + b, data = grid_data(sites, shape[2], missing), kernel = kernels[[k]],
-          mean = if (shape[2] < 5) ~z else ~0, method = c("REML", "ML")[k],
+          formula = y ~ a + b,
+          data = grid_data(sites, shape[2], missing),
+          kernel = kernels[[k]],
+          mean = if (shape[2] < 5) ~z else ~0,
+          method = c("REML", "ML")[k],
           new = cbind(rbind(plane(1), sites[1:2, ]), z = 1:3)
         )
         expect_contract(case, "kronecker")
@@ -22,10 +25,15 @@ test_that("the Kronecker solver equals the dense one", {
 test_that("the state-space solver equals the dense one", {
   withr::local_seed(2)
   kernels <- list(
-    matern12_kernel(), matern32_kernel(), matern52_kernel(),
+    matern12_kernel(),
+    matern32_kernel(),
+    matern52_kernel(),
     list(matern52_kernel(), matern12_kernel(), white_noise_kernel()),
     list(matern32_kernel() * cosine_kernel(), constant_kernel(), linear_kernel()),
-    (matern12_kernel() + matern52_kernel()) * cosine_kernel() + cosine_kernel() + white_noise_kernel()
+    (matern12_kernel() + matern52_kernel()) *
+      cosine_kernel() +
+      cosine_kernel() +
+      white_noise_kernel()
   )
   for (k in seq_along(kernels)) {
     for (n_outputs in c(1, 3)) {
@@ -34,7 +42,11 @@ test_that("the state-space solver equals the dense one", {
       data <- grid_data(sites, n_outputs, 0.3)
       data$v <- runif(nrow(data), 0, 0.1)
       case <- list(
-        formula = y ~ t, data = data, kernel = kernels[[k]], mean = ~z, known_variance = if (k %% 2 == 0) "v",
+        formula = y ~ t,
+        data = data,
+        kernel = kernels[[k]],
+        mean = ~z,
+        known_variance = if (k %% 2 == 0) "v",
         new = data.frame(t = c(-1, sites$t[1:2], 2.05, 2.05, 7), z = 1)
       )
       expect_contract(case, "state_space")
@@ -46,8 +58,12 @@ test_that("the state-space solver equals the dense one across segments and with 
   withr::local_seed(3)
   for (delay in c(FALSE, TRUE)) {
     case <- list(
-      formula = y ~ t, data = grid_data(data.frame(t = runif(70, 0, 20)), 8, 0.3), delay = delay, rank = 1,
-      kernel = list(matern32_kernel(), matern52_kernel() * cosine_kernel()), new = data.frame(t = c(-1, 6, 19))
+      formula = y ~ t,
+      data = grid_data(data.frame(t = runif(70, 0, 20)), 8, 0.3),
+      delay = delay,
+      rank = 1,
+      kernel = list(matern32_kernel(), matern52_kernel() * cosine_kernel()),
+      new = data.frame(t = c(-1, 6, 19))
     )
     expect_contract(case, "state_space")
   }
@@ -55,14 +71,20 @@ test_that("the state-space solver equals the dense one across segments and with 
 
 test_that("with all points as neighbours, the Vecchia solver equals the dense one", {
   withr::local_seed(4)
-  kernels <- list(matern32_kernel(), list(periodic_kernel(), spherical_kernel(), white_noise_kernel()))
+  kernels <- list(
+    matern32_kernel(),
+    list(periodic_kernel(), spherical_kernel(), white_noise_kernel())
+  )
   for (k in 1:2) {
     for (n_outputs in c(1, 3)) {
       sites <- plane(25)
       data <- grid_data(sites[c(1:25, 1:3), ], n_outputs, 0.2)
       data <- data[data$out != "c" | cumsum(data$out == "c") <= 5, ]
       case <- list(
-        formula = y ~ a + b, data = data, kernel = kernels[[k]], mean = if (n_outputs == 1) ~z else ~1,
+        formula = y ~ a + b,
+        data = data,
+        kernel = kernels[[k]],
+        mean = if (n_outputs == 1) ~z else ~1,
         new = cbind(rbind(plane(2), sites[1:2, ]), z = 1:4)
       )
       expect_contract(case, "vecchia")
@@ -83,8 +105,12 @@ test_that("hard models keep the contract on every solver", {
       for (solver in all_solvers[-1]) {
         times <- own$times %||% runif(20, 0, 10)
         case <- list(
-          formula = y ~ t, data = grid_data(data.frame(t = times), 3, 0.05), kernel = kernel,
-          rank = own$rank, start = own$start, new = data.frame(t = c(times[8] + 1e-3, 2.5))
+          formula = y ~ t,
+          data = grid_data(data.frame(t = times), 3, 0.05),
+          kernel = kernel,
+          rank = own$rank,
+          start = own$start,
+          new = data.frame(t = c(times[8] + 1e-3, 2.5))
         )
         expect_contract(case, solver)
       }
@@ -97,20 +123,34 @@ test_that("the dense solver equals the naive formulas", {
   for (method in c("ML", "REML")) {
     data <- grid_data(plane(30), 3, 0.2)
     kernel <- list(matern52_kernel(), rational_quadratic_kernel())
-    fit <- contract_fit(list(formula = y ~ a + b, data = data, kernel = kernel, mean = ~z, method = method))$fit
+    fit <- contract_fit(list(
+      formula = y ~ a + b,
+      data = data,
+      kernel = kernel,
+      mean = ~z,
+      method = method
+    ))$fit
     new <- grid_data(plane(3), 3)
     rows <- function(d) cbind(d$a, d$b, match(d$out, letters))
     design <- function(d) stats::model.matrix(~ 0 + out + out:z, d)
     covariance <- function(a, b) oracle_kernel(fit$kernel, rows(a), rows(b))
     truth <- oracle_kriging(
-      covariance(data, data) + diag(noise_variance(fit)[data$out]), fit$data$y,
-      covariance(new, data), covariance(new, new), design(data), design(new)
+      covariance(data, data) + diag(noise_variance(fit)[data$out]),
+      fit$data$y,
+      covariance(new, data),
+      covariance(new, new),
+      design(data),
+      design(new)
     )
     expect_close(logLik(fit), truth[[tolower(method)]], 1e-10)
     expect_close(predict(fit, new)$mean, truth$mean, 1e-10)
     expect_close(predict_covariance(fit, new, type = "latent"), truth$covariance, 1e-10)
     expect_close(sort(utils::tail(coef(fit), 6)), sort(truth$beta), 1e-10)
     objective <- gp_objective(fit)
-    expect_close(attr(objective$fn(objective$par), "gradient"), finite_differences(objective$fn, objective$par), 1e-6)
+    expect_close(
+      attr(objective$fn(objective$par), "gradient"),
+      finite_differences(objective$fn, objective$par),
+      1e-6
+    )
   }
 })

@@ -8,21 +8,45 @@ test_that("auto follows the structure, however the kernel is nested and the rows
   grid <- cbind(matrix(runif(400), 200)[rep(1:200, 4), ], rep(1:4, each = 200))[sample(800, 790), ]
   on <- select_dimensions
   expect_identical(solver_for(grid, between * on(rbf_kernel(), 1:2)), "kronecker")
-  expect_identical(solver_for(grid, product_kernel(on(rbf_kernel(), 2), sum_kernel(between * on(rbf_kernel(), 1)))), "kronecker")
-  expect_identical(solver_for(grid, between * (on(matern12_kernel() + linear_kernel(), 2)) + constant_kernel()), "state_space")
-  expect_identical(solver_for(grid, between * on(rbf_kernel(), 1) + between * on(rbf_kernel(), 2)), "dense")
-  expect_identical(solver_for(cbind(runif(800), runif(800), 1:4), between * on(rbf_kernel(), 1:2)), "dense")
+  expect_identical(
+    solver_for(
+      grid,
+      product_kernel(on(rbf_kernel(), 2), sum_kernel(between * on(rbf_kernel(), 1)))
+    ),
+    "kronecker"
+  )
+  expect_identical(
+    solver_for(grid, between * (on(matern12_kernel() + linear_kernel(), 2)) + constant_kernel()),
+    "state_space"
+  )
+  expect_identical(
+    solver_for(grid, between * on(rbf_kernel(), 1) + between * on(rbf_kernel(), 2)),
+    "dense"
+  )
+  expect_identical(
+    solver_for(cbind(runif(800), runif(800), 1:4), between * on(rbf_kernel(), 1:2)),
+    "dense"
+  )
   expect_identical(solver_for(matrix(runif(24000), 12000), matern12_kernel()), "vecchia")
 })
 
 test_that("a solver that does not apply says why", {
   expect_refusal(f_matrix_fit(solver = "state_space"), "rbf")
-  expect_refusal(solver_for(diag(2), matern32_kernel(), solver = "state_space"), "more than one input")
+  expect_refusal(
+    solver_for(diag(2), matern32_kernel(), solver = "state_space"),
+    "more than one input"
+  )
   expect_refusal(f_matrix_fit(solver = "kronecker", known_variance = 1:3), "known_variance")
   expect_refusal(f_matrix_fit(f_x[c(1, 1, 3), ], solver = "kronecker"), "replicates")
-  expect_refusal(solver_for(f_x, f_kernel() + f_kernel(), solver = "kronecker"), "more than one term")
+  expect_refusal(
+    solver_for(f_x, f_kernel() + f_kernel(), solver = "kronecker"),
+    "more than one term"
+  )
   for (solver in c("kronecker", "vecchia")) {
-    expect_refusal(gp_fit(1:3, 1:3, rbf_kernel(), poisson_likelihood(), solver = solver), "Gaussian")
+    expect_refusal(
+      gp_fit(1:3, 1:3, rbf_kernel(), poisson_likelihood(), solver = solver),
+      "Gaussian"
+    )
   }
 })
 
@@ -30,14 +54,27 @@ test_that("a job that cannot fit in memory is refused, with the way out", {
   x <- cbind(seq_len(1e5), 0)
   expect_refusal(solver_for(x, rbf_kernel(), solver = "dense"), "80 GB.*\n.*vecchia.*memory_limit")
   expect_refusal(gp_fit(x, rep(1:2, 5e4), rbf_kernel(), poisson_likelihood()), "80 GB")
-  expect_refusal(solver_for(x[1:500, ], rbf_kernel(), solver = "dense", control = coregp_control(memory_limit = 1e6)), "1 MB")
+  expect_refusal(
+    solver_for(
+      x[1:500, ],
+      rbf_kernel(),
+      solver = "dense",
+      control = coregp_control(memory_limit = 1e6)
+    ),
+    "1 MB"
+  )
 })
 
 test_that("every method works on a series far too long for a dense matrix", {
   withr::local_seed(2)
   data <- data.frame(t = 1:40000, a = cumsum(rnorm(40000)))
   data$b <- data$a + rnorm(40000)
-  fit <- coregp(cbind(a, b) ~ t, data, kernel = matern12_kernel(), control = coregp_control(memory_limit = 1e8))
+  fit <- coregp(
+    cbind(a, b) ~ t,
+    data,
+    kernel = matern12_kernel(),
+    control = coregp_control(memory_limit = 1e8)
+  )
   expect_identical(fit$solver, "state_space")
   expect_digits(noise_variance(fit), c(0, 1), 1)
   expect_digits(cross_validate(fit, "site")$scores$coverage, c(0.95, 0.95), 2)
@@ -50,7 +87,11 @@ test_that("every method works on a series far too long for a dense matrix", {
 test_that("Vecchia's approximation is close, and says that it is one", {
   withr::local_seed(3)
   x <- cbind(matrix(runif(1600), 800), rep(1:2, c(770, 30)))
-  kernel <- icm(matern32_kernel(length_scale = 0.15), coregionalization_kernel(2, 1, c(1, 1), 0.2), 1:2)
+  kernel <- icm(
+    matern32_kernel(length_scale = 0.15),
+    coregionalization_kernel(2, 1, c(1, 1), 0.2),
+    1:2
+  )
   y <- draw_from(oracle_kernel(kernel, x) + diag(0.05, 800))
   exact <- gp_fit(x, y, kernel, solver = "dense")
   fit <- gp_fit(x, y, kernel, solver = "vecchia", control = coregp_control(neighbours = 20))

@@ -153,7 +153,8 @@ Stack CellGrid::spread(const ConstMatrixView& values) const {
   parallel_for(n_outputs_, flops_of(units_.size(), values.rows(), 1), [&](const Index p, int) {
     const auto own = values.middleCols(first_missing_[p], n_missing(p));
     if (own.isZero(0)) return;
-    add_product(1, units_.middleCols(first_missing_[p], n_missing(p)), transposed(own), stack.block(p));
+    add_product(1, units_.middleCols(first_missing_[p], n_missing(p)), transposed(own),
+                stack.block(p));
   });
   return stack;
 }

@@ -60,7 +60,8 @@ class KroneckerSolver final : public Solver {
     const auto add = [&](Stack vectors) {
       const Stack smoothed(systems.times_kernel(vectors.blocks), n_outputs());
       parallel_for(2, flops_of(vectors.blocks.size(), n_outputs(), 1), [&](const Index which, int) {
-        add_product(1, transposed(vectors.flat()), (which == 0 ? smoothed : std::as_const(vectors)).flat(),
+        add_product(1, transposed(vectors.flat()),
+                    (which == 0 ? smoothed : std::as_const(vectors)).flat(),
                     which == 0 ? by_b : by_sigma);
       });
       for (Index j = 0; j < n_outputs(); ++j) vectors.block(j) *= std::sqrt(grid_.c()[j]);
@@ -76,7 +77,7 @@ class KroneckerSolver final : public Solver {
     systems.subtract_inverses(by_k);
     const Matrix& u = grid_.rotation();
     Gradient result = chain(by_k, 0.5 * product(u, product(by_b, transposed(u))),
-                 0.5 * product(u, product(by_sigma, transposed(u))));
+                            0.5 * product(u, product(by_sigma, transposed(u))));
     if (free.count > 0) result.curvature = curvature(mix.col(0), free);
     return result;
   }
@@ -87,7 +88,8 @@ class KroneckerSolver final : public Solver {
     const Matrix full = product(grid_.systems().inverse_diagonals(),
                                 transposed(Matrix(grid_.rotation().cwiseAbs2())));
     Vector result(points().size());
-    for (Index i = 0; i < result.size(); ++i) result[i] = full(points().site[i], points().output[i]);
+    for (Index i = 0; i < result.size(); ++i)
+      result[i] = full(points().site[i], points().output[i]);
     grid_.for_each_correction(
         [&](const Stack& z) { result -= grid_.leave(z).rowwise().squaredNorm(); });
     return result;
@@ -176,8 +178,8 @@ class KroneckerSolver final : public Solver {
     Matrix sigma = Matrix::Zero(n_outputs(), n_outputs());
     for (Index p = 0; p < n_outputs(); ++p) {
       // An output with no data may have any noise.
-      sigma(p, p) = first_point_[p] < 0 ? b(p, p) * k(0, 0) + 1e-100
-                                        : system().noise[first_point_[p]];
+      sigma(p, p) =
+          first_point_[p] < 0 ? b(p, p) * k(0, 0) + 1e-100 : system().noise[first_point_[p]];
     }
     for (Index q = 0; q < length(structure_.terms); ++q) {
       if (q != main_) sigma += nugget_variance(q) * covariance.b[q];
@@ -194,8 +196,8 @@ class KroneckerSolver final : public Solver {
     const Points cells = full_grid(n_sites(), n_outputs());
     FreeParameters cell_free{free.count, free.position, {}};
     for (const Index p : cells.output) {
-      cell_free.noise_position.push_back(first_point_[p] < 0 ? -1
-                                                             : free.noise_position[first_point_[p]]);
+      cell_free.noise_position.push_back(
+          first_point_[p] < 0 ? -1 : free.noise_position[first_point_[p]]);
     }
     Directions directions(covariance, cells, cell_free);
     const Stack alpha = combined(mix);
@@ -245,12 +247,13 @@ class KroneckerSolver final : public Solver {
     const Covariance& covariance = system().covariance;
     Gradient result{CovarianceGradient(covariance), Vector::Zero(points().size()), {}};
     result.covariance.b[main_] = by_b;
-    result.covariance.parameters = contract_kernel(structure_.terms[main_].input,
-                                                   covariance.parameters, points().sites, by_k);
+    result.covariance.parameters =
+        contract_kernel(structure_.terms[main_].input, covariance.parameters, points().sites, by_k);
     for (Index q = 0; q < length(structure_.terms); ++q) {
       if (q == main_) continue;
       result.covariance.b[q] = nugget_variance(q) * by_sigma;
-      const Matrix weight = Matrix::Constant(1, 1, 2 * by_sigma.cwiseProduct(covariance.b[q]).sum());
+      const Matrix weight =
+          Matrix::Constant(1, 1, 2 * by_sigma.cwiseProduct(covariance.b[q]).sum());
       result.covariance.parameters += contract_kernel(
           structure_.terms[q].input, covariance.parameters, points().sites.topRows(1), weight);
     }
@@ -322,7 +325,8 @@ const char* obstacle_to(const Workload& workload) {
   const Indices& columns = structure.site_columns;
   if (workload.has_sites) return "it needs Gaussian, uncensored outputs";
   if (workload.has_known_variance) return "`known_variance` gives each value its own noise";
-  if (smooth_terms(structure).size() > 1) return "the kernel has more than one term besides nuggets";
+  if (smooth_terms(structure).size() > 1)
+    return "the kernel has more than one term besides nuggets";
   if (std::binary_search(columns.begin(), columns.end(), structure.output_column)) {
     return "the input kernel differs between outputs, as it does with delays";
   }

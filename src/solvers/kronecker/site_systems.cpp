@@ -111,8 +111,8 @@ class FactoredSystems final : public SiteSystems {
     for (Index j = 0; j < c_.size(); ++j) {
       const Matrix& inverse = inverses()[j];
       for (Index s = 0; s < size(); ++s) {
-        result(j, 0) += 2 * routines().dot(size() - s, &inverse(s, s), &k_(s, s)) -
-                        inverse(s, s) * k_(s, s);
+        result(j, 0) +=
+            2 * routines().dot(size() - s, &inverse(s, s), &k_(s, s)) - inverse(s, s) * k_(s, s);
       }
       result(j, 1) = inverse.trace();
     }

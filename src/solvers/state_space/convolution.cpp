@@ -47,7 +47,8 @@ void Convolution::advance(const Index k, const double step, Sums& sums) {
         x[3 * stride] = shift[0] * x[3 * stride] + shift[1] * x[2 * stride] + shift[2] * x[stride] +
                         shift[3] * x[0];
       }
-      if (moments > 2) x[2 * stride] = shift[0] * x[2 * stride] + shift[1] * x[stride] + shift[2] * x[0];
+      if (moments > 2)
+        x[2 * stride] = shift[0] * x[2 * stride] + shift[1] * x[stride] + shift[2] * x[0];
       x[stride] = shift[0] * x[stride] + shift[1] * x[0];
       x[0] *= shift[0];
     }

@@ -77,7 +77,8 @@ std::vector<Component> Form::expand(const KernelSpec& spec) {
 }
 
 Component Form::leaf(const KernelSpec& spec) {
-  static const std::map<std::string, Index> orders{{"matern12", 1}, {"matern32", 2}, {"matern52", 3}};
+  static const std::map<std::string, Index> orders{
+      {"matern12", 1}, {"matern32", 2}, {"matern52", 3}};
   Component component;
   component.variances = {spec.offset};
   if (spec.type == "constant") return component;
@@ -104,7 +105,9 @@ Component Form::leaf(const KernelSpec& spec) {
 
 Component Form::multiply(Component a, const Component& b) {
   if (is_constant(a) && !is_constant(b)) return multiply(b, a);
-  const auto is_cycle = [](const Component& c) { return c.kind == Kind::constant && c.period >= 0; };
+  const auto is_cycle = [](const Component& c) {
+    return c.kind == Kind::constant && c.period >= 0;
+  };
   if (is_cycle(a) && b.kind == Kind::matern) return multiply(b, a);
   if (a.kind == Kind::matern && a.period < 0 && is_cycle(b) && a.is_delayed == b.is_delayed) {
     a.period = b.period;

@@ -23,7 +23,8 @@ std::vector<Matrix> linked_blocks(const Links& links, const Membership& membersh
     if (own.places.empty()) own.vectors.resize(link.gain.size(), block.rows());
     block(place, place) = link.own;
     for (Index a = 0; a < length(own.places); ++a) {
-      block(own.places[a], place) = block(place, own.places[a]) = link.readout.dot(own.vectors.col(a));
+      block(own.places[a], place) = block(place, own.places[a]) =
+          link.readout.dot(own.vectors.col(a));
     }
     for (auto& entry : open) {
       MatrixView met = entry.second.vectors.leftCols(length(entry.second.places));

@@ -1,8 +1,8 @@
 // Posterior covariances between distant events, without a matrix over the events in between.
 //
-// Give each marked event i a vector that starts as its `gain`, and is multiplied by the `transfer` of
-// each later marked event. The entry for a later marked j is its `readout` times that vector, as it
-// stood at the mark before j.
+// Give each marked event i a vector that starts as its `gain`, and is multiplied by the `transfer`
+// of each later marked event. The entry for a later marked j is its `readout` times that vector, as
+// it stood at the mark before j.
 #pragma once
 
 #include <functional>

@@ -2,9 +2,9 @@
 // pointers cross this boundary.
 //
 // The state has a block per component, each block has slots, and each slot has an entry per output.
-// A Matérn component of order b is a cascade of b first-order filters, x_0 driven by white noise and
-// x_(a+1) by x_a, whose last slot is observed. A cycle doubles the slots and rotates one half into
-// the other.
+// A Matérn component of order b is a cascade of b first-order filters, x_0 driven by white noise
+// and x_(a+1) by x_a, whose last slot is observed. A cycle doubles the slots and rotates one half
+// into the other.
 #pragma once
 
 #include "linalg/routines.h"

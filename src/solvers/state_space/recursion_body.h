@@ -39,8 +39,9 @@ class Filter {
     }
     for (Size e = events.count - 1; e >= 0; --e) {
       const Event& event = events.data[e];
-      out.explained[e] = filter.reverse_update(
-          event, filter.page(tape, e), out.pull == nullptr ? nullptr : out.pull + e * filter.rows());
+      out.explained[e] =
+          filter.reverse_update(event, filter.page(tape, e),
+                                out.pull == nullptr ? nullptr : out.pull + e * filter.rows());
       if (record != nullptr) out.by_step[e] = 0;
       if (event.step < 0) continue;
       filter.set_step(event.step);
@@ -181,7 +182,8 @@ class Filter {
     }
   }
 
-  // With k = P h and w = N k: r += h (v - k' r) / s, and N += h h' (s + k' w) / s² - (h w' + w h') / s.
+  // With k = P h and w = N k: r += h (v - k' r) / s, and N += h h' (s + k' w) / s² - (h w' + w h')
+  // / s.
   COREGP_INLINE double reverse_update(const Event& event, const Tape& page, double* pull) {
     double local[Rows > 0 ? Rows : 1];
     double* const w = Rows > 0 ? local : work_.data() + rows();
@@ -273,7 +275,8 @@ class Filter {
       for (Size j = 0; j < d; ++j) {
         const double factor = column[j];
         COREGP_EACH_PACK(i, rows()) {
-          at(twice_m + j * rows() + i) = sign * at(source + j * rows() + i) + factor * at(column + i);
+          at(twice_m + j * rows() + i) =
+              sign * at(source + j * rows() + i) + factor * at(column + i);
         }
       }
       source = twice_m;
@@ -313,7 +316,8 @@ class Filter {
       for (Size j = first + i; j < first + chain_.n_outputs * rows(); j += rows()) {
         sum += at(work_.data() + j) * at(chain_.b + j);
       }
-      total += (Transition::intensity(block.order) / 2) * sum * at(chain_.masks + slot * rows() + i);
+      total +=
+          (Transition::intensity(block.order) / 2) * sum * at(chain_.masks + slot * rows() + i);
     }
   }
 

@@ -71,7 +71,8 @@ class StateSpaceSolver final : public Solver {
       for (Index e = 0, i = timeline_.first(reversed(k)); e < pass.size(); ++e, ++i) {
         const double precision = pass.precision(e);
         double squares = -pass.explained[e];
-        for (Index c = 0; c < mix.cols(); ++c) squares += pass.innovation(c, e) * pass.innovation(c, e);
+        for (Index c = 0; c < mix.cols(); ++c)
+          squares += pass.innovation(c, e) * pass.innovation(c, e);
         by_noise[timeline_.order()[i]] = 0.5 * precision * (precision * squares - 1);
         if (free.count > 0) alpha[i] = precision * pass.innovation(0, e);
         if (form_.delays < 0 || i == 0) continue;
@@ -344,7 +345,8 @@ Cost state_space_cost(const Workload& workload) {
   const auto c = static_cast<double>(workload.n_columns);
   const double m = static_cast<double>(workload.n_parameters) + c;
   return {form.obstacle,
-          n * (8000 + 40 * d * d + 2 * m * m + 10 * d * m + 200 * m) + sites * d * (d * (100 + 4 * c) + 20 * m),
+          n * (8000 + 40 * d * d + 2 * m * m + 10 * d * m + 200 * m) +
+              sites * d * (d * (100 + 4 * c) + 20 * m),
           8 * (n * (12 + 3 * c) + 4 * std::sqrt(n) * d * (d + m))};
 }
 

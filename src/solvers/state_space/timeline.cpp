@@ -15,7 +15,10 @@ constexpr Index kValuesPerSegment = 1 << 16;
 }  // namespace
 
 Timeline::Timeline(const Form& form, const Structure& structure, const Points& points)
-    : form_(form), structure_(structure), points_(points), delays_(Vector::Zero(structure.n_outputs)) {}
+    : form_(form),
+      structure_(structure),
+      points_(points),
+      delays_(Vector::Zero(structure.n_outputs)) {}
 
 void Timeline::set_delays(const Vector& parameters) {
   const Vector delays =
@@ -37,7 +40,8 @@ void Timeline::arrange() {
   for (Index i = 0; i < n; ++i) {
     const Stop previous = training(std::max<Index>(0, i - 1));
     events_[i] = event_at(training(i), i == 0 ? nullptr : &previous);
-    if (events_[i].step >= 0 && i - first_.back() >= std::max<Index>(1, target)) first_.push_back(i);
+    if (events_[i].step >= 0 && i - first_.back() >= std::max<Index>(1, target))
+      first_.push_back(i);
   }
   first_.push_back(n);
 }
@@ -86,7 +90,9 @@ std::vector<Timeline::Arrivals> Timeline::place(const Points& at) const {
   std::vector<Arrivals> result;
   auto end = first_.begin() + 1;
   for (const Index i : sorted(at)) {
-    const auto is_before = [&](const Index stop) { return compare(training(stop - 1), {&at, i}) < 0; };
+    const auto is_before = [&](const Index stop) {
+      return compare(training(stop - 1), {&at, i}) < 0;
+    };
     if (is_before(*end)) end = std::partition_point(end, first_.end() - 1, is_before);
     const Index segment = end - first_.begin() - 1;
     if (result.empty() || result.back().segment != segment) result.push_back({segment, {}});

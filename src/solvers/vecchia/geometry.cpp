@@ -24,7 +24,8 @@ Geometry::Geometry(const Covariance& covariance, const Points& training) {
   for (const Index column : structure.site_columns) {
     if (rates[column] >= 0 || structure.site_columns.size() == 1) columns_.push_back(column);
   }
-  if (columns_.empty()) columns_.push_back(structure.site_columns.empty() ? 0 : structure.site_columns[0]);
+  if (columns_.empty())
+    columns_.push_back(structure.site_columns.empty() ? 0 : structure.site_columns[0]);
   rates_.resize(length(columns_));
   origins_.resize(length(columns_));
   for (Index d = 0; d < length(columns_); ++d) {
@@ -35,7 +36,8 @@ Geometry::Geometry(const Covariance& covariance, const Points& training) {
   }
   const Vector inverse_sd = total.diagonal().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
   // The floor lets a fit discover a correlation that its start does not have.
-  affinity_ = (inverse_sd.asDiagonal() * total * inverse_sd.asDiagonal()).cwiseAbs2().cwiseMax(0.05);
+  affinity_ = (inverse_sd.asDiagonal() * total * inverse_sd.asDiagonal()).cwiseAbs2();
+  affinity_ = (affinity_.array() > 0.05).select(affinity_.cwiseMin(1), 0.05);
 }
 
 // A rate stays -1 for a column that only nuggets and outputs read, and 0 if it has no length scale.
@@ -51,7 +53,8 @@ void Geometry::read(const KernelSpec& spec, const Vector& parameters, Vector& ra
   const bool is_radial = !spec.scale_of_column.empty() && spec.type != "periodic";
   for (Index d = 0; d < length(spec.columns); ++d) {
     double& rate = rates[spec.columns[d]];
-    rate = std::max(rate, is_radial ? 1 / parameters[spec.offset + 1 + spec.scale_of_column[d]] : 0);
+    rate =
+        std::max(rate, is_radial ? 1 / parameters[spec.offset + 1 + spec.scale_of_column[d]] : 0);
   }
 }
 
@@ -62,7 +65,7 @@ Matrix Geometry::coordinates(const Points& points) const {
     for (Index d = 0; d < result.rows(); ++d) {
       const double delay = columns_[d] == delayed_column_ && p < delays_.size() ? delays_[p] : 0;
       const double scaled = (points.sites(s, columns_[d]) - origins_[d] - delay) * rates_[d];
-      result(d, s) = std::clamp(scaled, -1e100, 1e100);
+      result(d, s) = std::isnan(scaled) ? 0 : std::clamp(scaled, -1e100, 1e100);
     }
   }
   return result;

@@ -27,7 +27,8 @@ Neighbours::Neighbours(const Geometry& geometry, const Points& points, const Ind
   for (const Index p : points.output) ++counts[p];
   const double most = *std::max_element(counts.begin(), counts.end());
   for (const double count : counts) {
-    tiers_.push_back(static_cast<Index>(std::log(most / std::max(count, 1.0)) / std::log(kTierRatio)));
+    tiers_.push_back(
+        static_cast<Index>(std::log(most / std::max(count, 1.0)) / std::log(kTierRatio)));
   }
   for (Index tier = 0; length(order_) < points.size(); ++tier) {
     Indices sites;
@@ -81,7 +82,8 @@ void Neighbours::append(const Index output, const Query& query, Positions& resul
   const Positions& own = positions_[output];
   thread_local Indices found;
   searches_[output].find(query.coordinates, query.count,
-                         std::lower_bound(own.begin(), own.end(), query.limit) - own.begin(), found);
+                         std::lower_bound(own.begin(), own.end(), query.limit) - own.begin(),
+                         found);
   for (const Index k : found) result.push_back(own[k]);
 }
 
@@ -105,7 +107,8 @@ Positions Neighbours::search(const Query& query, Positions& nearest) const {
         static_cast<double>(positions_[q].size()) / static_cast<double>(positions_[lead].size());
     const Index companions = std::min(kMostCompanions, static_cast<Index>(std::sqrt(ratio)));
     for (Index k = 0; k < n_lead; ++k) {
-      append(q, {coordinates_at(result[k]), {}, (companions + n_denser - 1) / n_denser, query.limit},
+      append(q,
+             {coordinates_at(result[k]), {}, (companions + n_denser - 1) / n_denser, query.limit},
              result);
     }
   }
@@ -122,7 +125,8 @@ Positions Neighbours::of_unit(const Index unit, const Index count, Positions& ne
   }
   Positions result = search(query, nearest);
   result.reserve(result.size() + first(unit + 1) - first(unit));
-  for (Index k = first(unit); k < first(unit + 1); ++k) result.push_back(static_cast<std::int32_t>(k));
+  for (Index k = first(unit); k < first(unit + 1); ++k)
+    result.push_back(static_cast<std::int32_t>(k));
   return result;
 }
 

@@ -1,8 +1,8 @@
 // An order of a set of points, and the choice of neighbours among them.
 //
-// Outputs with far fewer values than others come last, so that they can condition on the final, close
-// neighbours of the dense outputs. A unit is the points of one site that are consecutive in that
-// order; they share their neighbours.
+// Outputs with far fewer values than others come last, so that they can condition on the final,
+// close neighbours of the dense outputs. A unit is the points of one site that are consecutive in
+// that order; they share their neighbours.
 #pragma once
 
 #include <cstdint>

@@ -12,8 +12,10 @@ Sequential::Sequential(const Training& training, const Points& at, const Vector&
     : conditionals_(at.size()) {
   const Covariance& covariance = training.system.covariance;
   const Neighbours among_new(training.geometry, at, covariance.structure->n_outputs);
-  const bool is_complete = training.count + 1 >= training.points.size();
-  const std::vector<Block> blocks = make_blocks(among_new, is_complete ? at.size() : training.count);
+  // With all the data as neighbours the draws are exact, while that is affordable.
+  const bool is_complete = training.count + 1 >= training.points.size() && at.size() <= 2000;
+  const std::vector<Block> blocks =
+      make_blocks(among_new, is_complete ? at.size() : training.count);
   const Matrix coordinates = training.geometry.coordinates(at);
   order_ = among_new.order();
 
@@ -62,7 +64,8 @@ Matrix Sequential::colour(const Matrix& draws) const {
       const Conditional& conditional = conditionals_[i];
       result.col(i).segment(start, size) *= conditional.sd;
       for (Index k = 0; k < length(conditional.parents); ++k) {
-        axpy(size, conditional.weights[k], &result(start, conditional.parents[k]), &result(start, i));
+        axpy(size, conditional.weights[k], &result(start, conditional.parents[k]),
+             &result(start, i));
       }
     }
   });

@@ -19,7 +19,9 @@ constexpr Index kPredictionFactor = 3;
 class VecchiaSolver final : public Solver {
  public:
   explicit VecchiaSolver(const Workload& workload)
-      : Solver(workload.points), n_outputs_(workload.structure.n_outputs), count_(workload.neighbours) {}
+      : Solver(workload.points),
+        n_outputs_(workload.structure.n_outputs),
+        count_(workload.neighbours) {}
 
   void adapt(const Covariance& covariance, const Index neighbours) override {
     neighbours_.reset();
