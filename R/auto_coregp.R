@@ -1,11 +1,13 @@
 #' Choose a model and fit it
 #'
-#' Searches step by step for the model with the lowest AIC, using the training
-#' data alone, and returns it fitted. The AIC estimates how well a model predicts
-#' new data, as leaving one out would.
+#' Searches step by step for the model with the lowest score, using the training
+#' data alone, and returns it fitted. The score is the AIC, which estimates how
+#' well a model predicts new data. A column of `W` is the best of many
+#' directions, which the AIC does not allow for, so each column after the first
+#' adds a further 2 for each output.
 #'
 #' It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-#' keeps any change that lowers the AIC: the transforms, each term's smoothness,
+#' keeps any change that lowers the score: the transforms, each term's smoothness,
 #' the rank (0 makes the outputs independent), shared or separate length scales
 #' for the inputs, a correlated nugget, delays, the number of terms, cycles that
 #' the periodogram suggests, a separate process for each output, and a zero mean
@@ -27,7 +29,7 @@
 #' @param trace Logical. Whether to report what was tried and why the winner won.
 #' @return A `coregp` fit. Its field `search` is a data frame with a row for each
 #'   model tried: its `step`, the `aspect` varied, the `model`, `logLik`, `df`,
-#'   `AIC`, `seconds`, `status`, and whether it was `chosen`.
+#'   `score`, `seconds`, `status`, and whether it was `chosen`.
 #' @examples
 #' fit <- auto_coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
 #' plot(fit)
@@ -56,7 +58,7 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
   fit
 }
 
-# A smaller fall in the AIC is not worth a step.
+# A smaller fall in the score is not worth a step.
 least_gain <- 0.5
 
 # Every argument of coregp(), with its default where the caller gave none.
@@ -119,8 +121,8 @@ stepwise_search <- function(space, deadline) {
         }
       }
       tried <- c(tried, results)
-      scores <- vapply(results, function(one) one$AIC, 1)
-      if (!any(scores < best$AIC - least_gain, na.rm = TRUE)) {
+      scores <- vapply(results, function(one) one$score, 1)
+      if (!any(scores < best$score - least_gain, na.rm = TRUE)) {
         break
       }
       best <- results[[which.min(scores)]]
@@ -142,7 +144,7 @@ try_design <- function(task, settings, space, deadline) {
     model = describe_design(task$design, space),
     logLik = NA_real_,
     df = NA_real_,
-    AIC = NA_real_,
+    score = NA_real_,
     status = "out of time"
   )
   attempt <- function() {
@@ -154,7 +156,7 @@ try_design <- function(task, settings, space, deadline) {
     list(
       logLik = as.double(value),
       df = as.double(attr(value, "df")),
-      AIC = stats::AIC(value),
+      score = stats::AIC(value) + column_penalty(task$design, space),
       status = if (fit$converged) "converged" else "not converged",
       values = start_values(fit, fit$parameters$label)
     )
@@ -170,23 +172,28 @@ try_design <- function(task, settings, space, deadline) {
   c(result, seconds = as.double(Sys.time() - began, units = "secs"))
 }
 
+column_penalty <- function(design, space) {
+  columns <- if (space$has_rank) sum(vapply(design$terms, function(term) term$rank, 1L)) else 0
+  2 * length(space$outputs) * max(columns - 1, 0)
+}
+
 search_table <- function(search) {
-  fields <- c("step", "aspect", "model", "logLik", "df", "AIC", "seconds", "status")
+  fields <- c("step", "aspect", "model", "logLik", "df", "score", "seconds", "status")
   table <- new_table(bind_tables(lapply(search$tried, `[`, fields)))
   table$chosen <- table$model == search$best$model
   table
 }
 
 search_report <- function(table, is_complete) {
-  leader <- cummin(ifelse(is.na(table$AIC), Inf, table$AIC))
+  leader <- cummin(ifelse(is.na(table$score), Inf, table$score))
   is_last <- !duplicated(table$step, fromLast = TRUE)
-  is_kept <- !is.na(table$AIC) &
-    table$AIC == leader[is_last][table$step + 1L] &
-    table$AIC < c(Inf, leader[is_last])[table$step + 1L] - least_gain
-  score <- ifelse(is.na(table$AIC), "", sprintf("%.1f", table$AIC))
+  is_kept <- !is.na(table$score) &
+    table$score == leader[is_last][table$step + 1L] &
+    table$score < c(Inf, leader[is_last])[table$step + 1L] - least_gain
+  shown <- ifelse(is.na(table$score), "", sprintf("%.1f", table$score))
   note <- ifelse(table$status == "converged", "", paste0(" [", table$status, "]"))
   kept <- table[is_kept, ]
-  rivals <- table[!table$chosen & !is.na(table$AIC), ]
+  rivals <- table[!table$chosen & !is.na(table$score), ]
   c(
     sprintf(
       "Tried %s%s; * marks each that was kept.",
@@ -195,17 +202,17 @@ search_report <- function(table, is_complete) {
     ),
     paste0(
       ifelse(c(FALSE, is_kept), "* ", "  "),
-      format(c("AIC", score), justify = "right"),
+      format(c("score", shown), justify = "right"),
       "  ",
       c("model", paste0(table$model, note))
     ),
     paste("Chose:", table$model[table$chosen]),
-    sprintf("  Changing the %s lowered the AIC by %.1f.", kept$aspect[-1], -diff(kept$AIC)),
+    sprintf("  Changing the %s lowered the score by %.1f.", kept$aspect[-1], -diff(kept$score)),
     if (nrow(rivals) > 0) {
       sprintf(
         "  The runner-up is %.1f behind: %s",
-        max(0, min(rivals$AIC) - table$AIC[table$chosen]),
-        rivals$model[which.min(rivals$AIC)]
+        max(0, min(rivals$score) - table$score[table$chosen]),
+        rivals$model[which.min(rivals$score)]
       )
     }
   )

@@ -8,7 +8,8 @@
 #'   it beyond rounding.
 #' @param max_iterations Integer. The most steps from each start.
 #' @param tolerance Number. A fit has converged once a full Newton step is
-#'   predicted to raise the log-likelihood by less than this.
+#'   predicted to raise the log-likelihood by less than this. A large Vecchia
+#'   fit stops at 0.001, since its approximation matters more.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
 #'   takes up to 16 for a small problem, and one for a large one.

@@ -119,8 +119,9 @@ trend_values <- function(own, data, rows, argument) {
     }
     frame[[name]] <- factor(text, own$levels[[name]])
   }
+  design <- stats::model.matrix(own$terms, frame, own$contrasts)
   values <- list(
-    covariates = unname(stats::model.matrix(own$terms, frame, own$contrasts)[,, drop = FALSE]),
+    covariates = matrix(design, nrow(design)),
     offset = as.vector(stats::model.offset(frame))
   )
   where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])

@@ -134,8 +134,9 @@ with_excluded <- function(fit, values) {
 
 #' @rdname coregp-methods
 #' @export
+# nolint start: object_name_linter.
 update.coregp <- function(object, formula., ...) {
-  # nolint: object_name_linter.
+  # nolint end
   fit <- check_fit(object, "object")
   changes <- list(...)
   if (length(changes) > 0 && !rlang::is_named(changes)) {

@@ -4,6 +4,9 @@ suggestion <- function(name, known) {
   if (length(known) == 0 || is.na(name)) {
     return(NULL)
   }
+  if (length(known) == 1 && grepl(name, known, fixed = TRUE) && nchar(known) > nchar(name) + 4) {
+    return(sprintf("The only one is %s. If that came from a file, check its `sep`.", quoted(known)))
+  }
   distance <- utils::adist(substr(name, 1, 200), known, ignore.case = TRUE)
   sprintf("Did you mean %s?", quoted(known[which.min(distance)]))
 }

@@ -85,12 +85,8 @@ plot.coregp_cv <- function(x, outputs = NULL, ...) {
     c(TRUE, FALSE),
     c("inside", "outside")
   )
-  levels(table$output) <- sprintf(
-    "%s\nRMSE %s, %.0f%% inside",
-    scores$output,
-    format_each(scores$rmse, 2),
-    100 * scores$coverage
-  )
+  inside <- if (nrow(scores) <= 9) sprintf(", %.0f%% inside", 100 * scores$coverage)
+  levels(table$output) <- paste0(scores$output, "\nRMSE ", format_each(scores$rmse, 2), inside)
   ggplot2::ggplot(table[order(table$inside), ], ggplot2::aes(.data$centre, .data$observed)) +
     ggplot2::geom_linerange(
       ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
@@ -120,12 +116,13 @@ colours <- c(blue = "#0072B2", sky = "#56B4E9", vermilion = "#D55E00")
 interval_title <- function(level) sprintf("%s%% interval", format(100 * level))
 
 plot_theme <- function() {
-  ggplot2::theme_minimal() +
+  theme <- ggplot2::theme_minimal() +
     ggplot2::theme(
       panel.grid.minor = ggplot2::element_blank(),
       legend.position = "bottom",
       plot.background = ggplot2::element_rect(fill = "white", colour = NA)
     )
+  list(theme, ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)))
 }
 
 # At most `most` evenly spread rows of each output.

@@ -31,7 +31,7 @@ plot_fit <- function(fit, newdata, view) {
     return(plot_slices(fit, known, view))
   }
   grid <- if (is.null(newdata)) {
-    do.call(expand.grid, lapply(known, span, c(500, 70)[length(inputs)]))
+    do.call(expand.grid, lapply(known, span, c(1000, 70)[length(inputs)]))
   }
   predicted <- plot_predictions(fit, newdata %||% as_newdata(fit, grid), view)
   if (length(inputs) == 1) {
@@ -133,7 +133,7 @@ plot_curves <- function(predicted, data, view) {
     ggplot2::geom_point(
       ggplot2::aes(y = .data$.value, shape = .data$censored),
       data,
-      size = if (is_dense) 0.3 else 1,
+      size = if (is_dense) 0.3 else 1.4,
       colour = "grey25",
       alpha = 0.7,
       show.legend = any(data$censored)

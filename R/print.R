@@ -20,7 +20,7 @@ print.coregp <- function(x, ...) {
   if (!is.null(fit$search)) {
     cli::cat_line(c(
       "",
-      sprintf("Chosen by AIC from %s; see $search.", counted(nrow(fit$search), "model"))
+      sprintf("Chosen from %s; see $search.", counted(nrow(fit$search), "model"))
     ))
   }
   invisible(x)

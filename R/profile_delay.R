@@ -6,8 +6,9 @@ profiled_delays <- function(fit) {
   }
 }
 
-# The range of delay k over which the likelihood, maximized over the smooth parameters, stays within
-# the chi-squared bound.
+# The range of delay k over which the likelihood, maximized over the smooth parameters, stays near
+# its maximum. With corners, the log ratio behaves as a two-sided Brownian motion with drift,
+# whose maximum has the cdf (1 - exp(-x))², and a chi-squared bound would be too tight.
 profile_interval <- function(fit, k, level) {
   key <- list(engine_key(fit), level)
   if (!identical(cache$profile_key, key)) {
@@ -29,8 +30,7 @@ profile_delay <- function(fit, k, level) {
   fit$control[c("max_iterations", "tolerance")] <- list(20L, 1e-2)
   search <- search_job(engine, fit, 1L)$search
   is_inside <- function(delay) {
-    2 * (fit$state$value - search(list(replace(values, k, delay)), smooth)$value) <
-      stats::qchisq(level, 1)
+    fit$state$value - search(list(replace(values, k, delay)), smooth)$value < -log1p(-sqrt(level))
   }
   spacing <- delay_spacing(kernel_spec(fit$kernel, fit$model$observations$x), fit$model)
   vapply(

@@ -6,7 +6,7 @@ with_term <- function(design, k, ...) {
 }
 
 plus_term <- function(design, type, rank = NULL, ...) {
-  rank <- rank %||% min(2L, max(0L, vapply(design$terms, function(term) term$rank, 1L)))
+  rank <- rank %||% min(1L, max(0L, vapply(design$terms, function(term) term$rank, 1L)))
   design$terms <- c(design$terms, list(list(type = type, rank = rank, ...)))
   design
 }

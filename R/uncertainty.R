@@ -66,7 +66,7 @@ correlation_interval <- function(estimate, se, level) {
   step <- stats::qnorm((1 + level) / 2) * se * squeeze / sin(inner)
   step[which(se == 0)] <- 0
   ends <- 2 * atan(tan(inner / 2) * exp(cbind(step, -step))) / squeeze - shift
-  ends <- cos(pmin(pmax(ends, 0), pi))
+  ends <- unname(cos(pmin(pmax(ends, 0), pi)))
   cbind(pmin(ends[, 1], estimate), pmax(ends[, 2], estimate))
 }
 

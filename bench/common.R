@@ -75,6 +75,8 @@ draw_exact <- function(kernel, x) {
   drop(rnorm(nrow(x)) %*% chol(evaluate_kernel(kernel, x) + diag(1e-9, nrow(x))))
 }
 
+long <- function(x, y) data.frame(x = x[, seq_len(ncol(x) - 1)], output = x[, ncol(x)], y = y)
+
 objective_time <- function(fit, gradient = TRUE) {
   objective <- gp_objective(fit)
   best_time(function() objective$fn(objective$par, gradient))

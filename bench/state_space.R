@@ -18,18 +18,16 @@ series <- function(n, n_outputs = 4, shared = FALSE) {
 kfas_model <- function(y, b, rate) {
   a <- exp(-rate) * matrix(c(1 + rate, -rate^2, 1, 1 - rate), 2)
   stationary <- diag(c(1, rate^2))
-  KFAS::SSModel(
-    y ~ -1 +
-      SSMcustom(
-        Z = diag(4) %x% t(c(1, 0)),
-        T = diag(4) %x% a,
-        R = diag(8),
-        Q = b %x% (stationary - a %*% stationary %*% t(a)),
-        P1 = b %x% stationary,
-        P1inf = matrix(0, 8, 8)
-      ),
-    H = diag(0.1, 4)
+  part <- list(
+    y = y,
+    step = diag(4) %x% a,
+    start = b %x% stationary,
+    q = b %x% (stationary - a %*% stationary %*% t(a))
   )
+  formula <- y ~ -1 +
+    SSMcustom(diag(4) %x% t(c(1, 0)), step, diag(8), q, P1 = start, P1inf = matrix(0, 8, 8))
+  environment(formula) <- list2env(part)
+  KFAS::SSModel(formula, H = diag(0.1, 4))
 }
 
 job <- series(157892, shared = TRUE)
@@ -81,7 +79,7 @@ for (name in names(real)) {
   )
 }
 
-for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20), c(1e6, 20))) {
+for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20))) {
   job <- series(shape[1], shape[2])
   data <- data.frame(time = job$x[, 1], output = job$x[, 2], y = job$y)
   reset_peak()

@@ -30,16 +30,18 @@ hits the limit can end differently on another machine.}
 \value{
 A \code{coregp} fit. Its field \code{search} is a data frame with a row for each
 model tried: its \code{step}, the \code{aspect} varied, the \code{model}, \code{logLik}, \code{df},
-\code{AIC}, \code{seconds}, \code{status}, and whether it was \code{chosen}.
+\code{score}, \code{seconds}, \code{status}, and whether it was \code{chosen}.
 }
 \description{
-Searches step by step for the model with the lowest AIC, using the training
-data alone, and returns it fitted. The AIC estimates how well a model predicts
-new data, as leaving one out would.
+Searches step by step for the model with the lowest score, using the training
+data alone, and returns it fitted. The score is the AIC, which estimates how
+well a model predicts new data. A column of \code{W} is the best of many
+directions, which the AIC does not allow for, so each column after the first
+adds a further 2 for each output.
 }
 \details{
 It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-keeps any change that lowers the AIC: the transforms, each term's smoothness,
+keeps any change that lowers the score: the transforms, each term's smoothness,
 the rank (0 makes the outputs independent), shared or separate length scales
 for the inputs, a correlated nugget, delays, the number of terms, cycles that
 the periodogram suggests, a separate process for each output, and a zero mean

@@ -23,7 +23,8 @@ it beyond rounding.}
 \item{max_iterations}{Integer. The most steps from each start.}
 
 \item{tolerance}{Number. A fit has converged once a full Newton step is
-predicted to raise the log-likelihood by less than this.}
+predicted to raise the log-likelihood by less than this. A large Vecchia
+fit stops at 0.001, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}

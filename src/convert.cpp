@@ -21,9 +21,8 @@ KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const int depth
   require(spec.offset >= 0 && spec.n_parameters >= 0 && spec.rank >= 0 &&
               spec.offset + spec.n_parameters <= sizes.n_parameters,
           "kernel parameters");
-  const Rcpp::List parts = node["parts"];
-  for (R_xlen_t i = 0; i < parts.size(); ++i) {
-    spec.parts.push_back(node_from(parts[i], sizes, depth + 1));
+  for (SEXP part : Rcpp::as<Rcpp::List>(node["parts"])) {
+    spec.parts.push_back(node_from(part, sizes, depth + 1));
   }
   return spec;
 }

@@ -191,7 +191,7 @@ Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& con
   const Rcpp::List given = search["candidates"];
   r::require(given.size() > 0, "starting values");
   std::vector<Vector> candidates;
-  for (R_xlen_t k = 0; k < given.size(); ++k) candidates.push_back(engine.parameters(given[k]));
+  for (SEXP candidate : given) candidates.push_back(engine.parameters(candidate));
   FitOptions options{
       {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
       Rcpp::as<int>(search["starts"]),

@@ -19,6 +19,8 @@ constexpr double kMostJitter = 1e-6;
 constexpr Index kFirstNeighbours = 10;
 constexpr Index kSmallProblem = 1000;
 constexpr double kRoughTolerance = 0.5;
+// This is a twentieth of a standard error, less than the approximation moves the estimates.
+constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
 
 class Search {
@@ -32,16 +34,18 @@ class Search {
     adapt(candidates.front(), is_staged && is_large
                                   ? std::min(kFirstNeighbours, options_.neighbours)
                                   : options_.neighbours);
-    Stopping stopping = options_.stopping;
+    Stopping fine = options_.stopping;
+    if (is_staged && is_large) fine.tolerance = std::max(kApproximateTolerance, fine.tolerance);
+    Stopping stopping = fine;
     if (is_staged && is_large) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
     Optimum best = from_best_of(screen(candidates), stopping);
     for (int refresh = 0; is_staged && refresh < 2; ++refresh) {
       if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
       adapt(best.parameters, options_.neighbours);
-      best = climb(screen({best.parameters})[0], options_.stopping);
+      best = climb(screen({best.parameters})[0], fine);
     }
     while (needs_more_jitter(best) && raise_jitter(best.parameters, 100)) {
-      best = climb(screen({best.parameters})[0], options_.stopping);
+      best = climb(screen({best.parameters})[0], fine);
     }
     if (model_.has_sites() && map_.size() > 0) {
       model_.start = best.sites;

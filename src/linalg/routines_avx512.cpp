@@ -5,7 +5,7 @@
 #define COREGP_TARGET_AVX512
 // clang-format off
 #include "linalg/target_begin.h"
-#include "linalg/routines_body.h"
+#include "linalg/product_body.h"
 #include "linalg/target_end.h"
 // clang-format on
 
@@ -14,7 +14,7 @@ namespace coregp {
 const Routines& avx512_routines() {
   static const Routines routines = [] {
     Routines table = avx2_routines();
-    table.general = Body::general;
+    table.general = ProductBody::general;
     return table;
   }();
   return routines;

@@ -158,7 +158,7 @@ test_that("results do not depend on the plan", {
     list(
       cross_validate(fit, folds = air()$Month, refit = TRUE)$predictions,
       predict(fit, data.frame(day = seq(1, 153, length.out = 60000))),
-      auto_coregp(y ~ x, sines(), "output", delay = FALSE, trace = FALSE)$search$AIC
+      auto_coregp(y ~ x, sines(), "output", delay = FALSE, trace = FALSE)$search$score
     )
   }
   expected <- results()

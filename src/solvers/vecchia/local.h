@@ -7,7 +7,7 @@
 
 #include "linalg/session.h"
 #include "solvers/solver.h"
-#include "solvers/vecchia/neighbours.h"
+#include "solvers/vecchia/blocks.h"
 
 namespace coregp::vecchia {
 

@@ -2,11 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
-#include <numeric>
 #include <utility>
-
-#include "linalg/session.h"
 
 namespace coregp::vecchia {
 namespace {
@@ -14,7 +10,6 @@ namespace {
 // An output is rare beside one with this many times as many values.
 constexpr double kTierRatio = 4;
 constexpr Index kMostCompanions = 12;
-constexpr std::size_t kMergeCandidates = 8;
 
 }  // namespace
 
@@ -134,72 +129,6 @@ Positions Neighbours::of_point(const double* coordinates, const Index output,
                                const Index count) const {
   Positions nearest;
   return search({coordinates, {output}, count, points_.size()}, nearest);
-}
-
-namespace {
-
-// The time that a block takes, in kernel entries: a fixed part, the entries, and the arithmetic of
-// the factor and of the members' gradient.
-double block_cost(const std::size_t size, const std::size_t members) {
-  const auto u = static_cast<double>(size);
-  return 1500 + u * u * (1 + u / 400 + static_cast<double>(members) / 50);
-}
-
-}  // namespace
-
-std::vector<Block> make_blocks(const Neighbours& neighbours, const Index count) {
-  const Index n_units = neighbours.n_units();
-  std::vector<Block> blocks(n_units);  // with `members` as positions, for now
-  std::vector<Positions> nearest(n_units);
-  Indices leader(neighbours.first(n_units));  // for each position, its unit's block
-  constexpr Index kBatch = 256;
-  parallel_for((n_units + kBatch - 1) / kBatch, [&](const Index batch, int) {
-    for (Index unit = batch * kBatch; unit < std::min(n_units, (batch + 1) * kBatch); ++unit) {
-      Block& block = blocks[unit];
-      block.positions = neighbours.of_unit(unit, count, nearest[unit]);
-      const Index size = neighbours.first(unit + 1) - neighbours.first(unit);
-      block.members.assign(block.positions.end() - size, block.positions.end());
-      for (const Index position : block.members) leader[position] = unit;
-    }
-  });
-
-  Positions merged;
-  for (std::size_t rank = 0; rank < kMergeCandidates; ++rank) {
-    for (Index unit = 0; unit < n_units; ++unit) {
-      if (unit % 4096 == 0) check_interrupt();
-      if (rank >= nearest[unit].size()) continue;
-      const Index target = leader[nearest[unit][rank]];
-      Block& a = blocks[target];
-      Block& b = blocks[leader[neighbours.first(unit)]];
-      if (&a == &b) continue;
-      merged.clear();
-      std::set_union(a.positions.begin(), a.positions.end(), b.positions.begin(), b.positions.end(),
-                     std::back_inserter(merged));
-      if (block_cost(merged.size(), a.members.size() + b.members.size()) >
-          block_cost(a.positions.size(), a.members.size()) +
-              block_cost(b.positions.size(), b.members.size())) {
-        continue;
-      }
-      a.positions = merged;
-      for (const Index position : b.members) leader[position] = target;
-      a.members.insert(a.members.end(), b.members.begin(), b.members.end());
-      b = Block();
-    }
-  }
-
-  blocks.erase(std::remove_if(blocks.begin(), blocks.end(),
-                              [](const Block& block) { return block.members.empty(); }),
-               blocks.end());
-  blocks.shrink_to_fit();
-  for (Block& block : blocks) {
-    std::sort(block.members.begin(), block.members.end());
-    for (std::int32_t& member : block.members) {
-      member = static_cast<std::int32_t>(
-          std::lower_bound(block.positions.begin(), block.positions.end(), member) -
-          block.positions.begin());
-    }
-  }
-  return blocks;
 }
 
 }  // namespace coregp::vecchia

@@ -16,6 +16,9 @@ namespace coregp::vecchia {
 // Places in the order, increasing. There are many of these, so they are narrow.
 using Positions = std::vector<std::int32_t>;
 
+// How many of its very closest neighbours a unit may share a factorization with.
+constexpr std::size_t kMergeCandidates = 8;
+
 class Neighbours {
  public:
   Neighbours(const Geometry& geometry, const Points& points, Index n_outputs);
@@ -53,15 +56,5 @@ class Neighbours {
   std::vector<NearestNeighbours> searches_;
   Indices tiers_;
 };
-
-// Units that share one factorization. Each member conditions on all the positions before its own.
-struct Block {
-  Positions positions;
-  Positions members;  // indices into `positions`
-};
-
-// Merges units whose neighbours overlap enough that one factorization costs less than two
-// (Guinness 2018). That is both faster and more accurate.
-std::vector<Block> make_blocks(const Neighbours& neighbours, Index count);
 
 }  // namespace coregp::vecchia

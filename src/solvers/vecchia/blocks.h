@@ -1,0 +1,20 @@
+// Groups of units that are conditioned together.
+#pragma once
+
+#include <vector>
+
+#include "solvers/vecchia/neighbours.h"
+
+namespace coregp::vecchia {
+
+// Units that share one factorization. Each member conditions on all the positions before its own.
+struct Block {
+  Positions positions;
+  Positions members;  // indices into `positions`
+};
+
+// Merges units whose neighbours overlap enough that one factorization costs less than two
+// (Guinness 2018). That is both faster and more accurate.
+std::vector<Block> make_blocks(const Neighbours& neighbours, Index count);
+
+}  // namespace coregp::vecchia
