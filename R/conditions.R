@@ -50,6 +50,8 @@ counted <- function(n, noun) {
 described <- function(x) {
   if (is.null(x)) {
     "NULL"
+  } else if (is.function(x)) {
+    "a function"
   } else if (is.atomic(x) && !is.object(x) && length(x) %in% 1:4) {
     listed(x)
   } else {

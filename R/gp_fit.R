@@ -142,6 +142,11 @@ matrix_layout <- function(spec, names, likelihood) {
       hint = "Multiply the input kernel by a `coregionalization_kernel()` of that many outputs."
     )
   }
+  named <- if (inherits(likelihood, "coregp_likelihood")) names(likelihood$parts)
+  is_new <- all(nzchar(named)) && !any(named %in% paste0("y", seq_len(n_outputs)))
+  if (is.null(names) && is_new) {
+    names <- named
+  }
   if (length(names) != n_outputs) {
     names <- paste0("y", seq_len(n_outputs))
   }

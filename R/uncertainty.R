@@ -64,15 +64,17 @@ correlation_interval <- function(estimate, se, level) {
   squeeze <- pi / (pi + 2 * shift)
   inner <- (angle + shift) * squeeze
   step <- stats::qnorm((1 + level) / 2) * se * squeeze / sin(inner)
-  step[which(se == 0)] <- 0
   ends <- 2 * atan(tan(inner / 2) * exp(cbind(step, -step))) / squeeze - shift
   ends <- unname(cos(pmin(pmax(ends, 0), pi)))
+  ends[which(se == 0), ] <- estimate[which(se == 0)]
   cbind(pmin(ends[, 1], estimate), pmax(ends[, 2], estimate))
 }
 
 #' The uncertainty of a fit's parameters
 #'
-#' Both come from the curvature of the objective at its maximum. Parameters that
+#' Both come from the curvature of the objective at its maximum. That takes an
+#' evaluation or two for each parameter, so an exact fit with more than 100 uses
+#' the average information, which agrees with it in large samples. Parameters that
 #' the fit holds have zero variance, and so do all but the trend under
 #' `optimize = FALSE`.
 #'

@@ -5,6 +5,13 @@
 
 namespace coregp {
 
+namespace {
+
+// Each parameter costs an evaluation. Beyond this many, the average information stands in.
+constexpr Index kMostDifferenced = 100;
+
+}  // namespace
+
 Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
                                  const std::function<void()>& report) {
   const auto gradient_at = [&](const Vector& z) -> Vector {
@@ -14,6 +21,11 @@ Information observed_information(Model& model, const ParameterMap& map, const Ve
   const Vector centre = map.coordinates(values);
   model.evaluate(map.values(centre, values));
   const Quadratic local = map.quadratic(centre, model);
+  const auto reach = local.reach.asDiagonal();
+  const Vector slopes = reach * map.slopes(centre);
+  if (map.size() > kMostDifferenced && !model.has_sites()) {
+    return {reach * (local.information + local.bending) * reach, slopes};
+  }
   // A step is a small share of a standard error. One-sided differences halve the work on large
   // data, where the objective is nearly quadratic over that distance.
   const bool is_central = model.has_sites() || model.problem().points.size() < 1500;
@@ -26,8 +38,7 @@ Information observed_information(Model& model, const ParameterMap& map, const Ve
     result.col(k) = (before - gradient_at(centre + step)) / (is_central ? 2 * step[k] : step[k]);
     if (report) report();
   }
-  const auto reach = local.reach.asDiagonal();
-  return {0.5 * (reach * (result + result.transpose()) * reach), reach * map.slopes(centre)};
+  return {0.5 * (reach * (result + result.transpose()) * reach), slopes};
 }
 
 }  // namespace coregp
