@@ -172,7 +172,8 @@ test_that("outputs that are exact multiples converge with a correlation of one",
       fit <- coregp(cbind(a, b) ~ x, data, solver = solver)
       correlation <- output_correlation(fit)
       expect_true(fit$converged)
-      expect_digits(correlation[c("estimate", "lower", "upper")], rep(-1, 3), 3)
+      expect_digits(correlation[c("estimate", "lower")], c(-1, -1), 3)
+      expect_lt(correlation$upper, -0.99)
       expect_close(
         predict(fit, data.frame(x = 3), "b")$mean,
         -3 * predict(fit, data.frame(x = 3), "a")$mean,

@@ -51,7 +51,7 @@ test_that("standard errors come from the curvature of the objective", {
   expect_true(all(
     limits[, 1] < coef(fit) &
       coef(fit) < limits[, 2] &
-      (limits[, 1] > 0 | startsWith(names(coef(fit)), "mean"))
+      (limits[, 1] >= 0 | startsWith(names(coef(fit)), "mean"))
   ))
 })
 

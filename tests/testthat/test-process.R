@@ -1,6 +1,7 @@
 # Saved fits, damaged fits, forks, workers and interrupts.
 
 in_new_process <- function(code) {
+  testthat::skip_on_cran()
   script <- withr::local_tempfile(fileext = ".R")
   writeLines(
     c(sprintf(".libPaths(%s)", deparse1(.libPaths())), "library(coregp)", deparse(code)),
@@ -125,7 +126,6 @@ test_that("a failure in a worker thread is an R error", {
 
 test_that("forking after a threaded fit does not deadlock", {
   skip_on_os("windows")
-  skip_on_cran()
   output <- in_new_process(quote({
     work <- function(i) {
       c(logLik(gp_fit(cbind(1:600, 600:1), sin(1:600), rbf_kernel(), optimize = FALSE)))
@@ -137,7 +137,6 @@ test_that("forking after a threaded fit does not deadlock", {
 
 test_that("an interrupt ends a long fit, and the session goes on", {
   skip_on_os("windows")
-  skip_on_cran()
   output <- in_new_process(quote({
     x <- matrix(runif(8000), 4000)
     control <- coregp_control(starts = 1000)
