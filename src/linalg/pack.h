@@ -20,19 +20,24 @@
 namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
-// NOLINTBEGIN(modernize-use-using): Clang ignores a lowered alignment on an alias
-typedef double Pack __attribute__((vector_size(kPack * sizeof(double)), aligned(sizeof(double))));
-typedef long long Lanes __attribute__((vector_size(kPack * sizeof(long long))));
-// NOLINTEND(modernize-use-using)
+using Pack = double __attribute__((vector_size(kPack * sizeof(double))));
+using Lanes = long long __attribute__((vector_size(kPack * sizeof(long long))));
+
+// A pack at any address. Only as a packed member does every compiler know it may be unaligned.
+struct __attribute__((packed, may_alias)) Unaligned {
+  Pack pack;
+};
 
 // No pack is passed by value, since how that is done depends on the instruction set.
-COREGP_INLINE Pack& at(double* x) { return *reinterpret_cast<Pack*>(x); }
-COREGP_INLINE const Pack& at(const double* x) { return *reinterpret_cast<const Pack*>(x); }
+COREGP_INLINE Unaligned& at(double* x) { return *reinterpret_cast<Unaligned*>(x); }
+COREGP_INLINE const Unaligned& at(const double* x) {
+  return *reinterpret_cast<const Unaligned*>(x);
+}
 
 COREGP_INLINE double sum_of(const Pack& x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 
 // 1 in one lane, and 0 in the others.
-COREGP_INLINE const Pack& unit(const Size lane) {
+COREGP_INLINE const Unaligned& unit(const Size lane) {
   static constexpr double kLanes[] = {0, 0, 0, 1, 0, 0, 0};
   return at(kLanes + 3 - lane);
 }
@@ -41,10 +46,12 @@ COREGP_INLINE const Pack& unit(const Size lane) {
 class Transposed {
  public:
   COREGP_INLINE Transposed(const double* x, const Size stride) {
-    const Pack even_left = COREGP_SHUFFLE(at(x), at(x + stride), 0, 4, 2, 6);
-    const Pack odd_left = COREGP_SHUFFLE(at(x), at(x + stride), 1, 5, 3, 7);
-    const Pack even_right = COREGP_SHUFFLE(at(x + 2 * stride), at(x + 3 * stride), 0, 4, 2, 6);
-    const Pack odd_right = COREGP_SHUFFLE(at(x + 2 * stride), at(x + 3 * stride), 1, 5, 3, 7);
+    const Pack even_left = COREGP_SHUFFLE(at(x).pack, at(x + stride).pack, 0, 4, 2, 6);
+    const Pack odd_left = COREGP_SHUFFLE(at(x).pack, at(x + stride).pack, 1, 5, 3, 7);
+    const Pack even_right =
+        COREGP_SHUFFLE(at(x + 2 * stride).pack, at(x + 3 * stride).pack, 0, 4, 2, 6);
+    const Pack odd_right =
+        COREGP_SHUFFLE(at(x + 2 * stride).pack, at(x + 3 * stride).pack, 1, 5, 3, 7);
     a_ = COREGP_SHUFFLE(even_left, even_right, 0, 1, 4, 5);
     b_ = COREGP_SHUFFLE(odd_left, odd_right, 0, 1, 4, 5);
     c_ = COREGP_SHUFFLE(even_left, even_right, 2, 3, 6, 7);
@@ -52,10 +59,10 @@ class Transposed {
   }
 
   COREGP_INLINE void store(double* x, const Size stride) const {
-    at(x) = a_;
-    at(x + stride) = b_;
-    at(x + 2 * stride) = c_;
-    at(x + 3 * stride) = d_;
+    at(x).pack = a_;
+    at(x + stride).pack = b_;
+    at(x + 2 * stride).pack = c_;
+    at(x + 3 * stride).pack = d_;
   }
 
  private:

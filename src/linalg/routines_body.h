@@ -33,7 +33,7 @@ struct Body {
 #pragma GCC unroll 8
           for (int i = 0; i < Count; ++i) {
             if constexpr (Width == 1) sums[i] -= *l * source[i];
-            if constexpr (Width == kPack) sums[i] -= *l * at(source + i * kPack);
+            if constexpr (Width == kPack) sums[i] -= *l * at(source + i * kPack).pack;
           }
         }
         const double scale = 1 / *l;
@@ -41,7 +41,7 @@ struct Body {
         for (int i = 0; i < Count; ++i) {
           if constexpr (Width == 1) target[i] = scale * (target[i] + sums[i][0]);
           if constexpr (Width == kPack)
-            at(target + i * kPack) = scale * (at(target + i * kPack) + sums[i]);
+            at(target + i * kPack).pack = scale * (at(target + i * kPack).pack + sums[i]);
         }
       }
     }
@@ -80,19 +80,20 @@ struct Body {
   }
   static void axpy(const Size n, const double scale, const double* x, double* y) {
     Size i = 0;
-    for (; i + kPack <= n; i += kPack) at(y + i) += scale * at(x + i);
+    for (; i + kPack <= n; i += kPack) at(y + i).pack += scale * at(x + i).pack;
     for (; i < n; ++i) y[i] += scale * x[i];
   }
   static void squared_difference(const Size n, const double from, const double* x, double* y) {
     Size i = 0;
-    for (; i + kPack <= n; i += kPack) at(y + i) = (at(x + i) - from) * (at(x + i) - from);
+    for (; i + kPack <= n; i += kPack)
+      at(y + i).pack = (at(x + i).pack - from) * (at(x + i).pack - from);
     for (; i < n; ++i) y[i] = (x[i] - from) * (x[i] - from);
   }
   static double dot(const Size n, const double* x, const double* y) {
     Pack sums[4] = {};
     Size i = 0;
     for (; i + 4 * kPack <= n; i += 4 * kPack) {
-      COREGP_EACH_PACK(k, 4 * kPack) sums[k / kPack] += at(x + i + k) * at(y + i + k);
+      COREGP_EACH_PACK(k, 4 * kPack) sums[k / kPack] += at(x + i + k).pack * at(y + i + k).pack;
     }
     double sum = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
     for (; i < n; ++i) sum += x[i] * y[i];

@@ -95,10 +95,10 @@ class Filter {
         for (Size j = 0; j < block.order; ++j) {
           COREGP_EACH_PACK(i, rows()) {
             const double* const mask = chain_.masks + first + i;
-            Pack sum = transition.q[j][0] * at(mask);
-            if (block.order > 1) sum += transition.q[j][1] * at(mask + rows());
-            if (block.order > 2) sum += transition.q[j][2] * at(mask + 2 * rows());
-            at(&q_[first + j * rows() + i]) = sum;
+            Pack sum = transition.q[j][0] * at(mask).pack;
+            if (block.order > 1) sum += transition.q[j][1] * at(mask + rows()).pack;
+            if (block.order > 2) sum += transition.q[j][2] * at(mask + 2 * rows()).pack;
+            at(&q_[first + j * rows() + i]).pack = sum;
           }
         }
       }
@@ -137,7 +137,7 @@ class Filter {
     for (Size slot = 0; slot < chain_.n_slots; ++slot) {
       const double* const q = &q_[slot * rows()];
       for (Size p = 0; p < chain_.n_outputs; ++p, total += rows(), a += rows()) {
-        COREGP_EACH_PACK(i, rows()) at(total + i) += at(a + i) * at(q + i);
+        COREGP_EACH_PACK(i, rows()) at(total + i).pack += at(a + i).pack * at(q + i).pack;
       }
     }
   }
@@ -154,31 +154,31 @@ class Filter {
     // With a fixed size, these stay in registers.
     double local[Rows > 0 ? Rows : 1];
     double* const gain = Rows > 0 ? local : work_.data();
-    COREGP_EACH_PACK(i, rows()) at(gain + i) = Pack{};
+    COREGP_EACH_PACK(i, rows()) at(gain + i).pack = Pack{};
     for_each_loading(event, [&](const Size entry, const double h) {
-      COREGP_EACH_PACK(i, rows()) at(gain + i) += h * at(square_ + entry * rows() + i);
+      COREGP_EACH_PACK(i, rows()) at(gain + i).pack += h * at(square_ + entry * rows() + i).pack;
       for (Size c = 0; c < width_; c += kPack) {
-        at(page.innovation + c) -= h * at(means_ + entry * width_ + c);
+        at(page.innovation + c).pack -= h * at(means_ + entry * width_ + c).pack;
       }
     });
-    COREGP_EACH_PACK(i, rows()) at(page.gain + i) = at(gain + i);
+    COREGP_EACH_PACK(i, rows()) at(page.gain + i).pack = at(gain + i).pack;
     double variance = 0;
     for_each_loading(event,
                      [&](const Size entry, const double h) { variance += h * page.gain[entry]; });
     *page.variance = variance;
     const double precision = 1 / (variance + event.noise);
-    COREGP_EACH_PACK(i, rows()) at(gain + i) *= precision;
+    COREGP_EACH_PACK(i, rows()) at(gain + i).pack *= precision;
     double* const square = square_;
     const Size d = d_;
     for (Size j = 0; j < d; ++j) {
       const double factor = page.gain[j];
-      COREGP_EACH_PACK(i, rows()) at(square + j * rows() + i) -= factor * at(gain + i);
+      COREGP_EACH_PACK(i, rows()) at(square + j * rows() + i).pack -= factor * at(gain + i).pack;
     }
     const Size width = width_;
     for (Size c = 0; c < width; c += kPack) {
-      const Pack surprise = precision * at(page.innovation + c);
+      const Pack surprise = precision * at(page.innovation + c).pack;
       double* mean = means_ + c;
-      for (Size j = 0; j < d; ++j, mean += width) at(mean) += page.gain[j] * surprise;
+      for (Size j = 0; j < d; ++j, mean += width) at(mean).pack += page.gain[j] * surprise;
     }
   }
 
@@ -190,37 +190,37 @@ class Filter {
     double* const square = square_;
     const Size d = d_;
     const Size width = width_;
-    COREGP_EACH_PACK(i, rows()) at(w + i) = Pack{};
+    COREGP_EACH_PACK(i, rows()) at(w + i).pack = Pack{};
     for (Size j = 0; j < d; ++j) {
       const double factor = page.gain[j];
-      COREGP_EACH_PACK(i, rows()) at(w + i) += factor * at(square + j * rows() + i);
+      COREGP_EACH_PACK(i, rows()) at(w + i).pack += factor * at(square + j * rows() + i).pack;
     }
     Pack sum = Pack{};
-    COREGP_EACH_PACK(i, rows()) sum += at(w + i) * at(page.gain + i);
+    COREGP_EACH_PACK(i, rows()) sum += at(w + i).pack * at(page.gain + i).pack;
     const double explained = sum_of(sum);
-    if (pull != nullptr) COREGP_EACH_PACK(i, rows()) at(pull + i) = at(w + i);
+    if (pull != nullptr) COREGP_EACH_PACK(i, rows()) at(pull + i).pack = at(w + i).pack;
     for (Size c = 0; c < width; c += kPack) {
-      Pack residual = at(page.innovation + c);
+      Pack residual = at(page.innovation + c).pack;
       const double* mean = means_ + c;
-      for (Size j = 0; j < d; ++j, mean += width) residual -= page.gain[j] * at(mean);
-      at(page.innovation + c) = residual;
+      for (Size j = 0; j < d; ++j, mean += width) residual -= page.gain[j] * at(mean).pack;
+      at(page.innovation + c).pack = residual;
     }
 
     // The change of N is h z' + z h'.
     const double precision = 1 / (*page.variance + event.noise);
     const double half_diagonal = 0.5 * precision * (1 + precision * explained);
     double* const z = work_.data();
-    COREGP_EACH_PACK(i, rows()) at(z + i) = -precision * at(w + i);
+    COREGP_EACH_PACK(i, rows()) at(z + i).pack = -precision * at(w + i).pack;
     for_each_loading(event, [&](const Size entry, const double h) {
-      at(z + entry / kPack * kPack) += (half_diagonal * h) * unit(entry % kPack);
+      at(z + entry / kPack * kPack).pack += (half_diagonal * h) * unit(entry % kPack).pack;
     });
     for_each_loading(event, [&](const Size entry, const double h) {
-      const Pack lane = h * unit(entry % kPack);
+      const Pack lane = h * unit(entry % kPack).pack;
       double* row = square + entry / kPack * kPack;
-      for (Size j = 0; j < d; ++j, row += rows()) at(row) += z[j] * lane;
-      COREGP_EACH_PACK(i, rows()) at(square + entry * rows() + i) += h * at(z + i);
+      for (Size j = 0; j < d; ++j, row += rows()) at(row).pack += z[j] * lane;
+      COREGP_EACH_PACK(i, rows()) at(square + entry * rows() + i).pack += h * at(z + i).pack;
       for (Size c = 0; c < width; c += kPack) {
-        at(means_ + entry * width + c) += (h * precision) * at(page.innovation + c);
+        at(means_ + entry * width + c).pack += (h * precision) * at(page.innovation + c).pack;
       }
     });
     return explained;
@@ -275,8 +275,8 @@ class Filter {
       for (Size j = 0; j < d; ++j) {
         const double factor = column[j];
         COREGP_EACH_PACK(i, rows()) {
-          at(twice_m + j * rows() + i) =
-              sign * at(source + j * rows() + i) + factor * at(column + i);
+          at(twice_m + j * rows() + i).pack =
+              sign * at(source + j * rows() + i).pack + factor * at(column + i).pack;
         }
       }
       source = twice_m;
@@ -298,13 +298,13 @@ class Filter {
     const double* p = record + coupling.from * chain_.n_outputs * rows();
     for (Size output = 0; output < chain_.n_outputs; ++output, m += rows(), p += rows()) {
       Pack own{};
-      COREGP_EACH_PACK(i, rows()) own += at(m + i) * at(p + i);
+      COREGP_EACH_PACK(i, rows()) own += at(m + i).pack * at(p + i).pack;
       sum += own;
     }
     const Size size = chain_.n_outputs * width_;
     const double* const r = means_ + coupling.to * size;
     const double* const mean = record + d_ * rows() + coupling.from * size;
-    for (Size i = 0; i < size; i += kPack) sum += at(r + i) * at(mean + i);
+    for (Size i = 0; i < size; i += kPack) sum += at(r + i).pack * at(mean + i).pack;
     total += coupling.rate * sum;
   }
 
@@ -314,10 +314,10 @@ class Filter {
     COREGP_EACH_PACK(i, rows()) {
       Pack sum{};
       for (Size j = first + i; j < first + chain_.n_outputs * rows(); j += rows()) {
-        sum += at(work_.data() + j) * at(chain_.b + j);
+        sum += at(work_.data() + j).pack * at(chain_.b + j).pack;
       }
-      total +=
-          (Transition::intensity(block.order) / 2) * sum * at(chain_.masks + slot * rows() + i);
+      total += (Transition::intensity(block.order) / 2) * sum *
+               at(chain_.masks + slot * rows() + i).pack;
     }
   }
 

@@ -16,31 +16,29 @@ namespace coregp {
 namespace state_space {
 namespace {
 
-// Checks the innovation variances, and sums their logs with few calls of log().
-class Pivots {
- public:
-  void add(const Pass& pass, const Vector& prior_variance) {
+// One segment's share of a factorization. Throws if an innovation variance is rounding error.
+struct Digest {
+  Digest() = default;
+  Digest(const Pass& pass, const Vector& prior_variance, const Index n_columns)
+      : gram(Matrix::Zero(n_columns, n_columns)) {
+    double product = 1;  // saves most calls of log()
     for (Index e = 0; e < pass.size(); ++e) {
       const Event& event = pass.events[e];
       const double pivot = pass.variance[e] + event.noise;
       const double size = std::abs(pivot);
       if (!(size > kSmallestPivot * prior_variance[event.output])) throw NotPositiveDefinite();
-      excess_negatives_ += static_cast<int>(pivot < 0) - static_cast<int>(event.noise < 0);
-      product_ *= size;
-      if (!(product_ > 1e-100 && product_ < 1e100)) log_ += std::log(std::exchange(product_, 1));
+      excess_negatives += static_cast<int>(pivot < 0) - static_cast<int>(event.noise < 0);
+      product *= size;
+      if (!(product > 1e-100 && product < 1e100))
+        log_determinant += std::log(std::exchange(product, 1));
     }
+    log_determinant += std::log(product);
+    pass.add_gram(gram);
   }
 
-  // The posterior is proper only with as many negative pivots as negative sites.
-  double log_determinant() const {
-    if (excess_negatives_ != 0) throw NotPositiveDefinite();
-    return log_ + std::log(product_);
-  }
-
- private:
-  double product_ = 1;
-  double log_ = 0;
-  Index excess_negatives_ = 0;
+  Matrix gram;
+  double log_determinant = 0;
+  Index excess_negatives = 0;
 };
 
 // The filter's state is kept at the start of each segment, and the adjoint's at its end. Any
@@ -159,17 +157,27 @@ class StateSpaceSolver final : public Solver {
     }
 
     Belief belief(d(), n_columns());
-    Pivots pivots;
-    Matrix gram = Matrix::Zero(n_columns(), n_columns());
-    pipeline(
-        timeline_.n_segments(), [&](const Index k, Pass& pass) { load(k, nullptr, pass); },
-        [&](const Index k, Pass& pass) {
-          starts_[k] = belief;
-          pass.forward(*dynamics_, belief);
-          pivots.add(pass, prior);
-          pass.add_gram(gram);
-        });
-    return {pivots.log_determinant(), gram};
+    std::vector<Digest> digests(timeline_.n_segments());
+    const auto prepare = [&](const Index k, Pass& pass) {
+      // The filter is the slow stage, so the other one sums up what it left in this pass.
+      if (k >= 2) digests[k - 2] = Digest(pass, prior, n_columns());
+      load(k, nullptr, pass);
+    };
+    pipeline(timeline_.n_segments(), prepare, [&](const Index k, Pass& pass) {
+      starts_[k] = belief;
+      pass.forward(*dynamics_, belief);
+      if (reversed(k) < 2) digests[k] = Digest(pass, prior, n_columns());
+    });
+    Factorization total{0, Matrix::Zero(n_columns(), n_columns())};
+    Index excess_negatives = 0;
+    for (const Digest& digest : digests) {
+      total.log_determinant += digest.log_determinant;
+      total.gram += digest.gram;
+      excess_negatives += digest.excess_negatives;
+    }
+    // The posterior is proper only with as many negative pivots as negative sites.
+    if (excess_negatives != 0) throw NotPositiveDefinite();
+    return total;
   }
 
   void load_events(const Index segment, Pass& pass) const {

@@ -80,29 +80,29 @@ struct Transition {
       double* x0 = x + phase * half + (Back ? half - size : 0);
       const double* const end = x0 + size;
       if (block.order == 1) {
-        for (; x0 < end; x0 += kPack) at(x0) *= a0;
+        for (; x0 < end; x0 += kPack) at(x0).pack *= a0;
       } else if (block.order == 2) {
         for (; x0 < end; x0 += kPack) {
-          const Pack first = at(x0);
-          at(x0 + next) = a0 * at(x0 + next) + a1 * first;
-          at(x0) = a0 * first;
+          const Pack first = at(x0).pack;
+          at(x0 + next).pack = a0 * at(x0 + next).pack + a1 * first;
+          at(x0).pack = a0 * first;
         }
       } else {
         for (; x0 < end; x0 += kPack) {
-          const Pack first = at(x0);
-          const Pack second = at(x0 + next);
-          at(x0 + 2 * next) = a0 * at(x0 + 2 * next) + a1 * second + a2 * first;
-          at(x0 + next) = a0 * second + a1 * first;
-          at(x0) = a0 * first;
+          const Pack first = at(x0).pack;
+          const Pack second = at(x0 + next).pack;
+          at(x0 + 2 * next).pack = a0 * at(x0 + 2 * next).pack + a1 * second + a2 * first;
+          at(x0 + next).pack = a0 * second + a1 * first;
+          at(x0).pack = a0 * first;
         }
       }
     }
     if (block.phases == 1) return;
     const double turn = Back ? -sine : sine;
     for (Size i = 0; i < half; i += kPack) {
-      const Pack real = at(x + i);
-      at(x + i) = cosine * real - turn * at(x + half + i);
-      at(x + half + i) = turn * real + cosine * at(x + half + i);
+      const Pack real = at(x + i).pack;
+      at(x + i).pack = cosine * real - turn * at(x + half + i).pack;
+      at(x + half + i).pack = turn * real + cosine * at(x + half + i).pack;
     }
   }
 
