@@ -1,15 +1,13 @@
 #' @rdname coregp-methods
 #' @export
 AIC.coregp <- function(object, ..., k = 2) {
-  warn_incomparable(list(object, ...))
-  NextMethod()
+  if (warn_incomparable(list(object, ...))) suppressWarnings(NextMethod()) else NextMethod()
 }
 
 #' @rdname coregp-methods
 #' @export
 BIC.coregp <- function(object, ...) {
-  warn_incomparable(list(object, ...))
-  NextMethod()
+  if (warn_incomparable(list(object, ...))) suppressWarnings(NextMethod()) else NextMethod()
 }
 
 #' @rdname coregp-methods
@@ -61,9 +59,13 @@ anova.coregp <- function(object, ...) {
 
 output_forms <- function(fit) fit$model$transforms[order(fit$outputs, method = "radix")]
 
+# Returns whether it warned.
 warn_incomparable <- function(fits) {
   reason <- incomparable(Filter(function(fit) inherits(fit, "coregp"), fits))
-  if (!is.null(reason)) caution("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+  if (!is.null(reason)) {
+    caution("These fits cannot be compared: %s.", reason[1], hint = reason[2])
+  }
+  !is.null(reason)
 }
 
 # Why the fits' objectives are not on one scale, and the way out; or NULL.

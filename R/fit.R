@@ -62,11 +62,16 @@ search_job <- function(engine, fit, n_starts, report = NULL) {
   )
 }
 
-with_result <- function(fit, result) {
+with_values <- function(fit, values) {
   n_own <- sum(vapply(fit$likelihoods, function(likelihood) length(likelihood$values), 1L))
-  is_kernel <- seq_along(result$values) <= length(result$values) - n_own
-  fit$kernel <- set_kernel_values(fit$kernel, result$values[is_kernel])
-  fit$likelihoods <- set_likelihood_values(fit$likelihoods, result$values[!is_kernel])
+  is_kernel <- seq_along(values) <= length(values) - n_own
+  fit$kernel <- set_kernel_values(fit$kernel, values[is_kernel])
+  fit$likelihoods <- set_likelihood_values(fit$likelihoods, values[!is_kernel])
+  fit
+}
+
+with_result <- function(fit, result) {
+  fit <- with_values(fit, result$values)
   fit$converged <- result$outcome <= 2L
   fit$message <- outcomes[result$outcome]
   fit$evaluations <- result$evaluations

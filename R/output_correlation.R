@@ -23,10 +23,13 @@
 output_correlation <- function(fit, level = 0.95, ...) {
   check_dots(...)
   check_level(level)
-  correlation_table(check_fit(fit), correlation_components(fit), level)
+  correlation_table(check_fit(fit), correlation_components, level)
 }
 
-correlation_table <- function(fit, components, level) {
+# `components_of(fit)` gives a named list of components.
+correlation_table <- function(fit, components_of, level) {
+  components <- components_of(fit)
+  nearby <- components_of(off_boundary(fit))
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
   covariance <- if (nrow(pairs) > 0) parameter_covariance(fit)
   tables <- lapply(names(components), function(term) {
@@ -34,15 +37,16 @@ correlation_table <- function(fit, components, level) {
     variance <- diag(own$value)
     kept <- pairs[variance[pairs[, 1]] > 0 & variance[pairs[, 2]] > 0, , drop = FALSE]
     estimate <- pmin(pmax(as_correlation(own$value)[kept], -1), 1)
-    se <- vapply(seq_along(estimate), function(k) correlation_se(own, kept[k, ], covariance), 1)
-    interval <- correlation_interval(estimate, se, level)
+    near <- nearby[[term]]
+    se <- vapply(seq_along(estimate), function(k) correlation_se(near, kept[k, ], covariance), 1)
+    interval <- correlation_interval(pmin(pmax(as_correlation(near$value)[kept], -1), 1), se, level)
     list(
       term = rep(term, nrow(kept)),
       output1 = fit$outputs[kept[, 2]],
       output2 = fit$outputs[kept[, 1]],
       estimate = estimate,
-      lower = interval[, 1],
-      upper = interval[, 2]
+      lower = pmin(interval[, 1], estimate),
+      upper = pmax(interval[, 2], estimate)
     )
   })
   new_table(bind_tables(tables))

@@ -34,7 +34,9 @@ summary.coregp <- function(object, level = 0.95, ...) {
   }
   noise <- covariance_components(fit)$noise
   result <- list(
-    noise_correlation = if (!is.null(noise)) correlation_table(fit, list(noise = noise), level),
+    noise_correlation = if (!is.null(noise)) {
+      correlation_table(fit, function(own) covariance_components(own)["noise"], level)
+    },
     nuggets = noise$terms,
     heading = fit_heading(fit),
     level = level,

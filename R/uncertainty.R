@@ -3,6 +3,16 @@
 # A direction in which the likelihood is flat gets a standard error of about 30 of its own units.
 least_information <- 1e-3
 
+# The fit with its variances just off their lower bounds. Exactly there, a variance has no slope in
+# the optimizer's coordinate, and its uncertainty would be lost in the change of scale.
+off_boundary <- function(fit) {
+  table <- fit$parameters
+  values <- parameter_values(fit)
+  nudged <- table$role == 2L & !table$held & fit$optimized
+  values[nudged] <- pmax(values, table$lower + 1e-10 * table$unit)[nudged]
+  with_values(fit, values)
+}
+
 # The covariance of all kernel and likelihood parameters, on their natural scales; held ones have
 # none. `identified` leaves out the moves of W and kappa that do not change any B.
 parameter_covariance <- function(fit, identified = FALSE) {
@@ -13,7 +23,7 @@ parameter_covariance <- function(fit, identified = FALSE) {
   if (!any(free)) {
     return(result)
   }
-  observed <- observed_information(fit, free)
+  observed <- observed_information(off_boundary(fit), free)
   spectrum <- eigen(observed$information, symmetric = TRUE)
   variances <- 1 / pmax(abs(spectrum$values), least_information)
   if (identified) {
@@ -67,7 +77,7 @@ correlation_interval <- function(estimate, se, level) {
   ends <- 2 * atan(tan(inner / 2) * exp(cbind(step, -step))) / squeeze - shift
   ends <- unname(cos(pmin(pmax(ends, 0), pi)))
   ends[which(se == 0), ] <- estimate[which(se == 0)]
-  cbind(pmin(ends[, 1], estimate), pmax(ends[, 2], estimate))
+  ends
 }
 
 #' The uncertainty of a fit's parameters
@@ -141,9 +151,10 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
   variances <- which(table$role == 2L & se > 0)
   # The optimizer's coordinate for a variance is the root of its excess over the floor.
   floor <- table$lower[variances]
-  root <- sqrt(pmax(estimate[variances] - floor, 1e-300))
+  root <- sqrt(parameter_values(off_boundary(object))[shown[chosen][variances]] - floor)
   result[variances, ] <- root_interval(root, se[variances] / (2 * root), level)^2 +
     outer(floor, 0:1)
+  result[variances, 1] <- pmin(result[variances, 1], estimate[variances])
   result[variances, 2] <- pmax(result[variances, 2], estimate[variances])
   for (k in which(shown[chosen] %in% profiled_delays(object))) {
     result[k, ] <- profile_interval(object, shown[chosen][k], level)

@@ -24,7 +24,9 @@ default is all.}
 and upper limits, on the scale of \code{coef()}.
 }
 \description{
-Both come from the curvature of the objective at its maximum. Parameters that
+Both come from the curvature of the objective at its maximum. That takes an
+evaluation or two for each parameter, so an exact fit with more than 100 uses
+the average information, which agrees with it in large samples. Parameters that
 the fit holds have zero variance, and so do all but the trend under
 \code{optimize = FALSE}.
 }

@@ -43,6 +43,7 @@ class ParameterMap {
  public:
   ParameterMap(const Structure& structure, std::vector<Parameter> free);
 
+  bool is_variance(const Index k) const { return free_[k].role == Role::variance; }
   Index size() const { return length(free_); }
   const Indices& indices() const { return indices_; }
 

@@ -10,9 +10,10 @@ random_between <- function(n_outputs, rank = sample(n_outputs, 1)) {
   coregionalization_kernel(n_outputs, rank, rnorm(n_outputs * rank), runif(n_outputs, 0.05, 0.5))
 }
 
+# By Cholesky, since the signs of eigenvectors differ from one LAPACK to another.
 draw_from <- function(covariance) {
-  spectrum <- eigen(covariance, symmetric = TRUE)
-  c(spectrum$vectors %*% (sqrt(pmax(spectrum$values, 0)) * rnorm(nrow(covariance))))
+  diag(covariance) <- diag(covariance) * (1 + 1e-10)
+  c(rnorm(nrow(covariance)) %*% chol(covariance))
 }
 
 sines <- function(part = "train") coregp::two_sines[coregp::two_sines$split == part, ]

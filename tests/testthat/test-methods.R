@@ -57,20 +57,19 @@ test_that("standard errors come from the curvature of the objective", {
 
 test_that("intervals stay sensible at a boundary", {
   withr::local_seed(3)
-  data <- data.frame(x = 1:80)
-  f <- draw_from(oracle_kernel(matern12_kernel(length_scale = 5), cbind(data$x)))
-  data$a <- f
-  data$b <- f + rnorm(80, sd = 0.5)
-  fit <- coregp(cbind(a, b) ~ x, data, kernel = matern12_kernel())
-  correlation <- output_correlation(fit)
-  expect_true(
-    correlation$upper <= 1 &&
-      correlation$upper > 0.999 &&
-      correlation$lower > 0.9 &&
-      correlation$lower < 0.999
-  )
-  limits <- confint(fit, "noise[a]")
-  expect_true(limits[1] == 0 && limits[2] > 1e-4 && limits[2] < 1)
+  # The true correlation is 1, and output a has no noise.
+  results <- replicate(10, {
+    data <- data.frame(x = 1:80)
+    data$a <- draw_from(oracle_kernel(matern12_kernel(length_scale = 5), cbind(data$x)))
+    data$b <- data$a + rnorm(80, sd = 0.5)
+    fit <- coregp(cbind(a, b) ~ x, data, kernel = matern12_kernel())
+    c(unlist(output_correlation(fit)[4:6]), noise_variance(fit)[1], confint(fit, "noise[a]"))
+  })
+  expect_gte(sum(results[1, ] > 1 - 1e-6), 2)
+  expect_true(all(results[2, ] > 0.5 & results[2, ] < 1 - 1e-5 & results[3, ] <= 1))
+  expect_gte(sum(results[3, ] > 1 - 1e-6), 8)
+  expect_gte(sum(results[4, ] < 1e-6), 2)
+  expect_true(all(results[5, ] >= 0 & results[6, ] > 1e-4 & results[6, ] < 1))
 })
 
 test_that("the summary splits each output's variance", {
