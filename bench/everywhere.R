@@ -37,7 +37,7 @@ for (name in chosen) {
   }
   few <- new(500)
   ones <- split(new(100), 1:100)
-  many <- new(if (shape$solver == "state_space" || nrow(data) <= 100) 1e6 else 2e4)
+  many <- new(if (grepl("n = 100$|100,000", name)) 1e6 else 2e4)
   x <- as.matrix(data[c(inputs, "output")])
   kernel <- icm(
     matern32_kernel(length_scale = rep(1, length(inputs))),
