@@ -10,6 +10,7 @@ namespace {
 // An output is rare beside one with this many times as many values.
 constexpr double kTierRatio = 4;
 constexpr Index kMostCompanions = 12;
+constexpr Index kMostAccompanied = 30;
 
 }  // namespace
 
@@ -101,10 +102,10 @@ Positions Neighbours::search(const Query& query, Positions& nearest) const {
     const double ratio =
         static_cast<double>(positions_[q].size()) / static_cast<double>(positions_[lead].size());
     const Index companions = std::min(kMostCompanions, static_cast<Index>(std::sqrt(ratio)));
-    for (Index k = 0; k < n_lead; ++k) {
-      append(q,
-             {coordinates_at(result[k]), {}, (companions + n_denser - 1) / n_denser, query.limit},
-             result);
+    // The nearest get the most.
+    for (Index k = 0; k < std::min(n_lead, kMostAccompanied); ++k) {
+      const Index count = 1 + companions * 4 / (4 + k) / n_denser;
+      append(q, {coordinates_at(result[k]), {}, count, query.limit}, result);
     }
   }
   std::sort(result.begin(), result.end());
