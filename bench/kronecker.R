@@ -16,6 +16,9 @@ report("with 5% of cells missing", ours = gaps, `times the full grid` = gaps / f
 
 kernel <- icm(matern32_kernel(length_scale = c(1, 1)), coregionalization_kernel(20, 3), 2)
 ours <- best_time(function() fit <<- gp_fit(x, y, kernel), least = 2)
+rough <- best_time(function() {
+  near <<- gp_fit(x, y, kernel, control = coregp_control(tolerance = 0.05))
+})
 theirs <- peer(python("kronecker_fit", x, y, logLik(fit) - 0.1))
 compare(
   "whole fit against GPyTorch with L-BFGS, to within 0.1",
@@ -24,4 +27,10 @@ compare(
   solver = fit$solver,
   evaluations = fit$evaluations,
   peer_shortfall = c(logLik(fit)) - theirs[2]
+)
+compare(
+  "the same, with ours stopped as early",
+  rough,
+  theirs[1],
+  shortfall = c(logLik(fit) - logLik(near))
 )
