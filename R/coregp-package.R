@@ -36,6 +36,7 @@
 #' [coregp_control()]. For `coregp.backend` and `coregp.dispatch`, see
 #' [coregp_backend()].
 #'
+#' @aliases coregp-package
 #' @keywords internal
 #' @useDynLib coregp, .registration = TRUE
 #' @importFrom Rcpp evalCpp

@@ -2,8 +2,8 @@
 % Please edit documentation in R/coregp-package.R
 \docType{package}
 \name{coregp-package}
-\alias{coregp}
 \alias{coregp-package}
+\alias{_PACKAGE}
 \title{coregp: multi-output Gaussian processes}
 \description{
 Predicts several related outputs from one another, with honest uncertainty,

@@ -15,7 +15,8 @@ Sys.setenv(
   `_R_CHECK_CRAN_INCOMING_REMOTE_` = "false",
   `_R_CHECK_SYSTEM_CLOCK_` = "false",
   # The installed size is then the code's, not that of R's debugging symbols.
-  `_R_SHLIB_STRIP_` = "true"
+  `_R_SHLIB_STRIP_` = "true",
+  R_STRIP_SHARED_LIB = "strip -S"
 )
 source <- normalizePath(".")
 work <- file.path(dirname(tempdir()), "coregp-check")
