@@ -18,7 +18,8 @@ constexpr double kMostJitter = 1e-6;
 // A first, cheap stage finds the length scales in which neighbours are then chosen.
 constexpr Index kFirstNeighbours = 10;
 constexpr Index kSmallProblem = 1000;
-constexpr double kRoughTolerance = 0.5;
+// For each observation: better neighbours will move the objective by more than this anyway.
+constexpr double kRoughTolerance = 1e-4;
 // This is a twentieth of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
@@ -37,7 +38,10 @@ class Search {
     Stopping fine = options_.stopping;
     if (is_staged && is_large) fine.tolerance = std::max(kApproximateTolerance, fine.tolerance);
     Stopping stopping = fine;
-    if (is_staged && is_large) stopping.tolerance = std::max(kRoughTolerance, stopping.tolerance);
+    if (is_staged && is_large)
+      stopping.tolerance =
+          std::max(kRoughTolerance * static_cast<double>(model_.problem().points.size()),
+                   stopping.tolerance);
     Optimum best = from_best_of(screen(candidates), stopping);
     for (int refresh = 0; is_staged && refresh < 2; ++refresh) {
       if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
