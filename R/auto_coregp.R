@@ -31,7 +31,8 @@
 #'   model tried: its `step`, the `aspect` varied, the `model`, `logLik`, `df`,
 #'   `score`, `seconds`, `status`, and whether it was `chosen`.
 #' @examples
-#' fit <- auto_coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
+#' train <- subset(two_sines, split == "train")
+#' fit <- auto_coregp(y ~ x, train, output = "output", kernel = matern52_kernel())
 #' plot(fit)
 #' @export
 auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trace = TRUE) {

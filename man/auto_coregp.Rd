@@ -54,6 +54,7 @@ winner is fitted once more, by REML unless you say otherwise. Its intervals do
 not allow for the model having been chosen.
 }
 \examples{
-fit <- auto_coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
+train <- subset(two_sines, split == "train")
+fit <- auto_coregp(y ~ x, train, output = "output", kernel = matern52_kernel())
 plot(fit)
 }
