@@ -174,7 +174,7 @@ try_design <- function(task, settings, space, deadline) {
 }
 
 column_penalty <- function(design, space) {
-  columns <- if (space$has_rank) sum(vapply(design$terms, function(term) term$rank, 1L)) else 0
+  columns <- if (space$has_rank) sum(term_ranks(design)) else 0
   2 * length(space$outputs) * max(columns - 1, 0)
 }
 

@@ -91,7 +91,7 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
     observed_query(fit, newdata)
   }
   if (!is.null(observed)) {
-    cell <- function(own) as.double(own$row) * length(fit$outputs) + own$output
+    cell <- function(own) cell_key(own$row, own$output, length(fit$outputs))
     result$.observed <- observed$observed[match(cell(rows), cell(observed))]
     result$.resid <- result$.observed - result$.fitted
   }

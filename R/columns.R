@@ -125,6 +125,12 @@ occurrence <- function(key) {
   result
 }
 
+# At most `most` evenly spread positions from 1 to `n`.
+evenly_spread <- function(n, most) unique(round(seq(1, n, length.out = min(n, most))))
+
+# One number for each pair of a place (a row or a site) and an output.
+cell_key <- function(place, output, n_outputs) as.double(place) * n_outputs + output
+
 # For each output, the positions that hold it.
 rows_by_output <- function(output, n_outputs) {
   unname(split(seq_along(output), output_factor(output, as.character(seq_len(n_outputs)))))

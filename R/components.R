@@ -6,12 +6,10 @@
 covariance_components <- function(fit) {
   x <- fit$model$observations$x
   # A linear kernel's variance differs from place to place, so it is averaged over some sites.
-  x <- x[unique(round(seq(1, nrow(x), length.out = 200))), , drop = FALSE]
+  x <- x[evenly_spread(nrow(x), 200), , drop = FALSE]
   spec <- kernel_spec(fit$kernel, x)
   values <- parameter_values(fit)
-  nodes <- nodes_of_type(spec, "coregionalization")
-  number <- vapply(seq_along(nodes), function(i) nodes[[i]]$term %||% i, 1L)
-  nodes <- rlang::set_names(nodes, sprintf("term%d", number))[order(number)]
+  nodes <- term_nodes(spec)
   noise_free <- x
   noise_free[, fit$model$replicate_column] <- Inf
 

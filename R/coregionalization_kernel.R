@@ -122,7 +122,7 @@ coregionalization_matrix <- function(x) {
     kernel_table(check_kernel(x, "x"))
     return(lapply(nodes_of_type(x, "coregionalization"), node_matrix))
   }
-  nodes <- term_nodes(check_fit(x, "x"))
+  nodes <- term_nodes(check_fit(x, "x")$kernel)
   lapply(unname(nodes), function(node) {
     structure(node_matrix(node), dimnames = list(x$outputs, x$outputs))
   })
@@ -130,9 +130,9 @@ coregionalization_matrix <- function(x) {
 
 node_matrix <- function(node) evaluate_kernel(node, seq_along(node$values$kappa))
 
-# A fit's coregionalization kernels, named by term and in the order that the user gave.
-term_nodes <- function(fit) {
-  nodes <- nodes_of_type(fit$kernel, "coregionalization")
+# The coregionalization nodes of a kernel or spec, named by term and in the user's order.
+term_nodes <- function(kernel) {
+  nodes <- nodes_of_type(kernel, "coregionalization")
   number <- vapply(seq_along(nodes), function(i) nodes[[i]]$term %||% i, 1L)
   rlang::set_names(nodes, sprintf("term%d", number))[order(number)]
 }

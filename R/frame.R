@@ -188,7 +188,7 @@ number_replicates <- function(cells, frame) {
     rows <- sort(unique(cells$row))
     cells$x[, last] <- occurrence(site[match(rows, cells$row)])[match(cells$row, rows)]
   } else {
-    cells$x[, last] <- occurrence(as.double(site) * length(frame$outputs) + cells$output)
+    cells$x[, last] <- occurrence(cell_key(site, cells$output, length(frame$outputs)))
   }
   cells
 }

@@ -87,7 +87,7 @@ reference_rows <- function(fit, region, target) {
     fail("There are no complete rows of inputs to average over.")
   }
   site <- site_index(rows$x)
-  kept <- match(unique(round(seq(1, max(site), length.out = min(1000, max(site))))), site)
+  kept <- match(evenly_spread(max(site), 1000), site)
   with_replicates(take(rows, kept), fit$model, FALSE)
 }
 

@@ -128,7 +128,7 @@ plot_theme <- function() {
 # At most `most` evenly spread rows of each output.
 thinned <- function(table, most) {
   kept <- lapply(split(seq_len(nrow(table)), table$output), function(i) {
-    i[unique(round(seq(1, length(i), length.out = min(most, length(i)))))]
+    i[evenly_spread(length(i), most)]
   })
   table[unlist(kept), , drop = FALSE]
 }
@@ -137,7 +137,7 @@ plot_matrices <- function(fit, shown, as_correlations) {
   matrices <- if (as_correlations) {
     lapply(correlation_components(fit), function(component) component$value)
   } else {
-    lapply(term_nodes(fit), node_matrix)
+    lapply(term_nodes(fit$kernel), node_matrix)
   }
   if (length(matrices) == 0) {
     fail("This fit has no coregionalization kernel, and so no B.")

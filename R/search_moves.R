@@ -6,12 +6,14 @@ with_term <- function(design, k, ...) {
 }
 
 plus_term <- function(design, type, rank = NULL, ...) {
-  rank <- rank %||% min(1L, max(0L, vapply(design$terms, function(term) term$rank, 1L)))
+  rank <- rank %||% min(1L, max(0L, term_ranks(design)))
   design$terms <- c(design$terms, list(list(type = type, rank = rank, ...)))
   design
 }
 
 term_types <- function(design) vapply(design$terms, function(term) term$type, "")
+
+term_ranks <- function(design) vapply(design$terms, function(term) term$rank, 1L)
 
 # Each gives the designs that differ from `design` in one aspect.
 vary_transforms <- function(design, space) {

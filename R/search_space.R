@@ -98,7 +98,7 @@ design_arguments <- function(design, space) {
     })
   }
   if (space$has_rank && length(design$terms) > 0) {
-    arguments$rank <- vapply(design$terms, function(term) term$rank, 1L)
+    arguments$rank <- term_ranks(design)
   }
   if (!is.null(design$own)) {
     arguments$own_kernel <- kernel_of(design$own)

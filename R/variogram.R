@@ -44,7 +44,7 @@ variogram_table <- function(fit, shown) {
   site <- observation_sites(model)
   usable <- which(
     !is_censored(observations) &
-      !duplicated(as.double(site) * length(fit$outputs) + observations$output)
+      !duplicated(cell_key(site, observations$output, length(fit$outputs)))
   )
   point <- matrix(NA_integer_, max(site), length(fit$outputs))
   point[cbind(site, observations$output)[usable, , drop = FALSE]] <- usable
@@ -59,11 +59,7 @@ variogram_table <- function(fit, shown) {
   tables <- Map(
     function(p, q) {
       both <- point[stats::complete.cases(point[, c(p, q)]), c(p, q), drop = FALSE]
-      both <- both[
-        unique(round(seq(1, nrow(both), length.out = min(nrow(both), 800)))),
-        ,
-        drop = FALSE
-      ]
+      both <- both[evenly_spread(nrow(both), 800), , drop = FALSE]
       if (nrow(both) < 4) {
         return(NULL)
       }

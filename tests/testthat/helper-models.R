@@ -67,3 +67,7 @@ reference_kernel <- function(case) {
     icm(input, between, seq_len(ncol(case$x) - 1))
   }))
 }
+
+reference_fit <- function(case, likelihood, solver) {
+  gp_fit(case$x, case$y, reference_kernel(case), likelihood, optimize = FALSE, solver = solver)
+}

@@ -16,14 +16,7 @@ test_that("values, gradients and predictions agree with GPy", {
     case <- cases[[k]]
     for (solver in c(solvers[[k]], "vecchia")) {
       likelihood <- gaussian_likelihood(case$noise_variance)
-      fit <- gp_fit(
-        case$x,
-        case$y,
-        reference_kernel(case),
-        likelihood,
-        optimize = FALSE,
-        solver = solver
-      )
+      fit <- reference_fit(case, likelihood, solver)
       objective <- gp_objective(fit)
       gradient <- c(
         lapply(case$terms, function(term) term$gradient),

@@ -55,14 +55,7 @@ test_that("ELBOs and predictions agree with GPflow", {
   for (case in reference_cases("variational.json")) {
     likelihood <- switched_likelihood(lapply(case$likelihoods, reference_likelihood))
     for (solver in c("dense", "state_space")) {
-      fit <- gp_fit(
-        case$x,
-        case$y,
-        reference_kernel(case),
-        likelihood,
-        optimize = FALSE,
-        solver = solver
-      )
+      fit <- reference_fit(case, likelihood, solver)
       predicted <- predict(fit, case$new_x, type = "latent")
       expect_digits(
         c(logLik(fit), predicted$mean, predicted$sd^2),
