@@ -238,7 +238,7 @@ void cpp_condition(SEXP pointer, const Rcpp::NumericVector& values, const Rcpp::
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
   engine.is_conditioned = false;
-  model_of(engine).restore(engine.parameters(values));
+  resume(model_of(engine), engine.parameters(values));
   engine.is_conditioned = true;
 }
 

@@ -15,6 +15,8 @@ namespace {
 // Jitter rises from the least to the most, as a share of each output's prior variance.
 constexpr double kLeastJitter = 1e-13;
 constexpr double kMostJitter = 1e-6;
+// No rounding error takes a pivot from this share of its diagonal entry to the smallest.
+constexpr double kSafePivot = 300 * kSmallestPivot;
 // A first, cheap stage finds the length scales in which neighbours are then chosen.
 constexpr Index kFirstNeighbours = 10;
 constexpr Index kSmallProblem = 1000;
@@ -23,6 +25,17 @@ constexpr double kRoughTolerance = 1e-4;
 // This is a twentieth of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
+
+// For each output, the largest prior variance among its points.
+Vector prior_variances(const Problem& problem, const Vector& parameters) {
+  const Vector prior = prior_variance(Covariance(problem.structure, parameters), problem.points);
+  Vector result = Vector::Zero(problem.structure.n_outputs);
+  for (Index i = 0; i < prior.size(); ++i) {
+    double& own = result[problem.points.output[i]];
+    own = std::max(own, prior[i]);
+  }
+  return result;
+}
 
 class Search {
  public:
@@ -128,26 +141,15 @@ class Search {
     return best;
   }
 
-  // For each output, the largest prior variance among its points.
-  Vector prior_variances(const Vector& parameters) const {
-    const Problem& problem = model_.problem();
-    const Vector prior = prior_variance(Covariance(problem.structure, parameters), problem.points);
-    Vector result = Vector::Zero(problem.structure.n_outputs);
-    for (Index i = 0; i < prior.size(); ++i) {
-      double& own = result[problem.points.output[i]];
-      own = std::max(own, prior[i]);
-    }
-    return result;
-  }
-
   // With next to no noise, S can be too ill-conditioned for the objective to be smooth, or the
-  // search can end at the very edge of where S has a factor.
+  // search can end at the very edge of where S, or the trend's X' S^-1 X, has a factor.
   bool needs_more_jitter(const Optimum& best) {
     const bool is_stalled = best.outcome == Outcome::stalled;
     if (map_.size() == 0 || model_.has_sites() || !(has_failed_ || is_stalled)) return false;
     if (!is_at(best.parameters)) evaluate(best.parameters, 0);
-    const double least = is_stalled ? kMostJitter / 100 : 30 * kLeastJitter;
-    const Vector prior = prior_variances(best.parameters);
+    if (model_.regression().least_trend_pivot() < kSafePivot) return true;
+    const double least = is_stalled ? kMostJitter / 100 : kSafePivot;
+    const Vector prior = prior_variances(model_.problem(), best.parameters);
     const Indices& output = model_.problem().points.output;
     for (Index i = 0; i < length(output); ++i) {
       if (std::abs(model_.noise()[i]) < least * prior[output[i]]) return true;
@@ -159,7 +161,7 @@ class Search {
     has_failed_ = false;
     jitter_ = std::max(kLeastJitter, jitter_ * factor);
     if (jitter_ > 1.01 * kMostJitter) return false;
-    model_.jitter = jitter_ * prior_variances(parameters);
+    model_.jitter = jitter_ * prior_variances(model_.problem(), parameters);
     return true;
   }
 
@@ -179,6 +181,17 @@ class Search {
 Fit fit(Model& model, const ParameterMap& map, const std::vector<Vector>& candidates,
         const FitOptions& options) {
   return Search(model, map, options).run(candidates);
+}
+
+void resume(Model& model, const Vector& parameters) {
+  for (const double jitter : {kLeastJitter, 10 * kLeastJitter, 100 * kLeastJitter}) {
+    try {
+      return model.restore(parameters);
+    } catch (const NotPositiveDefinite&) {
+      model.jitter += jitter * prior_variances(model.problem(), parameters);
+    }
+  }
+  model.restore(parameters);
 }
 
 }  // namespace coregp

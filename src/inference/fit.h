@@ -27,4 +27,8 @@ struct Fit {
 Fit fit(Model& model, const ParameterMap& map, const std::vector<Vector>& candidates,
         const FitOptions& options);
 
+// Conditions the model where a search ended. Another processor may round S to just short of
+// positive definite, so this adds jitter of the size of rounding errors if it must.
+void resume(Model& model, const Vector& parameters);
+
 }  // namespace coregp

@@ -8,11 +8,6 @@
 #include "linalg/cholesky.h"
 
 namespace coregp {
-namespace {
-
-constexpr double kLogTwoPi = 1.83787706640934548356;
-
-}  // namespace
 
 Model::Model(const Problem& problem, std::unique_ptr<Solver> solver)
     : jitter(Vector::Zero(problem.structure.n_outputs)),
@@ -56,11 +51,13 @@ double Model::evaluate(const Vector& parameters, const double accuracy) {
   return current_.elbo;
 }
 
-double Model::restore(const Vector& parameters) {
+void Model::restore(const Vector& parameters) {
   prepare(parameters);
-  if (start.size() != length(approximated_)) return evaluate(parameters);
-  current_ = approximate(start);
-  return current_.elbo;
+  if (start.size() == length(approximated_)) {
+    current_ = approximate(start);
+  } else {
+    evaluate(parameters);
+  }
 }
 
 // Each site starts as a cautious observation of where its datum alone would put f.

@@ -37,8 +37,8 @@ class Model {
   // The log-likelihood, or the ELBO with the sites optimized to about `accuracy`. Throws
   // NotPositiveDefinite.
   double evaluate(const Vector& parameters, double accuracy = kFullAccuracy);
-  // The same, with the sites as they are.
-  double restore(const Vector& parameters);
+  // Only conditions, with the sites as they are.
+  void restore(const Vector& parameters);
 
   // As in Solver.
   double drift(const Vector& parameters) {

@@ -1,5 +1,6 @@
 #include "inference/regression.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -10,7 +11,6 @@
 namespace coregp {
 namespace {
 
-constexpr double kLogTwoPi = 1.83787706640934548356;
 // A group that keeps less than this share of its precision once β is estimated determines β.
 constexpr double kUnidentified = 1e-9;
 
@@ -115,6 +115,14 @@ Matrix Regression::coefficient_covariance() const {
   Matrix factor = Matrix::Identity(n_coefficients(), n_coefficients());
   solve_right(transposed(root_), factor);
   return square(factor);
+}
+
+double Regression::least_trend_pivot() const {
+  double least = 1;
+  for (Index i = 0; i < root_.rows(); ++i) {
+    least = std::min(least, root_(i, i) * root_(i, i) / root_.row(i).head(i + 1).squaredNorm());
+  }
+  return least;
 }
 
 Regression::Residuals Regression::residuals() {

@@ -8,6 +8,8 @@
 
 namespace coregp {
 
+constexpr double kLogTwoPi = 1.83787706640934548356;
+
 // The trend's design. Each output has coefficients of its own, so a row holds only its output's.
 struct Design {
   Matrix values;  // n x (the most coefficients of any output)
@@ -42,6 +44,8 @@ class Regression {
 
   Vector coefficients() const { return -residual_mix_.tail(n_coefficients()); }
   Matrix coefficient_covariance() const;
+  // The least pivot of X' S^-1 X, as a share of its diagonal entry.
+  double least_trend_pivot() const;
   struct Residuals {
     Vector alpha;     // S^-1 (y - X β)
     Matrix absorbed;  // S^-1 X L^-T, whose square is what estimating β takes from S^-1

@@ -57,17 +57,18 @@ double speed_at(const std::ptrdiff_t n) {
   return time_product(routines().general, n) / time_product(general, n);
 }
 
+// The speed of R's matrix product over ours, measured once per process.
+double relative_speed() {
+  static const double over_one_thread = speed_at(320);
+  return over_one_thread / settings().threads;
+}
+
 }  // namespace
 
 bool is_tuned() {
   // Small enough that no BLAS starts its threads.
   static const bool tuned = speed_at(60) > kTunedSpeed;
   return settings().backend == Backend::lapack || (settings().backend != Backend::eigen && tuned);
-}
-
-double relative_speed() {
-  static const double over_one_thread = speed_at(320);
-  return over_one_thread / settings().threads;
 }
 
 bool is_preferred(const double flops) {

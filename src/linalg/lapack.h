@@ -6,9 +6,6 @@
 
 namespace coregp::lapack {
 
-// The speed of R's matrix product over ours, measured once per process.
-double relative_speed();
-
 // Whether R's BLAS is a tuned one, not the reference implementation.
 bool is_tuned();
 

@@ -66,9 +66,8 @@
 #ifndef __AVX512DQ__
 #define __AVX512DQ__ 1
 #endif
-// Eigen 3.3 needs to be asked, and would otherwise align its buffers for AVX2 only.
+// Eigen 3.3 needs to be asked.
 #define EIGEN_ENABLE_AVX512
-#define EIGEN_MAX_ALIGN_BYTES 64
 #define Eigen EigenAvx512
 #else
 #define Eigen EigenAvx2

@@ -183,6 +183,28 @@ test_that("outputs that are exact multiples converge with a correlation of one",
   }
 })
 
+test_that("a fit on the edge of singularity repeats exactly, and opens on any processor", {
+  for (seed in 1:3) {
+    data <- data.frame(x = withr::with_seed(seed, runif(40, 0, 6)))
+    data <- transform(data, a = sin(x), b = -3 * sin(x))
+    for (solver in all_solvers) {
+      fit <- coregp(cbind(a, b) ~ x, data, solver = solver)
+      expect_identical(coef(update(fit)), coef(fit))
+      for (instructions in instruction_sets) {
+        withr::local_options(coregp.dispatch = instructions)
+        forget_engine()
+        expect_close(predict(fit, data.frame(x = 3))$mean, c(1, -3) * sin(3), 0.01, scale = 1)
+      }
+    }
+  }
+})
+
+test_that("a fit opens where rounding has left its covariance just singular", {
+  fit <- gp_fit(c(0, 1e-6), c(1, 1), rbf_kernel(), gaussian_likelihood(0), optimize = FALSE)
+  fit$kernel <- rbf_kernel(length_scale = 100)
+  expect_close(predict(fit, 100)$mean, exp(-0.5), 1e-6)
+})
+
 test_that("noise-free smooth data are interpolated", {
   x <- seq(0, 1, length.out = 500)
   new <- seq(0.001, 0.999, length.out = 101)
