@@ -1,0 +1,13 @@
+test_that("the tidiers follow broom", {
+  fit <- coregp(cbind(Ozone, Temp) ~ day, air())
+  expect_named(
+    tidy(fit, conf.int = TRUE),
+    c("term", "estimate", "std.error", "conf.low", "conf.high")
+  )
+  expect_identical(glance(fit)$AIC, AIC(fit))
+  augmented <- augment(fit)
+  expect_identical(augmented$.observed, as.double(c(air()$Ozone, air()$Temp)))
+  expect_equal(c(stats::na.omit(augmented$.resid)), residuals(fit))
+  expect_equal(fitted(fit) + residuals(fit), c(stats::na.omit(augmented$.observed)))
+  expect_false(".resid" %in% names(augment(fit, newdata = data.frame(day = 1))))
+})

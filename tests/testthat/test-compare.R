@@ -1,0 +1,20 @@
+test_that("comparisons that are not valid are refused", {
+  joint <- coregp(cbind(Ozone, Temp) ~ day, air())
+  apart <- update(joint, rank = 0)
+  table <- anova(apart, joint)
+  expect_identical(row.names(table), c("apart", "joint"))
+  expect_equal(
+    table[2, "Pr(>Chisq)"],
+    stats::pchisq(2 * c(logLik(joint) - logLik(apart)), 1, lower.tail = FALSE)
+  )
+  sloped <- update(joint, mean = ~ . + Wind)
+  expect_refusal(anova(joint, sloped), "REML")
+  expect_warning(AIC(joint, sloped), "REML", class = "coregp_warning")
+  expect_warning(
+    BIC(joint, update(joint, data = transform(air(), Temp = Temp / 2))),
+    "different data"
+  )
+  expect_refusal(anova(joint, update(joint, method = "ML")), "REML and some ML")
+  expect_refusal(anova(joint, update(joint, transform = "log")), "AIC")
+  expect_identical(anova(update(joint, method = "ML"), update(sloped, method = "ML"))$Df[2], 2)
+})
