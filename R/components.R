@@ -130,8 +130,7 @@ weighted_b <- function(node, multiplier, values) {
 
 # For each output, its variance on the model's scale and the shares of it. `own` is what the other
 # outputs' processes could not explain, term by term; unlike kappa, B determines it.
-variance_split <- function(fit) {
-  components <- covariance_components(fit)
+variance_split <- function(fit, components) {
   process <- diag(components$total$value)
   own <- Reduce(
     `+`,

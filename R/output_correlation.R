@@ -23,13 +23,15 @@
 output_correlation <- function(fit, level = 0.95, ...) {
   check_dots(...)
   check_level(level)
-  correlation_table(check_fit(fit), correlation_components, level)
+  components <- covariance_components(check_fit(fit))
+  nearby <- covariance_components(off_boundary(fit))
+  correlation_table(fit, correlation_components(fit, components), nearby, level)
 }
 
-# `components_of(fit)` gives a named list of components.
-correlation_table <- function(fit, components_of, level) {
-  components <- components_of(fit)
-  nearby <- components_of(off_boundary(fit))
+# `components` is a named list of some of the fit's components. `nearby` is all of
+# covariance_components() just off the boundary, where the intervals are taken.
+correlation_table <- function(fit, components, nearby, level) {
+  nearby <- c(nearby$terms, nearby[c("total", "noise")])
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
   covariance <- if (nrow(pairs) > 0) parameter_covariance(fit)
   tables <- lapply(names(components), function(term) {
@@ -55,8 +57,7 @@ correlation_table <- function(fit, components_of, level) {
 as_correlation <- function(covariance) covariance / tcrossprod(sqrt(diag(covariance)))
 
 # The terms that can relate outputs, and their total if there is more than one term.
-correlation_components <- function(fit) {
-  components <- covariance_components(fit)
+correlation_components <- function(fit, components = covariance_components(fit)) {
   terms <- components$terms
   if (!is.null(fit$arguments$own_kernel)) {
     terms <- Filter(function(own) sum(diag(own$value) > 0) > 1, terms)

@@ -32,16 +32,18 @@ summary.coregp <- function(object, level = 0.95, ...) {
       list(lower = unname(intervals[names, 1]), upper = unname(intervals[names, 2]))
     ))
   }
-  noise <- covariance_components(fit)$noise
+  components <- covariance_components(fit)
+  nearby <- covariance_components(off_boundary(fit))
+  noise <- components$noise
   result <- list(
     noise_correlation = if (!is.null(noise)) {
-      correlation_table(fit, function(own) covariance_components(own)["noise"], level)
+      correlation_table(fit, components["noise"], nearby, level)
     },
     nuggets = noise$terms,
     heading = fit_heading(fit),
     level = level,
-    correlation = output_correlation(fit, level),
-    variance = variance_split(fit),
+    correlation = correlation_table(fit, correlation_components(fit, components), nearby, level),
+    variance = variance_split(fit, components),
     axes = scales$axis,
     scales = with_interval(
       list(parameter = scales$label, estimate = parameter_values(fit)[scales$index]),
