@@ -25,7 +25,7 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
     add_frame_rows(fit, data, refit)
   }
   observations <- result$model$observations
-  is_new <- observations$row > (fit$n_rows %||% nrow(fit$data))
+  is_new <- observations$row > n_data_rows(fit)
   columns <- setdiff(seq_len(ncol(observations$x)), result$model$replicate_column)
   key <- site_index(cbind(observations$x[, columns, drop = FALSE], observations$observed))
   repeated <- sum(key[is_new] %in% key[!is_new])
@@ -65,14 +65,7 @@ add_matrix_rows <- function(fit, data, refit) {
   given <- list(x = x, y = data[["y"]], known_variance = data[["known_variance"]])
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
   new$row <- new$row + fit$n_rows
-  joined <- lapply(rlang::set_names(names(old)), function(name) {
-    if (is.matrix(old[[name]])) {
-      rbind(old[[name]], new[[name]])
-    } else if (!is.null(old[[name]]) || !is.null(new[[name]])) {
-      c(old[[name]] %||% numeric(length(old$row)), new[[name]] %||% numeric(length(new$row)))
-    }
-  })
-  replace(refit_model(fit, joined, refit), "n_rows", fit$n_rows + nrow(x))
+  replace(refit_model(fit, join_rows(old, new), refit), "n_rows", fit$n_rows + nrow(x))
 }
 
 add_frame_rows <- function(fit, data, refit) {

@@ -70,11 +70,7 @@ search_arguments <- function(formula, data, output, held) {
     fail("The arguments in `...` must be named.")
   }
   for (name in setdiff(names(held), names)) {
-    fail(
-      "There is no argument `%s`.",
-      name,
-      hint = suggestion(name, c(names, "time_limit", "trace"))
-    )
+    refuse_argument(name, c(names, "time_limit", "trace"))
   }
   arguments <- lapply(defaults[names], eval, topenv())
   arguments[names(held)] <- held

@@ -61,8 +61,7 @@ group_columns <- function(average_by, data) {
 
 # The sum of all entries of the rows' covariance, from pairs of blocks so that memory stays bounded.
 total_variance <- function(fit, rows, type, size = 1500L) {
-  n <- length(rows$output)
-  blocks <- split(seq_len(n), (seq_len(n) - 1L) %/% size)
+  blocks <- in_blocks(length(rows$output), size)
   total <- 0
   for (a in seq_along(blocks)) {
     for (b in seq_len(a)) {

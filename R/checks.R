@@ -68,6 +68,10 @@ check_dots <- function(...) {
   if (name == "") {
     fail("There are too many unnamed arguments.")
   }
+  refuse_argument(name, known)
+}
+
+refuse_argument <- function(name, known) {
   fail("There is no argument `%s`.", name, hint = suggestion(name, known))
 }
 

@@ -60,6 +60,10 @@ new_trend_terms <- function(formula, data, used) {
   )
 }
 
+covariate_columns <- function(frame) {
+  unlist(lapply(frame$trends, function(own) names(own$prototype)))
+}
+
 # The formula's columns, and any vectors as long as them that it finds outside the data.
 with_outside_columns <- function(data, formula) {
   columns <- as.list(data[intersect(all.vars(formula), names(data))])

@@ -116,23 +116,11 @@ is_censored <- function(observations) {
   }
 }
 
-training_inputs <- function(fit) {
-  if (is.null(fit$frame)) {
-    matrix_query(fit, NULL, NULL)$inputs
-  } else {
-    input_variables(fit$frame, fit$data)
-  }
-}
-
-training_rows <- function(fit) {
-  if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
-}
-
 # A label for each observation.
 fold_labels <- function(fit, by, folds) {
   row <- fit$model$observations$row
   if (length(folds) > 1) {
-    n_rows <- if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
+    n_rows <- n_data_rows(fit)
     if (!is.atomic(folds) || length(folds) != n_rows) {
       fail(
         "`folds` must be a count, or a label for each of the data's %s, not %s.",

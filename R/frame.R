@@ -148,11 +148,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     return(cells)
   }
   rows <- unique(cells$row[bad])
-  covariates <- unlist(lapply(frame$trends, function(own) names(own$prototype)))
-  used <- intersect(
-    c(unlist(lapply(frame$inputs, all.vars)), frame$output, covariates),
-    names(data)
-  )
+  used <- unique(c(names(input_variables(frame, data)), frame$output, covariate_columns(frame)))
   is_gap <- function(x) {
     if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x) | x %in% ""
   }
@@ -177,20 +173,6 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     take(cells, !bad),
     excluded = if (inherits(attr(kept, "na.action"), "exclude")) which(bad)
   )
-}
-
-# Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
-# wide data, and by order of appearance for long.
-number_replicates <- function(cells, frame) {
-  last <- ncol(cells$x)
-  site <- site_index(cells$x[, seq_len(last - 2L), drop = FALSE])
-  if (is.null(frame$output)) {
-    rows <- sort(unique(cells$row))
-    cells$x[, last] <- occurrence(site[match(rows, cells$row)])[match(cells$row, rows)]
-  } else {
-    cells$x[, last] <- occurrence(cell_key(site, cells$output, length(frame$outputs)))
-  }
-  cells
 }
 
 frame_layout <- function(frame, method) {

@@ -56,16 +56,6 @@ input_names <- function(x) {
   filled_names(colnames(x), if (ncol(x) == 1) "x" else paste0("x", seq_len(ncol(x))))
 }
 
-filled_names <- function(names, defaults) {
-  if (is.null(names)) defaults else ifelse(is.na(names) | names == "", defaults, names)
-}
-
-matrix_columns <- function(x) {
-  columns <- lapply(seq_len(ncol(x)), function(j) as.vector(x[, j]))
-  names(columns) <- colnames(x)
-  columns
-}
-
 # A list of numeric vectors, named by output.
 response_columns <- function(y) {
   y <- if (is.matrix(y)) {
@@ -81,14 +71,4 @@ response_columns <- function(y) {
   outputs <- check_output_names(filled_names(names(y), paste0("y", seq_along(y))))
   labels <- paste("Output", quoted(outputs))
   rlang::set_names(Map(check_finite, Map(check_numeric_column, y, labels), labels), outputs)
-}
-
-check_output_names <- function(outputs) {
-  if (anyDuplicated(outputs)) {
-    fail("Two outputs are both named %s.", quoted(outputs[anyDuplicated(outputs)]))
-  }
-  if (length(outputs) > limits$outputs) {
-    fail("There are %s, over the limit of %d.", counted(length(outputs), "output"), limits$outputs)
-  }
-  outputs
 }

@@ -8,37 +8,21 @@
 # The mean radius of the Earth, in km.
 earth_radius <- 6371.0088
 
+# Of longitude and latitude. Some global grids run a little past 360.
+largest_degrees <- c(390, 90)
+
 result_columns <- c("output", "mean", "sd", "median", "lower", "upper", "exceedance")
 
 seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
 
-# A plain data frame. A time series gains the column `time`.
-as_plain_table <- function(data, name) {
-  if (stats::is.ts(data)) {
-    columns <- if (is.matrix(data)) matrix_columns(data) else list(y = as.vector(data))
-    columns$time <- columns$time %||% as.vector(stats::time(data))
-    return(new_table(columns))
-  }
-  if (is.matrix(data) && !is.null(colnames(data))) {
-    data <- matrix_columns(data)
-  }
-  if (
-    !is.list(data) ||
-      !is.character(names(data)) ||
-      (!is.data.frame(data) && length(unique(vapply(data, NROW, 1))) != 1)
-  ) {
-    fail("`%s` must be a data frame, not %s.", name, described(data))
-  }
-  columns <- lapply(data, function(x) if (inherits(x, "POSIXlt")) as.POSIXct(x) else x)
-  if (any(vapply(columns, inherits, NA, "sfc"))) {
-    rlang::check_installed("sf", "to read spatial data.")
-  }
-  new_table(columns)
-}
-
 input_values <- function(frame, data, argument) {
   env <- environment(frame$formula)
   lapply(frame$inputs, evaluate_column, data, env, argument, frame$variables)
+}
+
+# The columns of `data` that the inputs are made from.
+input_variables <- function(frame, data) {
+  as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
 }
 
 input_kind <- function(x, name) {
@@ -175,10 +159,9 @@ axis_numbers <- function(x, name, axis) {
 
 # Points in space, so that distances are chords: every kernel is then valid on the sphere.
 on_sphere <- function(lon, lat, labels) {
-  ranges <- list(c(-360, 360), c(-90, 90))
   for (k in 1:2) {
     degrees <- if (k == 1) lon else lat
-    bad <- which(abs(degrees) > ranges[[k]][2] + 30 * (k == 1))
+    bad <- which(abs(degrees) > largest_degrees[k])
     if (length(bad) > 0) {
       fail(
         "%s has the value %s in row %d, which is not a %s in degrees.",
@@ -201,7 +184,11 @@ looks_like_lonlat <- function(values) {
     is.numeric(values[[2]]) &&
     grepl("^(lon|long|lng|longitude)$", names(values)[1], ignore.case = TRUE) &&
     grepl("^(lat|latitude)$", names(values)[2], ignore.case = TRUE) &&
-    all(abs(values[[1]]) <= 390, abs(values[[2]]) <= 90, na.rm = TRUE)
+    all(
+      abs(values[[1]]) <= largest_degrees[1],
+      abs(values[[2]]) <= largest_degrees[2],
+      na.rm = TRUE
+    )
 }
 
 # A length along an axis, for people: times get a unit that suits their size.

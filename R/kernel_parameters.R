@@ -68,8 +68,6 @@ kernel_table <- function(kernel) {
   bind_tables(rows)
 }
 
-bind_tables <- function(tables) do.call(Map, c(list(c), unname(tables)))
-
 node_table <- function(node, path) {
   values <- node$values
   kind <- rep(names(values), lengths(values))

@@ -98,3 +98,17 @@ match_parameters <- function(patterns, known, argument) {
     index
   })
 }
+
+filled_names <- function(names, defaults) {
+  if (is.null(names)) defaults else ifelse(is.na(names) | names == "", defaults, names)
+}
+
+check_output_names <- function(outputs) {
+  if (anyDuplicated(outputs)) {
+    fail("Two outputs are both named %s.", quoted(outputs[anyDuplicated(outputs)]))
+  }
+  if (length(outputs) > limits$outputs) {
+    fail("There are %s, over the limit of %d.", counted(length(outputs), "output"), limits$outputs)
+  }
+  outputs
+}

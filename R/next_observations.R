@@ -40,13 +40,8 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
   query <- new_query(fit, candidates)
   rows <- with_replicates(query$rows, fit$model, TRUE)
   reference <- reference_rows(fit, region %||% candidates, target)
-  n <- length(rows$output)
-  squares <- lapply(split(seq_len(n), (seq_len(n) - 1L) %/% 1000L), function(i) {
-    both <- Map(
-      function(a, b) if (is.matrix(a)) rbind(a, b) else c(a, b),
-      with_offset(reference),
-      with_offset(take(rows, i))
-    )
+  squares <- lapply(in_blocks(length(rows$output), 1000L), function(i) {
+    both <- join_rows(reference, take(rows, i))
     own <- seq_along(reference$output)
     colMeans(joint_covariance(fit, both, "latent", fit$model$transforms)[own, -own, drop = FALSE]^2)
   })
@@ -62,13 +57,6 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
   )
   best <- order(-values$score)
   with_geometry(result_table(fit, query$inputs, take(rows, best), take(values, best)))
-}
-
-with_offset <- function(rows) {
-  c(
-    rows[c("x", "output", "row", "covariates")],
-    list(offset = rows$offset %||% numeric(length(rows$row)))
-  )
 }
 
 # The target output at the distinct inputs of `region`.

@@ -83,8 +83,7 @@ as_newdata <- function(fit, grid) {
       crs = axis$crs
     ))
   }
-  covariates <- unlist(lapply(fit$frame$trends, function(own) names(own$prototype)))
-  for (name in setdiff(covariates, names(grid))) {
+  for (name in setdiff(covariate_columns(fit$frame), names(grid))) {
     grid[[name]] <- rep(typical(fit$data[[name]]), length(grid[[1]]))
   }
   new_table(grid)

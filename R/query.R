@@ -70,9 +70,19 @@ frame_query <- function(fit, newdata, wanted) {
   list(rows = rows, inputs = input_variables(frame, data), data = data)
 }
 
-input_variables <- function(frame, data) {
-  as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
+training_inputs <- function(fit) {
+  if (is.null(fit$frame)) {
+    matrix_query(fit, NULL, NULL)$inputs
+  } else {
+    input_variables(fit$frame, fit$data)
+  }
 }
+
+training_rows <- function(fit) {
+  if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
+}
+
+n_data_rows <- function(fit) if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
 
 # sf objects name their geometry column as they please.
 with_geometry_name <- function(data, frame) {
@@ -101,31 +111,6 @@ observed_query <- function(fit, newdata, argument = "newdata") {
     frame[[name]] <- lapply(frame[[name]], intersect, names(data))
   }
   locate_cells(frame, data, observed_cells(frame, data, fit$likelihoods, argument), argument)
-}
-
-# Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
-# site that lacks its output; with `joint`, repeats of a row are further samples. An infinite
-# number leaves the nugget out.
-with_replicates <- function(rows, model, is_response, joint = FALSE) {
-  column <- model$replicate_column
-  if (is.null(column) || length(rows$output) == 0) {
-    return(rows)
-  }
-  if (!is_response) {
-    rows$x[, column] <- Inf
-    return(rows)
-  }
-  known <- model$observations$x
-  new <- replace(rows$x, is.na(rows$x), Inf)
-  near <- known[known[, 1] %in% new[, 1], , drop = FALSE]
-  cell <- site_index(pmin(rbind(new, near)[, -column, drop = FALSE], limits$magnitude))
-  is_new <- seq_along(cell) <= nrow(new)
-  order <- order(cell[!is_new], near[, column])
-  used <- cell[!is_new][order]
-  replicate <- 1 + tabulate(used[near[order, column] == occurrence(used)], max(cell))[cell[is_new]]
-  repeats <- if (joint) occurrence(cell[is_new]) else 1
-  rows$x[, column] <- ifelse(rep_len(repeats, nrow(new)) > 1, nrow(known) + repeats, replicate)
-  rows
 }
 
 # What C++ needs of the rows that can be predicted, which `known` marks.
@@ -162,20 +147,6 @@ latent_moments <- function(fit, rows) {
 spread_out <- function(values, known) {
   index <- replace(cumsum(known), !known, NA)
   if (is.matrix(values)) values[index, , drop = FALSE] else values[index]
-}
-
-# The variance of the nugget at each row.
-nugget_variance <- function(fit, rows) {
-  column <- fit$model$replicate_column
-  if (is.null(column)) {
-    return(numeric(length(rows$output)))
-  }
-  x <- replace(rows$x, is.na(rows$x), 1)
-  kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
-  variance_at <- function(replicate) {
-    in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
-  }
-  pmax(variance_at(1) - variance_at(Inf), 0)
 }
 
 # The leading columns of a result: the inputs, and the output.

@@ -13,7 +13,7 @@ map_tasks <- function(count, make, work, fit, ..., name) {
   )
   fit$control$progress <- FALSE
   size <- if (is_local) 1 else min(count, workers * ceiling(count / workers / 8))
-  results <- lapply(unname(split(seq_len(count), (seq_len(count) - 1L) %/% size)), function(round) {
+  results <- lapply(in_blocks(count, size), function(round) {
     tasks <- lapply(round, make)
     done <- if (is_local) {
       lapply(tasks, work, fit, ...)

@@ -1,0 +1,54 @@
+# A nugget belongs to a sample. The last column of x numbers the samples at each site.
+
+# Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
+# wide data, and by order of appearance for long.
+number_replicates <- function(cells, frame) {
+  last <- ncol(cells$x)
+  site <- site_index(cells$x[, seq_len(last - 2L), drop = FALSE])
+  if (is.null(frame$output)) {
+    rows <- sort(unique(cells$row))
+    cells$x[, last] <- occurrence(site[match(rows, cells$row)])[match(cells$row, rows)]
+  } else {
+    cells$x[, last] <- occurrence(cell_key(site, cells$output, length(frame$outputs)))
+  }
+  cells
+}
+
+# Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
+# site that lacks its output; with `joint`, repeats of a row are further samples. An infinite
+# number leaves the nugget out.
+with_replicates <- function(rows, model, is_response, joint = FALSE) {
+  column <- model$replicate_column
+  if (is.null(column) || length(rows$output) == 0) {
+    return(rows)
+  }
+  if (!is_response) {
+    rows$x[, column] <- Inf
+    return(rows)
+  }
+  known <- model$observations$x
+  new <- replace(rows$x, is.na(rows$x), Inf)
+  near <- known[known[, 1] %in% new[, 1], , drop = FALSE]
+  cell <- site_index(pmin(rbind(new, near)[, -column, drop = FALSE], limits$magnitude))
+  is_new <- seq_along(cell) <= nrow(new)
+  order <- order(cell[!is_new], near[, column])
+  used <- cell[!is_new][order]
+  replicate <- 1 + tabulate(used[near[order, column] == occurrence(used)], max(cell))[cell[is_new]]
+  repeats <- if (joint) occurrence(cell[is_new]) else 1
+  rows$x[, column] <- ifelse(rep_len(repeats, nrow(new)) > 1, nrow(known) + repeats, replicate)
+  rows
+}
+
+# The variance of the nugget at each row.
+nugget_variance <- function(fit, rows) {
+  column <- fit$model$replicate_column
+  if (is.null(column)) {
+    return(numeric(length(rows$output)))
+  }
+  x <- replace(rows$x, is.na(rows$x), 1)
+  kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
+  variance_at <- function(replicate) {
+    in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
+  }
+  pmax(variance_at(1) - variance_at(Inf), 0)
+}

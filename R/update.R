@@ -1,0 +1,55 @@
+#' @rdname coregp-methods
+#' @export
+# nolint start: object_name_linter.
+update.coregp <- function(object, formula., ...) {
+  # nolint end
+  fit <- check_fit(object, "object")
+  changes <- list(...)
+  if (length(changes) > 0 && !rlang::is_named(changes)) {
+    fail("The arguments of `update()` must be named.")
+  }
+  if (is.null(fit$frame)) {
+    if (!missing(formula.)) {
+      fail("A `gp_fit()` model has no formula.")
+    }
+    observations <- fit$model$observations
+    x <- structure(observations$x, outputs = fit$outputs)
+    arguments <- c(
+      list(x = x, y = observations$observed, known_variance = observations$known_variance),
+      fit$arguments
+    )
+    arguments[names(changes)] <- changes
+    return(do.call(gp_fit, arguments))
+  }
+  arguments <- c(fit$arguments, list(data = fit$data))
+  if (is.null(arguments$lonlat)) {
+    arguments$lonlat <- NULL
+  }
+  if (!missing(formula.)) {
+    arguments$formula <- updated_formula(fit$frame, formula.)
+  }
+  if (rlang::is_formula(changes$mean) && rlang::is_formula(arguments$mean)) {
+    changes$mean <- merge_environments(stats::update(arguments$mean, changes$mean), changes$mean)
+  }
+  arguments[names(changes)] <- changes
+  do.call(coregp, arguments)
+}
+
+updated_formula <- function(frame, change) {
+  if (!rlang::is_formula(change)) {
+    fail("`formula.` must be a formula, not %s.", described(change))
+  }
+  old <- frame$formula
+  if ("." %in% all.vars(old[[3]])) {
+    old[[3]] <- Reduce(function(a, b) call("+", a, b), frame$inputs)
+  }
+  merge_environments(stats::update(old, change), change)
+}
+
+# `formula`, seeing first its own kept values and then whatever `other` sees.
+merge_environments <- function(formula, other) {
+  own <- environment(formula)
+  kept <- if (identical(own, topenv(own))) list() else as.list(own)
+  environment(formula) <- list2env(kept, parent = environment(other) %||% globalenv())
+  formula
+}
