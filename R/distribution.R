@@ -104,6 +104,9 @@ expected_sd <- function(channel, latent, nugget, mean) {
 
 # The latent value at which the mean of a measurement is `target`, by bisection.
 invert_expected <- function(channel, target, nugget) {
+  if (is.na(target)) {
+    return(NA_real_)
+  }
   distinct <- unique(nugget)
   low <- rep(-150, length(distinct))
   high <- -low

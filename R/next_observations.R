@@ -95,5 +95,6 @@ observation_precision <- function(fit, p, latent) {
   noise <- values$variance %||% (values$scale^2 * (values$df + 3) / (values$df + 1))
   total <- latent$variance + noise + fit$jitter[p]
   # A noise-free value that is already known has only rounding error left to explain.
-  ifelse(total > 1e-12 * fit$model$trend$blocks[[p]]$spread, 1 / total, 0)
+  # An output with no values has no spread.
+  ifelse(total > 1e-12 * max(fit$model$trend$blocks[[p]]$spread, 0, na.rm = TRUE), 1 / total, 0)
 }

@@ -13,3 +13,12 @@ test_that("next_observations() gives the fall in variance that adding a row brin
   )
   expect_identical(nrow(next_observations(f_matrix_fit(), cbind(2:3, 1), 2)), 2L)
 })
+
+test_that("an output that was never observed is a candidate", {
+  ranked <- next_observations(f_matrix_fit(f_x[1:2, ], f_y[1:2]), cbind(2, 2), target = 1)
+  # The two observations, then the target and the candidate.
+  prior <- oracle_kernel(f_kernel(), rbind(f_x[1:2, ], c(2, 1), c(2, 2)))
+  posterior <- prior[3:4, 3:4] -
+    prior[3:4, 1:2] %*% solve(prior[1:2, 1:2] + diag(0.01, 2), prior[1:2, 3:4])
+  expect_close(ranked$reduction, posterior[1, 2]^2 / (posterior[2, 2] + 0.04))
+})

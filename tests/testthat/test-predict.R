@@ -94,3 +94,12 @@ test_that("tiles of a long prediction join up", {
   )
   expect_refusal(predict_covariance(fit, new), "memory_limit")
 })
+
+test_that("an output with no threshold has no exceedance", {
+  fit <- f_frame_fit(transform = c(y1 = "log"))
+  for (type in c("response", "latent", "expected")) {
+    result <- predict(fit, data.frame(x = 1), type = type, threshold = c(y2 = 0))
+    expect_identical(result$exceedance[1], NA_real_)
+    expect_close(result$exceedance[2], stats::pnorm(result$mean[2] / result$sd[2]))
+  }
+})
