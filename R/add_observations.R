@@ -4,7 +4,8 @@
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
 #'   makes. Rows that the fit already holds get a warning, and count as
-#'   replicates.
+#'   replicates. Without a `censored` or `known_variance` column, the new values
+#'   are not censored and have no known variance.
 #' @param refit Logical. Whether to optimize the parameters again, starting from
 #'   the fitted ones. The trend is estimated anew either way.
 #' @param ... Must be empty.
@@ -70,20 +71,16 @@ add_matrix_rows <- function(fit, data, refit) {
 
 add_frame_rows <- function(fit, data, refit) {
   frame <- fit$frame
-  data <- with_geometry_name(as_plain_table(data, "data"), frame)
+  data <- with_training_times(with_geometry_name(as_plain_table(data, "data"), frame), fit)
   # Reading the new rows alone checks them, and reports their own row numbers.
-  checked <- data
-  for (name in setdiff(
-    unlist(lapply(frame$trends, function(own) names(own$levels))),
-    frame$variables
-  )) {
-    if (name %in% names(data)) checked[[name]] <- rep(NA, nrow(data))
-  }
-  if (length(observed_query(fit, checked, "data")$row) == 0) {
+  if (length(observed_query(fit, data, "data")$row) == 0) {
     fail("`data` has no observed values.")
   }
   for (name in setdiff(unlist(frame$censored), names(data))) {
     data[[name]] <- rep(FALSE, nrow(data))
+  }
+  for (name in setdiff(unlist(frame$known_variance), names(data))) {
+    data[[name]] <- numeric(nrow(data))
   }
 
   arguments <- fit$arguments
@@ -96,7 +93,7 @@ add_frame_rows <- function(fit, data, refit) {
   result <- fit_frame(
     arguments,
     bind_rows(fit$data, data),
-    list(origins = lapply(frame$axes, function(axis) axis$origin))
+    list(frame = frame)
   )
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]

@@ -79,7 +79,7 @@ search_arguments <- function(formula, data, output, held) {
   if (is.null(held$lonlat)) {
     arguments$lonlat <- FALSE
     table <- as_plain_table(data, "data")
-    frame <- suppressWarnings(new_frame(arguments, table))$frame
+    frame <- suppressWarnings(new_frame(arguments, table))
     arguments$lonlat <- looks_like_lonlat(input_values(frame, table, "data"))
   }
   arguments

@@ -28,6 +28,10 @@
 #' `coef()`, dates count in days and times in seconds. A `ts` object gains a
 #' column `time`.
 #'
+#' In `formula` and `mean`, `scale(x)` and summaries such as `mean(x)` or `min(x)`
+#' keep their values from the training data, so new rows are read on the same
+#' scale.
+#'
 #' # Parameter names
 #'
 #' `coef()`, `start`, `fixed`, `vcov()` and `confint()` use names such as
@@ -132,10 +136,11 @@ coregp <- function(
   fit_frame(arguments, data)
 }
 
-# `context` may hold the `origins` of an earlier fit's axes, and `warm` and `deadline` for the plan.
+# `context` may hold an earlier fit's `frame`, to read the data as that fit did, and `warm` and
+# `deadline` for the plan.
 fit_frame <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
-  prepared <- prepare_frame(arguments, data, context$origins)
+  prepared <- prepare_frame(arguments, data, context$frame)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
   plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
   plan[names(context)] <- context
@@ -157,17 +162,13 @@ fit_frame <- function(arguments, data, context = list()) {
   fit
 }
 
-prepare_frame <- function(arguments, data, origins = NULL) {
+prepare_frame <- function(arguments, data, frame = NULL) {
   method <- check_choice(arguments$method, "method", c("REML", "ML"))
   data <- as_plain_table(data, "data")
   if (nrow(data) == 0) {
     fail("`data` has no rows.")
   }
-  parsed <- new_frame(arguments, data)
-  frame <- parsed$frame
-  for (k in seq_along(origins)) {
-    frame$axes[[k]]$origin <- origins[[k]]
-  }
+  frame <- frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
   kernels <- c(
     input_kernels(arguments$kernel, "kernel"),
@@ -175,7 +176,7 @@ prepare_frame <- function(arguments, data, origins = NULL) {
   )
   frame$has_replicates <- any(vapply(kernels, has_type, NA, "white_noise"))
 
-  cells <- observed_cells(frame, data, likelihoods, "data", parsed$responses)
+  cells <- observed_cells(frame, data, likelihoods, "data")
   if (length(cells$row) == 0) {
     fail("There are no observed values to fit.")
   }

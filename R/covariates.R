@@ -35,12 +35,14 @@ new_trend_terms <- function(formula, data, used) {
   if (!any(complete)) {
     complete <- used
   }
-  frame <- trend_frame(
-    terms,
-    with_outside_columns(data, formula)[complete, , drop = FALSE],
-    drop.unused.levels = TRUE
-  )
+  training <- with_outside_columns(data, formula)[complete, , drop = FALSE]
+  frame <- trend_frame(terms, training, drop.unused.levels = TRUE)
   terms <- attr(frame, "terms")
+  attr(terms, "predvars") <- frozen_expression(
+    attr(terms, "predvars"),
+    training,
+    environment(formula)
+  )
   levels <- stats::.getXlevels(terms, frame)
   for (name in names(levels)[lengths(levels) < 2]) {
     fail(
@@ -108,16 +110,30 @@ trend_values <- function(own, data, rows, argument) {
     check_variables(as.name(name), data, emptyenv(), argument, name)
     data[[name]] <- like_prototype(data[[name]], own$prototype[[name]], name)
   }
-  frame <- trend_frame(own$terms, with_outside_columns(data, own$terms)[rows, , drop = FALSE])
+  # The formula may line the data up with a vector from outside, so their length is kept. A wanted
+  # row stands in for each of the others, whose values need not be valid.
+  stand_ins <- replace(rep(rows[1], nrow(data)), rows, rows)
+  columns <- take(as.list(data)[intersect(all.vars(own$terms), names(data))], stand_ins)
+  frame <- trend_frame(own$terms, columns)
+  if (nrow(frame) != nrow(data)) {
+    fail(
+      "`%s` in `mean` has %s, but `%s` has %s.",
+      names(frame)[1],
+      counted(nrow(frame), "value"),
+      argument,
+      counted(nrow(data), "row"),
+      hint = "Make it a column of the data."
+    )
+  }
   for (name in names(own$levels)) {
     text <- as.character(frame[[name]])
-    unknown <- which(!is.na(text) & !text %in% own$levels[[name]])
+    unknown <- rows[(!is.na(text) & !text %in% own$levels[[name]])[rows]]
     if (length(unknown) > 0 && argument == "newdata") {
       fail(
         "`newdata` has the level %s of %s in row %d, which the fit has not seen.",
         quoted(text[unknown[1]]),
         quoted(name),
-        rows[unknown[1]],
+        unknown[1],
         hint = sprintf("The levels are %s.", listed(own$levels[[name]]))
       )
     }
@@ -125,8 +141,8 @@ trend_values <- function(own, data, rows, argument) {
   }
   design <- stats::model.matrix(own$terms, frame, own$contrasts)
   values <- list(
-    covariates = matrix(design, nrow(design)),
-    offset = as.vector(stats::model.offset(frame))
+    covariates = matrix(design, nrow(design))[rows, , drop = FALSE],
+    offset = as.vector(stats::model.offset(frame))[rows]
   )
   where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])
   check_finite(
@@ -157,9 +173,6 @@ like_prototype <- function(x, prototype, name) {
       class(prototype)[1],
       class(x)[1]
     )
-  }
-  if (inherits(x, "difftime")) {
-    units(x) <- units(prototype)
   }
   x
 }

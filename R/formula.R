@@ -113,6 +113,41 @@ formula_variables <- function(expression) {
   unique(as.character(unlist(lapply(arguments, formula_variables))))
 }
 
+# An expression that treats any rows as it treated `data`: a summary such as mean(x) becomes its
+# value there, and calls such as scale() keep their constants.
+frozen_expression <- function(expression, data, env) {
+  is_variable <- is.call(expression) && any(formula_variables(expression) %in% names(data))
+  if (!is_variable) {
+    return(expression)
+  }
+  # A part may mean nothing apart from the call around it, which reports its own problems.
+  value <- tryCatch(suppressWarnings(eval(expression, data, env)), error = function(error) NULL)
+  if (is.null(value)) {
+    return(expression)
+  }
+  if (rlang::is_call(expression, summary_functions, ns = c("", "base", "stats"))) {
+    return(value)
+  }
+  for (k in which(vapply(as.list(expression), is.call, NA))) {
+    expression[[k]] <- frozen_expression(expression[[k]], data, env)
+  }
+  stats::makepredictcall(value, expression)
+}
+
+summary_functions <- c(
+  "mean",
+  "median",
+  "min",
+  "max",
+  "range",
+  "quantile",
+  "sd",
+  "var",
+  "mad",
+  "IQR",
+  "sum"
+)
+
 # A formula that keeps only the local values that it names. Otherwise a saved fit would carry
 # everything in the function that made it.
 detach_formula <- function(formula, columns) {

@@ -53,7 +53,16 @@ new_frame <- function(arguments, data) {
   for (name in c("known_variance", "censored")) {
     frame[name] <- list(column_per_output(arguments[[name]], outputs, name, !is.null(output)))
   }
-  list(frame = with_axes(frame, data, arguments), responses = responses)
+  with_frozen_expressions(with_axes(frame, data, arguments), data)
+}
+
+with_frozen_expressions <- function(frame, data) {
+  freeze <- function(expression) frozen_expression(expression, data, environment(frame$formula))
+  frame$inputs <- lapply(frame$inputs, freeze)
+  frame$responses <- lapply(frame$responses, function(response) {
+    replace(response, "expression", list(freeze(response$expression)))
+  })
+  frame
 }
 
 resolve_transforms <- function(transform, in_formula, outputs) {
@@ -72,12 +81,6 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
-  # Calls such as scale() must treat new data as they treated these.
-  frame$inputs <- Map(
-    function(input, value) if (is.call(input)) stats::makepredictcall(value, input) else input,
-    frame$inputs,
-    values
-  )
   frame$axes <- new_axes(values, isTRUE(arguments$lonlat))
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {
@@ -118,14 +121,8 @@ with_trends <- function(frame, data, mean, cells) {
 }
 
 # Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
-locate_cells <- function(
-  frame,
-  data,
-  cells,
-  argument,
-  values = input_values(frame, data, argument)
-) {
-  x <- input_matrix(frame$axes, values)
+locate_cells <- function(frame, data, cells, argument) {
+  x <- input_matrix(frame$axes, input_values(frame, data, argument))
   cells$x <- cbind(
     x[cells$row, , drop = FALSE],
     cells$output,

@@ -51,7 +51,6 @@ frame_query <- function(fit, newdata, wanted) {
   argument <- if (is.null(newdata)) "data" else "newdata"
   data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
   data <- with_geometry_name(data, frame)
-  values <- input_values(frame, data, argument)
   # Wide data have no output column, but rows may name theirs as predict() does.
   column <- frame$output %||% if (all(data[["output"]] %in% fit$outputs)) "output"
   labels <- if (isTRUE(column %in% names(data))) {
@@ -59,10 +58,9 @@ frame_query <- function(fit, newdata, wanted) {
   }
   rows <- locate_cells(
     frame,
-    data,
+    with_training_times(data, fit),
     query_cells(nrow(data), labels, wanted, length(fit$outputs)),
-    argument,
-    values
+    argument
   )
   if (is.null(newdata)) {
     rows <- take(rows, !is_incomplete(rows))
@@ -94,10 +92,24 @@ with_geometry_name <- function(data, frame) {
   data
 }
 
+# Durations in the units of the training data, and times in their zone: a formula may read the bare
+# number, or the hour.
+with_training_times <- function(data, fit) {
+  for (name in intersect(names(data), names(fit$data))) {
+    old <- fit$data[[name]]
+    if (inherits(old, "difftime") && inherits(data[[name]], "difftime")) {
+      units(data[[name]]) <- units(old)
+    } else if (inherits(old, "POSIXct") && inherits(data[[name]], "POSIXct")) {
+      attr(data[[name]], "tzone") <- attr(old, "tzone")
+    }
+  }
+  data
+}
+
 # The observed responses of `newdata`, as rows.
 observed_query <- function(fit, newdata, argument = "newdata") {
   frame <- fit$frame
-  data <- with_geometry_name(as_plain_table(newdata, argument), frame)
+  data <- with_training_times(with_geometry_name(as_plain_table(newdata, argument), frame), fit)
   if (is.null(frame$output)) {
     # A response that is absent was not measured.
     for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {

@@ -74,13 +74,8 @@ output_index <- function(x, outputs, column, argument) {
 }
 
 # The observed cells: in the order of the rows for long data, and output by output for wide.
-observed_cells <- function(
-  frame,
-  data,
-  likelihoods,
-  argument,
-  columns = response_values_of(frame, data, argument)
-) {
+observed_cells <- function(frame, data, likelihoods, argument) {
+  columns <- response_values_of(frame, data, argument)
   outputs <- names(likelihoods)
   if (is.null(frame$output)) {
     values <- unlist(

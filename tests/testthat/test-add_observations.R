@@ -22,3 +22,24 @@ test_that("added observations give the fit to all rows", {
   )
   expect_digits(c(logLik(grown), logLik(update(grown))), rep(-3.806871, 2))
 })
+
+test_that("added rows are read as the first ones were", {
+  expect_model_f <- function(fit, row) expect_digits(logLik(add_observations(fit, row)), -3.806871)
+  at <- function(formula, data, length_scale, ...) {
+    kernel <- rbf_kernel(length_scale = length_scale)
+    coregp(formula, data, "output", kernel, 1, ~0, start = f_start[-1], optimize = FALSE, ...)
+  }
+  # The first two rows have an sd of sqrt(1/2), which the third would change.
+  first <- f_long[2:3, ]
+  expect_model_f(at(y ~ scale(x), first, sqrt(2)), f_long[1, ])
+  expect_model_f(at(y ~ x, transform(first, v = 0), 1, known_variance = "v"), f_long[1, ])
+
+  hours <- transform(f_long, x = as.difftime(x, units = "hours"))
+  minutes <- transform(f_long, x = as.difftime(60 * x, units = "mins"))
+  expect_model_f(at(y ~ x, hours[-2, ], as.difftime(1, units = "hours")), minutes[2, ])
+
+  numbered <- transform(f_long, output = c(2, 2, 10))
+  fit <- coregp(y ~ x, numbered[-1, ], "output", mean = ~0, optimize = FALSE)
+  grown <- add_observations(fit, transform(numbered[1, ], output = "2"))
+  expect_identical(grown$outputs, c("2", "10"))
+})
