@@ -2,6 +2,7 @@
 
 predict_averages <- function(fit, query, average_by, request) {
   labels <- group_columns(average_by, query$data)
+  check_not_result(names(labels), "The group")
   rows <- query$rows
   codes <- vapply(
     labels,

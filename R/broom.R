@@ -101,5 +101,9 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
 # nolint end
 
 has_responses <- function(frame, data) {
-  any(all.vars(frame$formula[[2]]) %in% names(data)) && all(frame$output %in% names(data))
+  is_present <- function(response) {
+    columns <- intersect(all.vars(response$expression), frame$variables)
+    length(columns) > 0 && all(columns %in% names(data))
+  }
+  any(vapply(frame$responses, is_present, NA)) && all(frame$output %in% names(data))
 }

@@ -13,7 +13,7 @@ parse_formula <- function(formula, columns, taken) {
   }
   responses <- unname(Map(parse_response, parts, rlang::names2(parts)))
   rest <- lapply(setdiff(columns, c(taken, all.vars(left), "")), as.name)
-  inputs <- unique(parse_inputs(formula[[3]], rest))
+  inputs <- unique(parse_inputs(formula[[3]], rest, columns))
   if (length(inputs) == 0) {
     fail(
       "The right side of `formula` has no inputs.",
@@ -39,15 +39,17 @@ parse_response <- function(expression, name) {
   )
 }
 
-parse_inputs <- function(side, rest) {
+parse_inputs <- function(side, rest, columns) {
   if (identical(side, quote(.))) {
     rest
   } else if (rlang::is_call(side, c("+", "("))) {
-    unlist(lapply(as.list(side)[-1], parse_inputs, rest), recursive = FALSE)
+    unlist(lapply(as.list(side)[-1], parse_inputs, rest, columns), recursive = FALSE)
   } else if (rlang::is_call(side, "-", n = 2) && !is.numeric(side[[3]])) {
-    inputs <- parse_inputs(side[[2]], rest)
-    removed <- parse_inputs(side[[3]], rest)
-    inputs[!vapply(inputs, function(input) any(vapply(removed, identical, NA, input)), NA)]
+    inputs <- parse_inputs(side[[2]], rest, columns)
+    names <- vapply(inputs, expression_name, "")
+    removed <- vapply(parse_inputs(side[[3]], rest, columns), expression_name, "")
+    match_names(removed, union(columns, names), "column", "formula")
+    inputs[!names %in% removed]
   } else if (
     is.atomic(side) ||
       rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset", "factor"))

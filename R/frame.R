@@ -81,6 +81,7 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
+  check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
   frame$axes <- new_axes(values, isTRUE(arguments$lonlat))
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {

@@ -23,10 +23,7 @@ gp_stack_outputs <- function(x, y, ...) {
     if (length(x) != length(y)) {
       fail("`x` has %s for %s in `y`.", counted(length(x), "element"), counted(length(y), "output"))
     }
-    if (setequal(names(x), outputs)) {
-      x <- x[outputs]
-    }
-    x <- lapply(x, as_input_matrix, "x")
+    x <- lapply(in_output_order(x, outputs, "x"), as_input_matrix, "x")
     x <- lapply(x, align_columns, colnames(x[[1]]))
   } else {
     x <- rep(list(as_input_matrix(x, "x")), length(y))

@@ -11,8 +11,6 @@ earth_radius <- 6371.0088
 # Of longitude and latitude. Some global grids run a little past 360.
 largest_degrees <- c(390, 90)
 
-result_columns <- c("output", "mean", "sd", "median", "lower", "upper", "exceedance")
-
 seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
 
 input_values <- function(frame, data, argument) {
@@ -41,14 +39,6 @@ input_kind <- function(x, name) {
 }
 
 new_axes <- function(values, lonlat) {
-  clash <- intersect(names(values), result_columns)
-  if (length(clash) > 0) {
-    fail(
-      "The input %s has the name of a column that `predict()` returns.",
-      quoted(clash[1]),
-      hint = "Rename it."
-    )
-  }
   axes <- unname(Map(new_axis, values, names(values)))
   kinds <- vapply(axes, function(axis) axis$kind, "")
   if (lonlat && !"sphere" %in% kinds) {

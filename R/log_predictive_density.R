@@ -27,9 +27,7 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
     rows <- new_query(fit, newdata)$rows
     if (NCOL(y) > 1) {
       columns <- if (is.matrix(y)) matrix_columns(y) else as.list(y)
-      y <- unlist(response_columns(
-        if (setequal(names(columns), fit$outputs)) columns[fit$outputs] else columns
-      ))
+      y <- unlist(response_columns(in_output_order(columns, fit$outputs, "y")))
     }
     rows$observed <- check_finite(check_numeric_column(y, "`y`"), "`y`")
     if (length(y) != length(rows$output)) {

@@ -79,6 +79,20 @@ per_output <- function(x, outputs, argument, default = NULL) {
   result
 }
 
+# A list with an element for each output, in their order: by name if it has their names, and
+# otherwise by position, which no name may contradict.
+in_output_order <- function(x, outputs, argument) {
+  place <- match(names(x), outputs)
+  if (all(place == seq_along(place), na.rm = TRUE)) {
+    return(x)
+  }
+  match_names(names(x), outputs, "output", argument)
+  if (length(x) != length(outputs) || anyDuplicated(place)) {
+    fail("`%s` must name each of the outputs once: %s.", argument, listed(outputs))
+  }
+  x[outputs]
+}
+
 # For each pattern, the parameters that it names. A pattern is a full name, or leaves out the path
 # before it, the index after it, or both.
 match_parameters <- function(patterns, known, argument) {

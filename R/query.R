@@ -51,8 +51,10 @@ frame_query <- function(fit, newdata, wanted) {
   argument <- if (is.null(newdata)) "data" else "newdata"
   data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
   data <- with_geometry_name(data, frame)
-  # Wide data have no output column, but rows may name theirs as predict() does.
-  column <- frame$output %||% if (all(data[["output"]] %in% fit$outputs)) "output"
+  # Wide data have no output column, but rows may name theirs as predict() does, unless the training
+  # data use that name for something else.
+  is_label <- !"output" %in% names(fit$data) || all(data[["output"]] %in% fit$outputs)
+  column <- frame$output %||% if (is_label) "output"
   labels <- if (isTRUE(column %in% names(data))) {
     output_index(data[[column]], fit$outputs, column, argument)
   }
@@ -159,6 +161,21 @@ latent_moments <- function(fit, rows) {
 spread_out <- function(values, known) {
   index <- replace(cumsum(known), !known, NA)
   if (is.matrix(values)) values[index, , drop = FALSE] else values[index]
+}
+
+result_columns <- c("output", "mean", "sd", "median", "lower", "upper", "exceedance")
+
+# `what` starts a sentence.
+check_not_result <- function(names, what) {
+  clash <- intersect(names, result_columns)
+  if (length(clash) > 0) {
+    fail(
+      "%s %s has the name of a column that `predict()` returns.",
+      what,
+      quoted(clash[1]),
+      hint = "Rename it."
+    )
+  }
 }
 
 # The leading columns of a result: the inputs, and the output.

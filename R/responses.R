@@ -78,6 +78,7 @@ observed_cells <- function(frame, data, likelihoods, argument) {
   columns <- response_values_of(frame, data, argument)
   outputs <- names(likelihoods)
   if (is.null(frame$output)) {
+    columns <- in_output_order(columns, outputs, argument)
     values <- unlist(
       Map(response_values, columns, likelihoods, outputs, frame$classes),
       use.names = FALSE

@@ -10,7 +10,7 @@ new_table <- function(columns) {
 as_plain_table <- function(data, name) {
   if (stats::is.ts(data)) {
     columns <- if (is.matrix(data)) matrix_columns(data) else list(y = as.vector(data))
-    columns$time <- columns$time %||% as.vector(stats::time(data))
+    columns[["time"]] <- columns[["time"]] %||% as.vector(stats::time(data))
     return(new_table(columns))
   }
   if (is.matrix(data) && !is.null(colnames(data))) {

@@ -11,3 +11,9 @@ test_that("the tidiers follow broom", {
   expect_equal(fitted(fit) + residuals(fit), c(stats::na.omit(augmented$.observed)))
   expect_false(".resid" %in% names(augment(fit, newdata = data.frame(day = 1))))
 })
+
+test_that("an input that a response is made from does not count as the response", {
+  fit <- coregp(I(Temp / day) ~ day, air()[1:20, ], optimize = FALSE)
+  expect_false(".observed" %in% names(augment(fit, newdata = data.frame(day = 2))))
+  expect_equal(augment(fit, newdata = data.frame(day = 2, Temp = 70))$.observed, 35)
+})

@@ -176,3 +176,28 @@ test_that("sf points go in and come out", {
     "POLYGON"
   )
 })
+
+test_that("a series whose name starts with `time` is not the time", {
+  series <- stats::ts(cbind(y = sin(1:12), timely = cos(1:12)), start = 2001)
+  expect_equal(predict(coregp(y ~ time, series, optimize = FALSE))$time, 2001:2012)
+})
+
+test_that("outputs are paired by name, and a name that fits none is refused", {
+  wide <- data.frame(x = 0:1)
+  wide$y <- cbind(y1 = c(1, 2), y2 = c(0.5, NA))
+  fit <- f_frame_fit(wide, output = NULL)
+  new <- data.frame(x = 1)
+  expect_refusal(predict(fit, data.frame(x = 1, output = c("y1", "y22"))), "Did you mean .y2")
+  expect_refusal(log_predictive_density(fit, new, cbind(y2 = 1, y11 = NA)), "Did you mean .y1")
+  expect_refusal(gp_stack_outputs(list(b = 1, aa = 2), list(a = 1, b = 2)), "Did you mean .a")
+  new$y <- cbind(y2 = 1, y1 = NA)
+  expect_digits(log_predictive_density(fit, new), -0.118930)
+})
+
+test_that("no column of a prediction is hidden by another of its name", {
+  expect_refusal(coregp(y ~ log(sd), transform(clean(), sd = x + 1), "output"), "\"sd\"")
+  expect_refusal(
+    predict(f_frame_fit(), data.frame(x = 1:2, upper = TRUE), average_by = "upper"),
+    "upper"
+  )
+})

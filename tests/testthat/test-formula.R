@@ -57,3 +57,7 @@ test_that("a formula reads the hour in the time zone of the training data", {
   expect_close(predict(fit, new)$mean, predict(plain, new)$mean)
   expect_close(logLik(add_observations(fit, new)), logLik(add_observations(plain, new)))
 })
+
+test_that("a misspelt column is not left among the inputs", {
+  expect_refusal(coregp(Temp ~ . - Wnd, early_air()), "Did you mean .Wind")
+})
