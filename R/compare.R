@@ -83,7 +83,7 @@ incomparable <- function(fits) {
   }
   by_name <- function(fit, values) unname(values[order(fit$outputs, method = "radix")])
   is_reml <- function(fit) fit$model$method == "REML" && length(fit$state$coefficients) > 0
-  if (differ(function(fit) sort(fit$model$observations$observed))) {
+  if (differ(data_signature)) {
     c("they are fits to different data", "Fit them to the same observations.")
   } else if (
     differ(function(fit) by_name(fit, vapply(fit$likelihoods, support_of, "") == "real"))
@@ -96,11 +96,22 @@ incomparable <- function(fits) {
   }
 }
 
-# Tells designs apart, whatever the order of their rows and columns.
+# The values, and those censored on each side, whatever their order.
+data_signature <- function(fit) {
+  observed <- fit$model$observations$observed
+  censoring <- fit$model$observations$censoring
+  lapply(list(observed, observed[censoring < 0], observed[censoring > 0]), sort)
+}
+
+# Tells designs apart, whatever the order of their rows and columns. Standardized covariates and
+# balanced factors all have the same sums of squares, so each column is also set against the ranks
+# of the values.
 trend_signature <- function(fit) {
   observations <- fit$model$observations
-  sums <- rowsum(observations$covariates^2, observations$output)
-  c(sort(sums[sums != 0]), sum(observations$offset))
+  squares <- rowsum(observations$covariates^2, observations$output)
+  products <- rowsum(observations$covariates * rank(observations$observed), observations$output)
+  used <- squares != 0
+  list(sort(squares[used]), sort(abs(products[used])), sum(observations$offset))
 }
 
 objective_name <- function(fit) {

@@ -18,3 +18,12 @@ test_that("comparisons that are not valid are refused", {
   expect_refusal(anova(joint, update(joint, transform = "log")), "AIC")
   expect_identical(anova(update(joint, method = "ML"), update(sloped, method = "ML"))$Df[2], 2)
 })
+
+test_that("trends of equal size, and censoring, tell fits apart", {
+  data <- transform(air()[1:30, ], odd = day %% 2 == 1, late = day > 15, low = Temp < 60)
+  at <- function(..., rows = 1:30) coregp(Temp ~ day, data[rows, ], optimize = FALSE, ...)
+  expect_refusal(anova(at(mean = ~odd), at(mean = ~late)), "depend on the trend")
+  expect_refusal(anova(at(mean = ~ scale(day)), at(mean = ~ scale(Wind))), "depend on the trend")
+  expect_no_warning(AIC(at(mean = ~ odd + Wind), at(mean = ~ Wind + odd, rows = 30:1)))
+  expect_refusal(anova(at(method = "ML"), at(censored = "low")), "different data")
+})
