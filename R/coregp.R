@@ -83,8 +83,8 @@
 #'   beside an observed response: `na.omit`, `na.exclude` or `na.fail`.
 #' @param own_kernel An input kernel, a list of them by output, or `NULL`. Gives
 #'   each output a further term to itself, with its own length scales, in place
-#'   of the shared terms' `kappa`. With `kernel = NULL`, the outputs are then
-#'   wholly separate processes.
+#'   of the shared terms' `kappa`; an output that the list leaves out keeps its
+#'   `kappa`. With `kernel = NULL`, the outputs are wholly separate processes.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from

@@ -170,6 +170,11 @@ held_out <- function(fit, labels, plan) {
 predict_fold <- function(held, fit, plan) {
   observations <- fit$model$observations
   rows <- take(observations, held)
+  # Fitted alone, an output may lie wholly in one fold.
+  if (length(held) == length(fit$model$y)) {
+    unknown <- rep(NA_real_, length(held))
+    return(held_out_columns(fit, rows, list(mean = unknown, variance = unknown), plan$level))
+  }
   rest <- refit_model(fit, take(observations, -held), plan$refit)
   latent <- suppressWarnings(latent_moments(rest, rows), "coregp_trend_warning")
   held_out_columns(rest, rows, latent, plan$level)

@@ -3,10 +3,8 @@
 # Returns the `kernel`, and the labels of the parameters that its form holds (`structural`).
 build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
-  terms <- c(
-    shared_terms(arguments, outputs, likelihoods),
-    own_terms(arguments$own_kernel, outputs)
-  )
+  own <- own_terms(arguments$own_kernel, outputs)
+  terms <- c(shared_terms(arguments, outputs, likelihoods, outputs %in% names(own)), own)
   if (length(terms) == 0) {
     fail("`kernel` must hold at least one kernel.")
   }
@@ -71,7 +69,8 @@ input_kernels <- function(kernel, argument) {
 }
 
 # A term is its input `kernel` and `absent`: which entries of cbind(W, kappa) are held at zero.
-shared_terms <- function(arguments, outputs, likelihoods) {
+# `has_own` marks the outputs whose own term takes the place of their kappa.
+shared_terms <- function(arguments, outputs, likelihoods, has_own) {
   kernels <- input_kernels(arguments$kernel, "kernel")
   if (!is.null(arguments$fidelity)) {
     return(fidelity_terms(kernels, arguments, outputs))
@@ -91,11 +90,7 @@ shared_terms <- function(arguments, outputs, likelihoods) {
     function(kernel, rank) {
       rank <- check_count(rank, "rank", lowest = 0L, highest = n_outputs)
       is_nugget <- has_type(kernel, "white_noise") && !has_type(kernel, c(radial_types, "sum"))
-      no_kappa <- if (is_nugget) {
-        is_noisy
-      } else {
-        rep(!is.null(arguments$own_kernel) && rank > 0, n_outputs)
-      }
+      no_kappa <- if (is_nugget) is_noisy else has_own & rank > 0
       list(kernel = kernel, absent = unname(cbind(matrix(FALSE, n_outputs, rank), no_kappa)))
     },
     kernels,
@@ -103,6 +98,7 @@ shared_terms <- function(arguments, outputs, likelihoods) {
   )
 }
 
+# A list of terms, named by the outputs that have one.
 own_terms <- function(kernel, outputs) {
   if (is.null(kernel)) {
     return(list())

@@ -195,3 +195,14 @@ test_that("a trend that the data cannot determine is never guessed", {
   expect_refusal(predict(fit, data.frame(day = 1, month = "March")), "level \"March\"")
   expect_warning(coregp(Temp ~ day, data, mean = ~ Wind + twice), "leaves out \"twice\"")
 })
+
+test_that("an output with no term of its own keeps its kappa", {
+  # Model F, with y1's kappa moved to a term of its own.
+  start <- c(f_start[names(f_start) != "term1.kappa[y1]"], "term2.kappa[y1]" = 0.1)
+  fit <- update(f_frame_fit(), own_kernel = list(y1 = rbf_kernel(length_scale = 1)), start = start)
+  expect_digits(logLik(fit), -3.806871)
+  expect_identical(
+    grep("kappa", names(gp_objective(fit)$par), value = TRUE),
+    c("term1.kappa[y2]", "term2.kappa[y1]")
+  )
+})

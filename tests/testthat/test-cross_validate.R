@@ -92,3 +92,14 @@ test_that("folds are checked, and one that the trend needs gives NA", {
   expect_setequal(random$fold, 1:4)
   expect_refusal(cross_validate(fit, folds = 1:3), "153 rows")
 })
+
+test_that("an output that lies wholly in one fold has no independent score", {
+  data <- sines()
+  folds <- ifelse(data$output == "y2", 1, seq_len(nrow(data)) %% 2)
+  fit <- coregp(y ~ x, data, "output", solver = "vecchia", optimize = FALSE)
+  expect_warning(
+    result <- cross_validate(fit, folds = folds, independent = TRUE),
+    "cannot be predicted"
+  )
+  expect_identical(is.na(result$scores$rmse_independent), c(FALSE, TRUE))
+})
