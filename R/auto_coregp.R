@@ -52,7 +52,7 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
   fit$search <- search_table(search)
   if (trace) {
     rlang::inform(
-      paste(search_report(fit$search, search$is_complete), collapse = "\n"),
+      paste(search_report(fit$search, search$kept, search$is_complete), collapse = "\n"),
       "coregp_message"
     )
   }
@@ -85,6 +85,7 @@ search_arguments <- function(formula, data, output, held) {
   arguments
 }
 
+# `kept` holds the positions in `tried` of each model that was the best in its turn.
 stepwise_search <- function(space, deadline) {
   control <- list(control = space$arguments$control)
   advance <- progress_bar(control$control, "Trying models")
@@ -92,6 +93,7 @@ stepwise_search <- function(space, deadline) {
   best <- try_design(list(design = first_design(space), aspect = "start"), control, space, NULL)
   best$step <- 0L
   tried <- list(best)
+  kept <- 1L
   unchanged <- 0L
   step <- 0L
   while (unchanged < length(aspects) && Sys.time() < deadline) {
@@ -123,10 +125,11 @@ stepwise_search <- function(space, deadline) {
         break
       }
       best <- results[[which.min(scores)]]
+      kept <- c(kept, length(tried) - length(results) + which.min(scores))
       unchanged <- 1L
     }
   }
-  list(best = best, tried = tried, is_complete = Sys.time() < deadline)
+  list(best = best, tried = tried, kept = kept, is_complete = Sys.time() < deadline)
 }
 
 # Fits one design by ML. Only the first may fail aloud: its errors are about the data.
@@ -177,19 +180,15 @@ column_penalty <- function(design, space) {
 search_table <- function(search) {
   fields <- c("step", "aspect", "model", "logLik", "df", "score", "seconds", "status")
   table <- new_table(bind_tables(lapply(search$tried, `[`, fields)))
-  table$chosen <- table$model == search$best$model
+  table$chosen <- seq_len(nrow(table)) == max(search$kept)
   table
 }
 
-search_report <- function(table, is_complete) {
-  leader <- cummin(ifelse(is.na(table$score), Inf, table$score))
-  is_last <- !duplicated(table$step, fromLast = TRUE)
-  is_kept <- !is.na(table$score) &
-    table$score == leader[is_last][table$step + 1L] &
-    table$score < c(Inf, leader[is_last])[table$step + 1L] - least_gain
+search_report <- function(table, kept, is_complete) {
+  is_kept <- seq_len(nrow(table)) %in% kept
   shown <- ifelse(is.na(table$score), "", sprintf("%.1f", table$score))
   note <- ifelse(table$status == "converged", "", paste0(" [", table$status, "]"))
-  kept <- table[is_kept, ]
+  steps <- table[kept, ]
   rivals <- table[!table$chosen & !is.na(table$score), ]
   c(
     sprintf(
@@ -204,11 +203,13 @@ search_report <- function(table, is_complete) {
       c("model", paste0(table$model, note))
     ),
     paste("Chose:", table$model[table$chosen]),
-    sprintf("  Changing the %s lowered the score by %.1f.", kept$aspect[-1], -diff(kept$score)),
+    sprintf("  Changing the %s lowered the score by %.1f.", steps$aspect[-1], -diff(steps$score)),
     if (nrow(rivals) > 0) {
+      gap <- min(rivals$score) - table$score[table$chosen]
       sprintf(
-        "  The runner-up is %.1f behind: %s",
-        max(0, min(rivals$score) - table$score[table$chosen]),
+        "  The runner-up is %.1f %s: %s",
+        abs(gap),
+        if (gap < 0) "ahead, too little to be worth a step" else "behind",
         rivals$model[which.min(rivals$score)]
       )
     }

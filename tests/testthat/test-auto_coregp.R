@@ -34,3 +34,32 @@ test_that("the search finds a transform, a cycle and a rank", {
   fit <- auto_coregp(y ~ time, datasets::nottem, trace = FALSE)
   expect_digits(max(coef(fit)[grep("period", names(coef(fit)))]), 1, 2)
 })
+
+test_that("the report stars the models that were kept, also in a near tie", {
+  # Each score is too small a step from the one before, but the third is enough from the first.
+  table <- data.frame(
+    step = 0:3,
+    aspect = c("start", "rank", "delay", "trend"),
+    model = paste("model", 1:4),
+    score = c(100, 99.7, 99.4, 99.1),
+    status = "converged",
+    chosen = 1:4 == 3
+  )
+  report <- search_report(table, c(1L, 3L), TRUE)
+  expect_identical(sub(".*  ", "", report[startsWith(report, "*")]), c("model 1", "model 3"))
+  expect_match(report, "Changing the delay lowered the score by 0.6", all = FALSE)
+  expect_match(report, "runner-up is 0.3 ahead.*model 4", all = FALSE)
+})
+
+test_that("the search records each model that beat the one before it", {
+  arguments <- search_arguments(y ~ x, sines(), "output", list(kernel = matern52_kernel()))
+  search <- stepwise_search(search_space(arguments, sines(), "kernel"), Sys.time() + 1e9)
+  scores <- search_table(search)$score[search$kept]
+  expect_gt(length(scores), 1)
+  expect_true(all(diff(scores) < -0.5))
+  expect_identical(search$tried[[max(search$kept)]], search$best)
+})
+
+test_that("a misspelt argument is refused", {
+  expect_refusal(auto_coregp(y ~ x, sines(), "output", time_limt = 1), "Did you mean .time_limit")
+})
