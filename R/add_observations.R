@@ -90,11 +90,7 @@ add_frame_rows <- function(fit, data, refit) {
     refit,
     table$label[table$held]
   )
-  result <- fit_frame(
-    arguments,
-    bind_rows(fit$data, data),
-    list(frame = frame)
-  )
+  result <- fit_frame(arguments, bind_rows(fit$data, data), list(frame = frame))
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]
   }

@@ -110,11 +110,15 @@ trend_values <- function(own, data, rows, argument) {
     check_variables(as.name(name), data, emptyenv(), argument, name)
     data[[name]] <- like_prototype(data[[name]], own$prototype[[name]], name)
   }
-  # The formula may line the data up with a vector from outside, so their length is kept. A wanted
-  # row stands in for each of the others, whose values need not be valid.
+  # The data keep their length, since the formula may line them up with a vector from outside. A
+  # wanted row stands in for each of the others, whose values need not be valid.
   stand_ins <- replace(rep(rows[1], nrow(data)), rows, rows)
-  columns <- take(as.list(data)[intersect(all.vars(own$terms), names(data))], stand_ins)
-  frame <- trend_frame(own$terms, columns)
+  columns <- intersect(all.vars(own$terms), names(data))
+  frame <- trend_frame(own$terms, data[stand_ins, columns, drop = FALSE])
+  # A constant, such as offset(5), serves every row.
+  if (nrow(frame) == 1) {
+    frame <- frame[rep(1L, nrow(data)), , drop = FALSE]
+  }
   if (nrow(frame) != nrow(data)) {
     fail(
       "`%s` in `mean` has %s, but `%s` has %s.",

@@ -133,6 +133,10 @@ frozen_expression <- function(expression, data, env) {
   for (k in which(vapply(as.list(expression), is.call, NA))) {
     expression[[k]] <- frozen_expression(expression[[k]], data, env)
   }
+  # makepredictcall() sets the arguments of scale() by name.
+  if (rlang::is_call(expression, "scale", ns = "")) {
+    expression <- match.call(scale, expression)
+  }
   stats::makepredictcall(value, expression)
 }
 

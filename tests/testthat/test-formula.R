@@ -13,7 +13,7 @@ test_that("a summary in a formula is that of the training data", {
   data$z <- (data$Temp - mean(data$Temp)) / stats::sd(data$Temp)
   plain <- given_fit(cbind(Wind, z) ~ u, data, mean = ~ v + I(v^2))
   fit <- given_fit(
-    cbind(Wind, z = scale(Temp)) ~ I((day - min(day)) / max(day)),
+    cbind(Wind, z = scale(Temp, TRUE, TRUE)) ~ I((day - min(day)) / max(day)),
     data,
     mean = ~ scale(day, scale = FALSE) + I((day - mean(day))^2)
   )
@@ -60,4 +60,10 @@ test_that("a formula reads the hour in the time zone of the training data", {
 
 test_that("a misspelt column is not left among the inputs", {
   expect_refusal(coregp(Temp ~ . - Wnd, early_air()), "Did you mean .Wind")
+})
+
+test_that("a constant offset is a known mean", {
+  fit <- update(f_frame_fit(transform(f_long, y = y + 5)), mean = ~ 0 + offset(5))
+  expect_digits(logLik(fit), -3.806871)
+  expect_close(predict(fit, data.frame(x = c(100, 200)))$mean, rep(5, 4))
 })
