@@ -29,7 +29,7 @@ test_that("added rows are read as the first ones were", {
     kernel <- rbf_kernel(length_scale = length_scale)
     coregp(formula, data, "output", kernel, 1, ~0, start = f_start[-1], optimize = FALSE, ...)
   }
-  # The first two rows have an sd of sqrt(1/2), which the third would change.
+  # These two values of x have an sd of sqrt(1/2), which the added row would change.
   first <- f_long[2:3, ]
   expect_model_f(at(y ~ scale(x), first, sqrt(2)), f_long[1, ])
   expect_model_f(at(y ~ x, transform(first, v = 0), 1, known_variance = "v"), f_long[1, ])

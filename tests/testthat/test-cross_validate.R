@@ -96,7 +96,7 @@ test_that("folds are checked, and one that the trend needs gives NA", {
 test_that("an output that lies wholly in one fold has no independent score", {
   data <- sines()
   folds <- ifelse(data$output == "y2", 1, seq_len(nrow(data)) %% 2)
-  fit <- coregp(y ~ x, data, "output", solver = "vecchia", optimize = FALSE)
+  fit <- coregp(y ~ x, data, "output", likelihood = student_t_likelihood(), optimize = FALSE)
   expect_warning(
     result <- cross_validate(fit, folds = folds, independent = TRUE),
     "cannot be predicted"
