@@ -99,8 +99,8 @@ beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}
 
 \item{own_kernel}{An input kernel, a list of them by output, or \code{NULL}. Gives
 each output a further term to itself, with its own length scales, in place
-of the shared terms' \code{kappa}. With \code{kernel = NULL}, the outputs are then
-wholly separate processes.}
+of the shared terms' \code{kappa}; an output that the list leaves out keeps its
+\code{kappa}. With \code{kernel = NULL}, the outputs are wholly separate processes.}
 
 \item{...}{Must be empty.}
 }
@@ -138,6 +138,10 @@ one, and so do all inputs if the kernel is given a single \code{length_scale}.
 Longitude and latitude are points on a sphere, with chord distances in km. In
 \code{coef()}, dates count in days and times in seconds. A \code{ts} object gains a
 column \code{time}.
+
+In \code{formula} and \code{mean}, \code{scale(x)} and summaries such as \code{mean(x)} or \code{min(x)}
+keep their values from the training data, so new rows are read on the same
+scale.
 }
 
 \section{Parameter names}{
