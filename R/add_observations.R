@@ -4,7 +4,8 @@
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
 #'   makes. Rows that the fit already holds get a warning, and count as
-#'   replicates.
+#'   replicates. Without a `censored` or `known_variance` column, the new values
+#'   are not censored and have no known variance.
 #' @param refit Logical. Whether to optimize the parameters again, starting from
 #'   the fitted ones. The trend is estimated anew either way.
 #' @param ... Must be empty.
@@ -25,7 +26,7 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
     add_frame_rows(fit, data, refit)
   }
   observations <- result$model$observations
-  is_new <- observations$row > (fit$n_rows %||% nrow(fit$data))
+  is_new <- observations$row > n_data_rows(fit)
   columns <- setdiff(seq_len(ncol(observations$x)), result$model$replicate_column)
   key <- site_index(cbind(observations$x[, columns, drop = FALSE], observations$observed))
   repeated <- sum(key[is_new] %in% key[!is_new])
@@ -65,32 +66,21 @@ add_matrix_rows <- function(fit, data, refit) {
   given <- list(x = x, y = data[["y"]], known_variance = data[["known_variance"]])
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
   new$row <- new$row + fit$n_rows
-  joined <- lapply(rlang::set_names(names(old)), function(name) {
-    if (is.matrix(old[[name]])) {
-      rbind(old[[name]], new[[name]])
-    } else if (!is.null(old[[name]]) || !is.null(new[[name]])) {
-      c(old[[name]] %||% numeric(length(old$row)), new[[name]] %||% numeric(length(new$row)))
-    }
-  })
-  replace(refit_model(fit, joined, refit), "n_rows", fit$n_rows + nrow(x))
+  replace(refit_model(fit, join_rows(old, new), refit), "n_rows", fit$n_rows + nrow(x))
 }
 
 add_frame_rows <- function(fit, data, refit) {
   frame <- fit$frame
-  data <- with_geometry_name(as_plain_table(data, "data"), frame)
+  data <- with_training_times(with_geometry_name(as_plain_table(data, "data"), frame), fit)
   # Reading the new rows alone checks them, and reports their own row numbers.
-  checked <- data
-  for (name in setdiff(
-    unlist(lapply(frame$trends, function(own) names(own$levels))),
-    frame$variables
-  )) {
-    if (name %in% names(data)) checked[[name]] <- rep(NA, nrow(data))
-  }
-  if (length(observed_query(fit, checked, "data")$row) == 0) {
+  if (length(observed_query(fit, data, "data")$row) == 0) {
     fail("`data` has no observed values.")
   }
   for (name in setdiff(unlist(frame$censored), names(data))) {
     data[[name]] <- rep(FALSE, nrow(data))
+  }
+  for (name in setdiff(unlist(frame$known_variance), names(data))) {
+    data[[name]] <- numeric(nrow(data))
   }
 
   arguments <- fit$arguments
@@ -100,11 +90,7 @@ add_frame_rows <- function(fit, data, refit) {
     refit,
     table$label[table$held]
   )
-  result <- fit_frame(
-    arguments,
-    bind_rows(fit$data, data),
-    list(origins = lapply(frame$axes, function(axis) axis$origin))
-  )
+  result <- fit_frame(arguments, bind_rows(fit$data, data), list(frame = frame))
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]
   }

@@ -53,7 +53,16 @@ new_frame <- function(arguments, data) {
   for (name in c("known_variance", "censored")) {
     frame[name] <- list(column_per_output(arguments[[name]], outputs, name, !is.null(output)))
   }
-  list(frame = with_axes(frame, data, arguments), responses = responses)
+  with_frozen_expressions(with_axes(frame, data, arguments), data)
+}
+
+with_frozen_expressions <- function(frame, data) {
+  freeze <- function(expression) frozen_expression(expression, data, environment(frame$formula))
+  frame$inputs <- lapply(frame$inputs, freeze)
+  frame$responses <- lapply(frame$responses, function(response) {
+    replace(response, "expression", list(freeze(response$expression)))
+  })
+  frame
 }
 
 resolve_transforms <- function(transform, in_formula, outputs) {
@@ -72,12 +81,7 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
-  # Calls such as scale() must treat new data as they treated these.
-  frame$inputs <- Map(
-    function(input, value) if (is.call(input)) stats::makepredictcall(value, input) else input,
-    frame$inputs,
-    values
-  )
+  check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
   frame$axes <- new_axes(values, isTRUE(arguments$lonlat))
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {
@@ -118,14 +122,8 @@ with_trends <- function(frame, data, mean, cells) {
 }
 
 # Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
-locate_cells <- function(
-  frame,
-  data,
-  cells,
-  argument,
-  values = input_values(frame, data, argument)
-) {
-  x <- input_matrix(frame$axes, values)
+locate_cells <- function(frame, data, cells, argument) {
+  x <- input_matrix(frame$axes, input_values(frame, data, argument))
   cells$x <- cbind(
     x[cells$row, , drop = FALSE],
     cells$output,
@@ -148,11 +146,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     return(cells)
   }
   rows <- unique(cells$row[bad])
-  covariates <- unlist(lapply(frame$trends, function(own) names(own$prototype)))
-  used <- intersect(
-    c(unlist(lapply(frame$inputs, all.vars)), frame$output, covariates),
-    names(data)
-  )
+  used <- unique(c(names(input_variables(frame, data)), frame$output, covariate_columns(frame)))
   is_gap <- function(x) {
     if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x) | x %in% ""
   }
@@ -177,20 +171,6 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     take(cells, !bad),
     excluded = if (inherits(attr(kept, "na.action"), "exclude")) which(bad)
   )
-}
-
-# Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
-# wide data, and by order of appearance for long.
-number_replicates <- function(cells, frame) {
-  last <- ncol(cells$x)
-  site <- site_index(cells$x[, seq_len(last - 2L), drop = FALSE])
-  if (is.null(frame$output)) {
-    rows <- sort(unique(cells$row))
-    cells$x[, last] <- occurrence(site[match(rows, cells$row)])[match(cells$row, rows)]
-  } else {
-    cells$x[, last] <- occurrence(cell_key(site, cells$output, length(frame$outputs)))
-  }
-  cells
 }
 
 frame_layout <- function(frame, method) {

@@ -51,18 +51,18 @@ frame_query <- function(fit, newdata, wanted) {
   argument <- if (is.null(newdata)) "data" else "newdata"
   data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
   data <- with_geometry_name(data, frame)
-  values <- input_values(frame, data, argument)
-  # Wide data have no output column, but rows may name theirs as predict() does.
-  column <- frame$output %||% if (all(data[["output"]] %in% fit$outputs)) "output"
+  # Wide data have no output column, but rows may name theirs as predict() does, unless the training
+  # data use that name for something else.
+  is_label <- !"output" %in% names(fit$data) || all(data[["output"]] %in% fit$outputs)
+  column <- frame$output %||% if (is_label) "output"
   labels <- if (isTRUE(column %in% names(data))) {
     output_index(data[[column]], fit$outputs, column, argument)
   }
   rows <- locate_cells(
     frame,
-    data,
+    with_training_times(data, fit),
     query_cells(nrow(data), labels, wanted, length(fit$outputs)),
-    argument,
-    values
+    argument
   )
   if (is.null(newdata)) {
     rows <- take(rows, !is_incomplete(rows))
@@ -70,9 +70,19 @@ frame_query <- function(fit, newdata, wanted) {
   list(rows = rows, inputs = input_variables(frame, data), data = data)
 }
 
-input_variables <- function(frame, data) {
-  as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
+training_inputs <- function(fit) {
+  if (is.null(fit$frame)) {
+    matrix_query(fit, NULL, NULL)$inputs
+  } else {
+    input_variables(fit$frame, fit$data)
+  }
 }
+
+training_rows <- function(fit) {
+  if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
+}
+
+n_data_rows <- function(fit) if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
 
 # sf objects name their geometry column as they please.
 with_geometry_name <- function(data, frame) {
@@ -84,10 +94,24 @@ with_geometry_name <- function(data, frame) {
   data
 }
 
+# Durations in the units of the training data, and times in their zone: a formula may read the bare
+# number, or the hour.
+with_training_times <- function(data, fit) {
+  for (name in intersect(names(data), names(fit$data))) {
+    old <- fit$data[[name]]
+    if (inherits(old, "difftime") && inherits(data[[name]], "difftime")) {
+      units(data[[name]]) <- units(old)
+    } else if (inherits(old, "POSIXct") && inherits(data[[name]], "POSIXct")) {
+      attr(data[[name]], "tzone") <- attr(old, "tzone")
+    }
+  }
+  data
+}
+
 # The observed responses of `newdata`, as rows.
 observed_query <- function(fit, newdata, argument = "newdata") {
   frame <- fit$frame
-  data <- with_geometry_name(as_plain_table(newdata, argument), frame)
+  data <- with_training_times(with_geometry_name(as_plain_table(newdata, argument), frame), fit)
   if (is.null(frame$output)) {
     # A response that is absent was not measured.
     for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {
@@ -101,31 +125,6 @@ observed_query <- function(fit, newdata, argument = "newdata") {
     frame[[name]] <- lapply(frame[[name]], intersect, names(data))
   }
   locate_cells(frame, data, observed_cells(frame, data, fit$likelihoods, argument), argument)
-}
-
-# Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
-# site that lacks its output; with `joint`, repeats of a row are further samples. An infinite
-# number leaves the nugget out.
-with_replicates <- function(rows, model, is_response, joint = FALSE) {
-  column <- model$replicate_column
-  if (is.null(column) || length(rows$output) == 0) {
-    return(rows)
-  }
-  if (!is_response) {
-    rows$x[, column] <- Inf
-    return(rows)
-  }
-  known <- model$observations$x
-  new <- replace(rows$x, is.na(rows$x), Inf)
-  near <- known[known[, 1] %in% new[, 1], , drop = FALSE]
-  cell <- site_index(pmin(rbind(new, near)[, -column, drop = FALSE], limits$magnitude))
-  is_new <- seq_along(cell) <= nrow(new)
-  order <- order(cell[!is_new], near[, column])
-  used <- cell[!is_new][order]
-  replicate <- 1 + tabulate(used[near[order, column] == occurrence(used)], max(cell))[cell[is_new]]
-  repeats <- if (joint) occurrence(cell[is_new]) else 1
-  rows$x[, column] <- ifelse(rep_len(repeats, nrow(new)) > 1, nrow(known) + repeats, replicate)
-  rows
 }
 
 # What C++ needs of the rows that can be predicted, which `known` marks.
@@ -164,18 +163,19 @@ spread_out <- function(values, known) {
   if (is.matrix(values)) values[index, , drop = FALSE] else values[index]
 }
 
-# The variance of the nugget at each row.
-nugget_variance <- function(fit, rows) {
-  column <- fit$model$replicate_column
-  if (is.null(column)) {
-    return(numeric(length(rows$output)))
+result_columns <- c("output", "mean", "sd", "median", "lower", "upper", "exceedance")
+
+# `what` starts a sentence.
+check_not_result <- function(names, what) {
+  clash <- intersect(names, result_columns)
+  if (length(clash) > 0) {
+    fail(
+      "%s %s has the name of a column that `predict()` returns.",
+      what,
+      quoted(clash[1]),
+      hint = "Rename it."
+    )
   }
-  x <- replace(rows$x, is.na(rows$x), 1)
-  kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
-  variance_at <- function(replicate) {
-    in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
-  }
-  pmax(variance_at(1) - variance_at(Inf), 0)
 }
 
 # The leading columns of a result: the inputs, and the output.
