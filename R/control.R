@@ -73,8 +73,7 @@ check_control <- function(control) {
 #' Two options override this. `options(coregp.backend = "eigen")` or `"lapack"`
 #' replaces the choice, `"auto"`. `options(coregp.dispatch = FALSE)` turns both
 #' instruction sets off, and `"avx2"` allows only that one.
-#' Results agree to rounding whichever is used. LAPACK always does the large
-#' eigendecompositions, with as many threads as it is configured to use.
+#' Results agree to rounding whichever is used.
 #'
 #' @param control A list from [coregp_control()].
 #' @return A list: `threads`, the `instructions` in use (`"avx512"`, `"avx2"` or

@@ -22,9 +22,7 @@
 #'   [coregp_control()], 8 GB by default;
 #' * \eqn{2^{31} - 1} rows, as for any R matrix. Sizes are 64-bit within.
 #'
-#' An interrupt takes effect within about a second, except during an
-#' eigendecomposition of the Kronecker solver, which LAPACK does in one piece.
-#' That matters from about 2,500 sites on, with more than about ten outputs.
+#' An interrupt takes effect within about a second.
 #'
 #' # Conditions
 #'

@@ -28,9 +28,7 @@ Beyond these, a job is refused at once:
 \item \eqn{2^{31} - 1} rows, as for any R matrix. Sizes are 64-bit within.
 }
 
-An interrupt takes effect within about a second, except during an
-eigendecomposition of the Kronecker solver, which LAPACK does in one piece.
-That matters from about 2,500 sites on, with more than about ten outputs.
+An interrupt takes effect within about a second.
 }
 
 \section{Conditions}{

@@ -24,8 +24,7 @@ they are clearly faster.
 Two options override this. \code{options(coregp.backend = "eigen")} or \code{"lapack"}
 replaces the choice, \code{"auto"}. \code{options(coregp.dispatch = FALSE)} turns both
 instruction sets off, and \code{"avx2"} allows only that one.
-Results agree to rounding whichever is used. LAPACK always does the large
-eigendecompositions, with as many threads as it is configured to use.
+Results agree to rounding whichever is used.
 }
 \examples{
 coregp_backend()

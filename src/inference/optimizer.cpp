@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -27,12 +28,8 @@ constexpr double kLargestRadius = 2;
 class Climber {
  public:
   Climber(Model& model, const ParameterMap& map, const Evaluate& evaluate, Optimum start)
-      : model_(model),
-        map_(map),
-        evaluate_(evaluate),
-        best_(std::move(start)),
-        here_(map.quadratic(map.coordinates(best_.parameters), model)) {
-    best_.sites = model.sites();
+      : model_(model), map_(map), evaluate_(evaluate), best_(std::move(start)) {
+    arrive(map.coordinates(best_.parameters));
   }
 
   Optimum run(const Stopping& stopping) {
@@ -46,21 +43,22 @@ class Climber {
 
  private:
   std::optional<Outcome> iterate(const Stopping& stopping, const bool is_last) {
-    if (!here_.information.allFinite() || !here_.gradient.allFinite()) return Outcome::stalled;
-    const LocalModel local(here_, map_);
-    const Matrix corrected = local.corrected(secants_);
-    const Matrix& curvature = prefers_secants_ ? corrected : local.curvature();
-    const Step step = local.step(curvature, trust_);
+    if (!local_) return Outcome::stalled;
+    // It outlives the move away from it.
+    const std::shared_ptr<const LocalModel> local = local_;
+    const Matrix corrected = local->corrected(secants_);
+    const Matrix& curvature = prefers_secants_ ? corrected : local->curvature();
+    const Step step = local->step(curvature, trust_);
     const bool is_full = trust_.radius >= 1 && trust_.caution <= 1;
-    const double remaining = is_full ? step.gain : local.step(curvature, Trust()).gain;
+    const double remaining = is_full ? step.gain : local->step(curvature, Trust()).gain;
     flat_iterations_ = remaining < kFlat ? flat_iterations_ + 1 : 0;
 
-    const Step escape = local.escape(escape_trust_);
+    const Step escape = local->escape(escape_trust_);
     const bool is_saddle = escape.gain > std::max(kWorthAnEscape, 3 * remaining);
     if (!is_saddle && is_settled(remaining, stopping)) return Outcome::converged;
     if (is_last) return Outcome::iteration_limit;
     if (is_saddle) {
-      if (!(attempt(escape) > 0)) escape_trust_ = {escape.length / 4, escape_trust_.caution * 10};
+      if (!(attempt(escape) > 0.1)) escape_trust_ = {escape.length / 4, escape_trust_.caution * 10};
       secants_.clear();
       return std::nullopt;
     }
@@ -68,12 +66,12 @@ class Climber {
       return remaining < kLostInRounding ? Outcome::precision_limit : Outcome::stalled;
     }
 
-    const Quadratic before = here_;
+    const Quadratic& before = local->at();
     const double ratio = attempt(step);
     adjust_trust(step, ratio, before);
-    if (ratio > 0 && ratio * step.gain < kNearOptimum) {
-      remember({here_.z - before.z, before.gradient - here_.gradient}, local.curvature(),
-               corrected);
+    if (local_ && ratio > 0 && ratio * step.gain < kNearOptimum) {
+      remember({local_->at().z - before.z, before.gradient - local_->at().gradient},
+               local->curvature(), corrected);
     } else {
       secants_.clear();
     }
@@ -87,16 +85,25 @@ class Climber {
 
   // Moves if the step gains. Returns the gain as a share of the predicted one.
   double attempt(const Step& step) {
-    const Vector z = map_.move(here_, step.change);
+    const Vector z = map_.move(local_->at(), step.change);
     Vector parameters = map_.values(z, best_.parameters);
     const double value =
         evaluate_(parameters, std::clamp(1e-3 * step.gain, Model::kFullAccuracy, 0.1));
     const double ratio = (value - best_.value) / step.gain;
     if (ratio > 0) {
-      here_ = map_.quadratic(z, model_);
-      best_ = {std::move(parameters), value, best_.outcome, model_.sites()};
+      best_.parameters = std::move(parameters);
+      best_.value = value;
+      arrive(z);
     }
     return ratio;
+  }
+
+  // The model was last evaluated at z.
+  void arrive(const Vector& z) {
+    Quadratic at = map_.quadratic(z, model_);
+    const bool is_finite = (at.information + at.bending).allFinite() && at.gradient.allFinite();
+    local_ = is_finite ? std::make_shared<const LocalModel>(std::move(at)) : nullptr;
+    best_.sites = model_.sites();
   }
 
   void adjust_trust(const Step& step, const double ratio, const Quadratic& from) {
@@ -128,7 +135,7 @@ class Climber {
   const ParameterMap& map_;
   const Evaluate& evaluate_;
   Optimum best_;
-  Quadratic here_;
+  std::shared_ptr<const LocalModel> local_;  // at the best point; null if it is not finite
   Trust trust_;
   Trust escape_trust_;
   std::deque<Secant> secants_;

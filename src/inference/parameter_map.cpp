@@ -5,13 +5,15 @@
 #include <cstdlib>
 #include <utility>
 
-#include "linalg/products.h"
+#include "linalg/spectrum.h"
 
 namespace coregp {
 namespace {
 
 // A term's amplitude is taken multiplicatively once the root of its information is well above this.
 constexpr double kFaintAmplitude = 0.3;
+// And a column of W explains about half of what it could at this root of its information.
+constexpr double kResolvedLoading = 10;
 
 double coordinate_of(const Parameter& parameter, const double value) {
   switch (parameter.role) {
@@ -120,7 +122,9 @@ Quadratic ParameterMap::quadratic(const Vector& z, Model& model) const {
                    Matrix::Zero(size(), size()),
                    {},
                    Vector::Ones(size()),
-                   Vector::Zero(size())};
+                   Vector::Zero(size()),
+                   lowest_ - z,
+                   highest_ - z};
   const double per_output = static_cast<double>(model.problem().points.size()) /
                             static_cast<double>(structure_.n_outputs);
   for (Index k = 0; k < size(); ++k) {
@@ -138,7 +142,7 @@ Quadratic ParameterMap::quadratic(const Vector& z, Model& model) const {
           std::sqrt(information) * parameter.unit * (is_variance ? 1 : parameter.unit);
     }
   }
-  bend_loadings(derivatives, result.bending);
+  bend_loadings(derivatives, result);
   result.roughness = result.weights.asDiagonal();
   for (const Indices& members : amplitudes_) {
     // The weighted square of δ - (u'δ) z.
@@ -153,29 +157,40 @@ Quadratic ParameterMap::quadratic(const Vector& z, Model& model) const {
   return result;
 }
 
-// B is quadratic in W, which contributes the derivative for B between entries of one column.
-void ParameterMap::bend_loadings(const Derivatives& derivatives, Matrix& bending) const {
+// B is quadratic in W, so the derivative for B bends the objective within each column of W. Where
+// a column explains the data, the average information already holds half of that bend: counting it
+// twice would make steps far too short whenever the rank cannot match all of the correlations.
+void ParameterMap::bend_loadings(const Derivatives& derivatives, Quadratic& at) const {
   for (Index q = 0; q < length(structure_.terms); ++q) {
     const auto& spec = structure_.terms[q].outputs;
     if (!spec) continue;
-    const Index n_outputs = spec->n_outputs();
+    const auto coordinate = [&](const Index parameter) -> Index {
+      return std::lower_bound(indices_.begin(), indices_.end(), parameter) - indices_.begin();
+    };
+    const auto entry = [&](const Index k) {
+      return std::div(indices_[k] - spec->offset, spec->n_outputs());
+    };
+    const Index begin = coordinate(spec->offset);
+    const Index end = coordinate(spec->kappa_index(0));
+    // W in the units that the data resolve. The share runs from I, at W = 0, to I / 2.
+    Matrix resolved = Matrix::Zero(spec->rank, spec->n_outputs());
+    for (Index k = begin; k < end; ++k) {
+      resolved(entry(k).quot, entry(k).rem) = at.z[k] * std::sqrt(at.weights[k] / kResolvedLoading);
+    }
+    if (!resolved.allFinite()) continue;
+    const Spectrum strength(square(resolved));
+    const Vector shares = 0.5 + 0.5 / (1 + strength.values.array().abs());
+    const Matrix share = square(Matrix(strength.vectors * shares.cwiseSqrt().asDiagonal()));
     const Matrix& by_b = derivatives.by_b[q];
-    const auto begin = std::lower_bound(indices_.begin(), indices_.end(), spec->offset);
-    const auto end = std::lower_bound(begin, indices_.end(), spec->kappa_index(0));
-    for (Index j = begin - indices_.begin(); j < end - indices_.begin(); ++j) {
-      for (Index k = begin - indices_.begin(); k < end - indices_.begin(); ++k) {
-        const auto a = std::div(indices_[j] - spec->offset, n_outputs);
-        const auto b = std::div(indices_[k] - spec->offset, n_outputs);
-        if (a.quot != b.quot) continue;
-        bending(j, k) -= (by_b(a.rem, b.rem) + by_b(b.rem, a.rem)) * free_[j].unit * free_[k].unit;
+    for (Index k = begin; k < end; ++k) {
+      const auto b = entry(k);
+      for (Index j = begin; j < end; ++j) {
+        const auto a = entry(j);
+        at.bending(j, k) -= share(a.quot, b.quot) * (by_b(a.rem, b.rem) + by_b(b.rem, a.rem)) *
+                            free_[j].unit * free_[k].unit;
       }
     }
   }
-}
-
-bool ParameterMap::is_blocked(const Index k, const Quadratic& at) const {
-  return (at.z[k] <= lowest_[k] && at.gradient[k] <= 0) ||
-         (at.z[k] >= highest_[k] && at.gradient[k] >= 0);
 }
 
 }  // namespace coregp

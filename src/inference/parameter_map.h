@@ -37,6 +37,8 @@ struct Quadratic {
   Matrix roughness;
   Vector reach;    // the size of a step that counts as 1
   Vector weights;  // the diagonal of the roughness, before allowing for amplitudes
+  Vector least;    // the steps to the bounds
+  Vector most;
 };
 
 class ParameterMap {
@@ -56,11 +58,9 @@ class ParameterMap {
   Vector slopes(const Vector& z) const;
   // The model was last evaluated at z.
   Quadratic quadratic(const Vector& z, Model& model) const;
-  // Whether coordinate k is at a bound that the gradient pushes against.
-  bool is_blocked(Index k, const Quadratic& at) const;
 
  private:
-  void bend_loadings(const Derivatives& derivatives, Matrix& bending) const;
+  void bend_loadings(const Derivatives& derivatives, Quadratic& at) const;
   // The u for which u'δ is the share of a step that scales these coordinates as a whole.
   static Vector growth_rate(const Quadratic& at, const Indices& members);
 

@@ -28,7 +28,9 @@ struct Trust {
 // The quartic term then keeps steps out of the directions that only rotate W or trade it for kappa.
 class LocalModel {
  public:
-  LocalModel(const Quadratic& at, const ParameterMap& map);
+  explicit LocalModel(Quadratic at);
+
+  const Quadratic& at() const { return at_; }
 
   // The curvature, corrected by BFGS updates for what the average information leaves out.
   Matrix corrected(const std::deque<Secant>& secants) const;
@@ -39,9 +41,11 @@ class LocalModel {
   Step escape(const Trust& trust) const;
 
  private:
-  Vector reach_;
-  Vector gradient_;
-  Matrix roughness_;
+  Vector unbounded_step(const Matrix& curvature, const Vector& gradient, const Trust& trust) const;
+  double length_of(const Vector& change) const { return change.cwiseQuotient(at_.reach).norm(); }
+
+  Quadratic at_;
+  Vector gradient_;  // without what pushes against a bound
   Matrix curvature_;
   Vector upward_;  // that direction
   double upward_curvature_;

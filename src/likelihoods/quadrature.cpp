@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "linalg/spectrum.h"
 
@@ -16,9 +17,17 @@ Rule gauss_rule(const Index size, double (*coupling)(double)) {
   const Spectrum spectrum(jacobi);
   Rule rule;
   for (Index i = 0; i < size; ++i) {
-    const Index mirror = size - 1 - i;
-    rule.push_back({(spectrum.values[i] - spectrum.values[mirror]) / 2,
-                    std::abs(spectrum.vectors(0, i) * spectrum.vectors(0, mirror))});
+    const double x = (spectrum.values[i] - spectrum.values[size - 1 - i]) / 2;
+    // The weight is 1 / Σ p_k(x)², which unlike the eigenvector keeps its digits far in the tails.
+    double squares = 1;
+    double carried = 0;
+    double polynomial = 1;
+    for (Index k = 1; k < size; ++k) {
+      const double next = (x * polynomial - carried) / jacobi(k, k - 1);
+      carried = jacobi(k, k - 1) * std::exchange(polynomial, next);
+      squares += next * next;
+    }
+    rule.push_back({x, 1 / squares});
   }
   return rule;
 }

@@ -120,23 +120,14 @@ bool cholesky(const Output a) {
   return info == 0;
 }
 
-void symmetric_eigen(const Output a, double* values) {
-  const Shape shape(a);
+double secular_root(const RankOneUpdate& matrix, const Size k, double* gaps) {
+  const auto size = static_cast<int>(matrix.size);
+  const auto which = static_cast<int>(k + 1);
+  double root = 0;
   int info = 0;
-  const auto call = [&](double* work, const int n_work, int* integers, const int n_integers) {
-    F77_CALL(dsyevd)
-    ("V", "L", &shape.rows, a.data, &shape.stride, values, work, &n_work, integers, &n_integers,
-     &info FCONE FCONE);
-  };
-  double work_size = 0;
-  int n_integers = 0;
-  call(&work_size, -1, &n_integers, -1);
-  // The size that LAPACK asks for leaves no room to apply the reflectors in blocks.
-  const int n_work = static_cast<int>(work_size) + 64 * shape.rows + 8192;
-  std::vector<double> work(n_work);
-  std::vector<int> integers(n_integers);
-  call(work.data(), n_work, integers.data(), n_integers);
+  F77_CALL(dlaed4)(&size, &which, matrix.d, matrix.z, gaps, &matrix.rho, &root, &info);
   if (info != 0) throw std::runtime_error("An eigendecomposition did not converge.");
+  return root;
 }
 
 }  // namespace coregp::lapack

@@ -18,8 +18,15 @@ void solve_right(Operand l, Output x);
 void multiply_left(Operand l, Output x);
 bool cholesky(Output a);
 
-// Overwrites the symmetric `a`, given by its lower triangle, with its eigenvectors, in increasing
-// order of eigenvalue.
-void symmetric_eigen(Output a, double* values);
+// diag(d) + rho z z', with d strictly increasing, |z| <= 1 and rho > 0.
+struct RankOneUpdate {
+  Size size;
+  const double* d;
+  const double* z;
+  double rho;
+};
+// Its eigenvalue k, from the smallest. `gaps` gets d less that value or, up to size 2, the
+// eigenvector. This uses no BLAS, so any thread may call it.
+double secular_root(const RankOneUpdate& matrix, Size k, double* gaps);
 
 }  // namespace coregp::lapack

@@ -39,6 +39,8 @@ struct Operand {
 struct Routines {
   // C += scale op(A) op(B); at most one operand is transposed.
   void (*general)(double scale, Operand a, Operand b, Output c);
+  // y += A x, for the share of a symmetric A that some leading columns of its lower triangle give.
+  void (*symmetric)(Input columns, const double* x, double* y);
   // X <- X op(L)^-1 for a small lower triangular L, by substitution.
   void (*substitute)(Operand l, Output x);
   // The lower Cholesky factor of a small matrix, in place; false unless positive definite.

@@ -13,6 +13,47 @@ using InputArray = Eigen::Map<const Eigen::ArrayXd>;
 using OutputArray = Eigen::Map<Eigen::ArrayXd>;
 
 struct Body {
+  // Takes the columns from `col` on, `Count` at a time, and returns the first left over. Each entry
+  // is read once, for itself and for its mirror image.
+  template <int Count>
+  static Size symmetric_columns(const Input& a, const double* x, double* y, Size col) {
+    const Size rows = a.rows;
+    const Size stride = a.stride;
+    for (; col + Count <= a.cols; col += Count) {
+      const double* const columns = a.data + col * stride;
+      const Size packed = col + Count + (rows - col - Count) % kPack;
+      double scales[Count];
+      Pack sums[Count] = {};
+      for (int k = 0; k < Count; ++k) scales[k] = x[col + k];
+      for (Size i = packed; i < rows; i += kPack) {
+        const Pack along = at(x + i).pack;
+        Pack total = at(y + i).pack;
+#pragma GCC unroll 8
+        for (int k = 0; k < Count; ++k) {
+          const Pack entries = at(columns + k * stride + i).pack;
+          total += scales[k] * entries;
+          sums[k] += along * entries;
+        }
+        at(y + i).pack = total;
+      }
+#pragma GCC unroll 8
+      for (int k = 0; k < Count; ++k) {
+        const double* const column = columns + k * stride;
+        double sum = sum_of(sums[k]) + column[col + k] * scales[k];
+        for (Size i = col + k + 1; i < packed; ++i) {
+          y[i] += scales[k] * column[i];
+          sum += x[i] * column[i];
+        }
+        y[col + k] += sum;
+      }
+    }
+    return col;
+  }
+
+  static void symmetric(const Input a, const double* x, double* y) {
+    symmetric_columns<1>(a, x, y, symmetric_columns<4>(a, x, y, 0));
+  }
+
   // Substitution on the rows from `row` on, `Count` packs at a time so that they stay in registers.
   // With a `Width` of 1, only the first lane of each is used. Returns the first row left over.
   template <int Width, int Count>
@@ -101,7 +142,8 @@ struct Body {
   }
 
   static constexpr Routines table() {
-    return {ProductBody::general, substitute, cholesky, exp, sqrt, axpy, squared_difference, dot};
+    return {ProductBody::general, symmetric, substitute, cholesky, exp, sqrt, axpy,
+            squared_difference,   dot};
   }
 };
 

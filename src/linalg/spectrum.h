@@ -7,7 +7,7 @@ namespace coregp {
 
 // A = vectors diag(values) vectors', with the values increasing.
 struct Spectrum {
-  // Reads the lower triangle. Call it from the session's own thread.
+  // Reads the lower triangle.
   explicit Spectrum(Matrix a);
 
   Matrix vectors;

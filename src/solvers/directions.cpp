@@ -45,28 +45,33 @@ class ProductSink final : public Sink {
 
 }  // namespace
 
-Directions::Directions(const Covariance& covariance, const Points& points,
-                       const FreeParameters& free)
-    : values(Matrix::Zero(free.count, points.size())),
-      covariance_(covariance),
-      points_(points),
-      free_(free) {
-  for (const Term& term : covariance.structure->terms) {
-    Indices& inputs = inputs_.emplace_back();
+std::vector<Indices> free_inputs(const Structure& structure, const FreeParameters& free) {
+  std::vector<Indices> result;
+  for (const Term& term : structure.terms) {
+    Indices& inputs = result.emplace_back();
     for (const Index parameter : parameters_of(term.input)) {
       if (free.position[parameter] >= 0) inputs.push_back(parameter);
     }
   }
+  return result;
 }
+
+Directions::Directions(const Covariance& covariance, const Points& points,
+                       const FreeParameters& free)
+    : inputs(free_inputs(*covariance.structure, free)),
+      values(Matrix::Zero(free.count, points.size())),
+      covariance_(covariance),
+      points_(points),
+      free_(free) {}
 
 void Directions::add_term(const Index q, const Index first_site, const ConstMatrixView& products) {
   const Index n_outputs = covariance_.structure->n_outputs;
   const Index begin = points_.first[first_site];
   const Index end = points_.first[first_site + products.rows()];
-  for (Index k = 0; k < length(inputs_[q]); ++k) {
+  for (Index k = 0; k < length(inputs[q]); ++k) {
     const Matrix mixed =
         product(products.middleCols((k + 1) * n_outputs, n_outputs), covariance_.b[q]);
-    const Index position = free_.position[inputs_[q][k]];
+    const Index position = free_.position[inputs[q][k]];
     for (Index i = begin; i < end; ++i) {
       values(position, i) += mixed(points_.site[i] - first_site, points_.output[i]);
     }
@@ -100,7 +105,7 @@ void Directions::add_noise(const Vector& alpha) {
 }
 
 void visit_kernel_products(const Covariance& covariance, const Points& points, const Vector& alpha,
-                           const Directions& directions, const ProductsVisitor& visit) {
+                           const std::vector<Indices>& inputs, const ProductsVisitor& visit) {
   const Index n_sites = points.n_sites();
   const Index n_terms = length(covariance.b);
   std::vector<std::optional<Evaluator>> evaluators(concurrency());
@@ -112,8 +117,8 @@ void visit_kernel_products(const Covariance& covariance, const Points& points, c
     std::vector<Matrix> products(n_terms);
     std::vector<ProductSink> sinks;
     for (Index q = 0; q < n_terms; ++q) {
-      products[q].setZero(rows, covariance.b[q].rows() * (1 + length(directions.inputs(q))));
-      sinks.emplace_back(points, alpha, directions.inputs(q), products[q]);
+      products[q].setZero(rows, covariance.b[q].rows() * (1 + length(inputs[q])));
+      sinks.emplace_back(points, alpha, inputs[q], products[q]);
     }
     Tile ones;
     for (Index col = 0; col < n_sites; col += kTileCols) {
@@ -123,7 +128,7 @@ void visit_kernel_products(const Covariance& covariance, const Points& points, c
       for (Index q = 0; q < n_terms; ++q) {
         sinks[q].tile = tile;
         sinks[q].multiply(evaluator.evaluate(q), 0);
-        if (!directions.inputs(q).empty()) evaluator.differentiate(q, ones, sinks[q]);
+        if (!inputs[q].empty()) evaluator.differentiate(q, ones, sinks[q]);
       }
     }
     for (Index q = 0; q < n_terms; ++q) visit(q, row, products[q]);
@@ -136,7 +141,7 @@ Matrix kernel_directions(const Covariance& covariance, const Points& points,
                          const FreeParameters& free, const Vector& alpha) {
   Directions directions(covariance, points, free);
   directions.add_noise(alpha);
-  visit_kernel_products(covariance, points, alpha, directions,
+  visit_kernel_products(covariance, points, alpha, directions.inputs,
                         [&](const Index q, const Index first_site, const Matrix& products) {
                           directions.add_term(q, first_site, products);
                         });

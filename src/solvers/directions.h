@@ -8,25 +8,25 @@
 
 namespace coregp {
 
+// For each term, the free parameters of k_q.
+std::vector<Indices> free_inputs(const Structure& structure, const FreeParameters& free);
+
 class Directions {
  public:
   Directions(const Covariance& covariance, const Points& points, const FreeParameters& free);
 
-  // The free parameters of k_q.
-  const Indices& inputs(const Index q) const { return inputs_[q]; }
-
   // `products` has a row per site from `first_site` on, and P columns for K_q A followed by P for
-  // each of inputs(q). Threads may add different sites at once.
+  // each of inputs[q]. Threads may add different sites at once.
   void add_term(Index q, Index first_site, const ConstMatrixView& products);
   void add_noise(const Vector& alpha);
 
-  Matrix values;  // D', m x n
+  const std::vector<Indices> inputs;  // from free_inputs()
+  Matrix values;                      // D', m x n
 
  private:
   const Covariance& covariance_;
   const Points& points_;
   const FreeParameters& free_;
-  std::vector<Indices> inputs_;
 };
 
 // Called for each term and each block of sites with the products that add_term() takes.
@@ -34,7 +34,7 @@ using ProductsVisitor = std::function<void(Index q, Index first_site, const Matr
 
 // Forms those products from the kernels, in O(N n).
 void visit_kernel_products(const Covariance& covariance, const Points& points, const Vector& alpha,
-                           const Directions& directions, const ProductsVisitor& visit);
+                           const std::vector<Indices>& inputs, const ProductsVisitor& visit);
 
 // D' from those products.
 Matrix kernel_directions(const Covariance& covariance, const Points& points,

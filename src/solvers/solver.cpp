@@ -5,6 +5,12 @@
 
 namespace coregp {
 
+FreeParameters FreeParameters::at(const Indices& points) const {
+  FreeParameters result{count, position, points};
+  for (Index& i : result.noise_position) i = i < 0 ? -1 : noise_position[i];
+  return result;
+}
+
 Membership::Membership(const std::vector<Indices>& groups, const Index n_points)
     : group(n_points, -1), place(n_points) {
   for (Index g = 0; g < length(groups); ++g) {

@@ -27,6 +27,9 @@ struct FreeParameters {
   Index count = 0;
   Indices position;        // of each parameter among the m, or -1 if it is held
   Indices noise_position;  // n: the same for the parameter that adds to each point's noise
+
+  // The same for other points, each of which stands for one of the n, or is -1 and has no noise.
+  FreeParameters at(const Indices& points) const;
 };
 
 // With D = [∂S/∂θ_1 α, ..., ∂S/∂θ_m α], half of `information` is the average information. It only

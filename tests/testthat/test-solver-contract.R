@@ -22,6 +22,57 @@ test_that("the Kronecker solver equals the dense one", {
   }
 })
 
+test_that("the Kronecker solver's eigendecomposition agrees with LAPACK's on hard spectra", {
+  withr::local_seed(8)
+  between <- random_between(30)
+  b <- eigen(coregionalization_matrix(between)[[1]], TRUE)
+  lattice <- as.matrix(expand.grid(1:21, 1:21))
+  # Eigenvalues that are repeated, clustered, graded, zero but for one, and all equal.
+  inputs <- list(
+    matern32_kernel(length_scale = 4),
+    matern12_kernel(length_scale = 0.1),
+    rbf_kernel(length_scale = 30),
+    rbf_kernel(length_scale = 1e12),
+    spherical_kernel(length_scale = 0.5)
+  )
+  for (input in inputs) {
+    for (n in c(1, 2, 3, 25, 441)) {
+      sites <- lattice[seq_len(n), , drop = FALSE]
+      y <- matrix(rnorm(n * 30), n)
+      k <- eigen(oracle_kernel(input, sites), TRUE)
+      values <- outer(k$values, b$values) + 0.1
+      rotated <- crossprod(k$vectors, y %*% b$vectors)
+      stacked <- gp_stack_outputs(sites, y)
+      fit <- gp_fit(
+        stacked$x,
+        stacked$y,
+        icm(input, between, 1:2),
+        gaussian_likelihood(0.1),
+        optimize = FALSE,
+        solver = "kronecker"
+      )
+      expect_close(logLik(fit), sum(dnorm(rotated, sd = sqrt(values), log = TRUE)), 1e-10)
+    }
+  }
+})
+
+test_that("with many outputs, the Kronecker and dense solvers give the same information", {
+  withr::local_seed(9)
+  case <- list(
+    formula = y ~ a + b,
+    data = grid_data(plane(8), 22, 0.1),
+    kernel = list(matern32_kernel(), white_noise_kernel()),
+    rank = c(3, 1)
+  )
+  dense <- contract_fit(case)$fit
+  information <- function(fit) {
+    at <- list(free = core_parameters(fit$parameters), values = parameter_values(fit))
+    call_engine(fit, cpp_information, c(at, list(report = NULL)))$information
+  }
+  expect_close(information(update(dense, solver = "kronecker")), information(dense))
+  forget_engine()
+})
+
 test_that("the state-space solver equals the dense one", {
   withr::local_seed(2)
   kernels <- list(

@@ -84,6 +84,18 @@ test_that("every method works on a series far too long for a dense matrix", {
   expect_gt(output_correlation(fit)$lower, 0.99)
 })
 
+test_that("a fit of many outputs converges in few steps, although its rank is too low", {
+  withr::local_seed(4)
+  x <- seq(0, 10, length.out = 60)
+  kernel <- icm(matern32_kernel(), random_between(30, 8))
+  stacked <- gp_stack_outputs(x, matrix(0, 60, 30))$x
+  y <- draw_from(oracle_kernel(kernel, stacked) + diag(0.05, 1800))
+  kernel <- icm(matern32_kernel(), coregionalization_kernel(30, 2))
+  fit <- gp_fit(stacked, y, kernel, control = coregp_control(starts = 1))
+  expect_true(fit$converged)
+  expect_lt(fit$evaluations, 60)
+})
+
 test_that("Vecchia's approximation is close, and says that it is one", {
   withr::local_seed(3)
   x <- cbind(matrix(runif(1600), 800), rep(1:2, c(770, 30)))

@@ -64,21 +64,34 @@ double CellGrid::decompose_outputs(const Matrix& b, const Matrix& sigma, const d
 
 double CellGrid::decompose_missing() {
   units_ = systems_->units(missing_sites_);
-  root_.resize(n_missing(), n_missing());
-  const auto sites_of = [&](const Index p) {
-    return Indices(missing_sites_.begin() + first_missing_[p],
-                   missing_sites_.begin() + first_missing_[p + 1]);
-  };
+  Indices outputs;
+  for (Index p = 0; p < n_outputs_; ++p) outputs.insert(outputs.end(), n_missing(p), p);
+  root_ = full_inverse(missing_sites_, outputs);
+  return cholesky(root_);
+}
+
+Matrix CellGrid::full_inverse(const Indices& sites, const Indices& outputs) const {
+  std::vector<Indices> cells(n_outputs_);
+  std::vector<Indices> own_sites(n_outputs_);
+  for (Index i = 0; i < length(sites); ++i) {
+    cells[outputs[i]].push_back(i);
+    own_sites[outputs[i]].push_back(sites[i]);
+  }
+  Matrix result(length(sites), length(sites));
   for (Index q = 0; q < n_outputs_; ++q) {
-    for (Index p = q; p < n_outputs_; ++p) {
-      if (n_missing(p) * n_missing(q) == 0) continue;
+    for (Index p = q; p < n_outputs_ && !cells[q].empty(); ++p) {
+      if (cells[p].empty()) continue;
       check_interrupt();
-      root_.block(first_missing_[p], first_missing_[q], n_missing(p), n_missing(q)) =
-          systems_->inverse_block(rotation_.row(p).cwiseProduct(rotation_.row(q)), sites_of(p),
-                                  sites_of(q));
+      const Matrix block = systems_->inverse_block(rotation_.row(p).cwiseProduct(rotation_.row(q)),
+                                                   own_sites[p], own_sites[q]);
+      for (Index b = 0; b < block.cols(); ++b) {
+        for (Index a = 0; a < block.rows(); ++a) {
+          result(cells[p][a], cells[q][b]) = result(cells[q][b], cells[p][a]) = block(a, b);
+        }
+      }
     }
   }
-  return cholesky(root_);
+  return result;
 }
 
 Stack CellGrid::enter(const ConstMatrixView& columns) const {

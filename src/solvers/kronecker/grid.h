@@ -59,12 +59,16 @@ class CellGrid {
   // Passes Z, rotated, a few columns at a time.
   void for_each_correction(const std::function<void(Stack)>& visit) const;
 
+  // The full grid's S^-1 among some cells.
+  Matrix full_inverse(const Indices& sites, const Indices& outputs) const;
+
   // For the solved block of system j: its share of the vectors' values at the missing cells, k x m.
   Matrix at_missing(Index j, const ConstMatrixView& solved) const;
   // X <- X H^-½.
   void whiten_missing(MatrixView x) const;
 
   Index n_missing() const { return length(missing_sites_); }
+  const Points& points() const { return points_; }
   const Matrix& rotation() const { return rotation_; }
   const Vector& c() const { return c_; }
   SiteSystems& systems() const { return *systems_; }

@@ -5,10 +5,9 @@
 
 #include "kernels/contraction.h"
 #include "kernels/tiles.h"
-#include "linalg/lapack.h"
 #include "linalg/products.h"
 #include "linalg/session.h"
-#include "solvers/directions.h"
+#include "solvers/kronecker/curvature.h"
 #include "solvers/kronecker/grid.h"
 
 namespace coregp {
@@ -22,17 +21,6 @@ Indices smooth_terms(const Structure& structure) {
     if (!structure.is_nugget(structure.terms[q].input)) terms.push_back(q);
   }
   return terms;
-}
-
-// Every cell of the grid, site by site. Only the grouping is filled in.
-Points full_grid(const Index n_sites, const Index n_outputs) {
-  Points grid;
-  for (Index i = 0; i < n_sites * n_outputs; ++i) {
-    grid.site.push_back(i / n_outputs);
-    grid.output.push_back(i % n_outputs);
-  }
-  for (Index s = 0; s <= n_sites; ++s) grid.first.push_back(s * n_outputs);
-  return grid;
 }
 
 class KroneckerSolver final : public Solver {
@@ -78,7 +66,10 @@ class KroneckerSolver final : public Solver {
     const Matrix& u = grid_.rotation();
     Gradient result = chain(by_k, 0.5 * product(u, product(by_b, transposed(u))),
                             0.5 * product(u, product(by_sigma, transposed(u))));
-    if (free.count > 0) result.curvature = curvature(mix.col(0), free);
+    if (free.count > 0) {
+      result.curvature = kronecker_curvature(system().covariance, grid_, free.at(first_point_),
+                                             {combined(mix.col(0)), whitened_});
+    }
     return result;
   }
 
@@ -98,19 +89,17 @@ class KroneckerSolver final : public Solver {
   std::vector<Matrix> inverse_blocks(const std::vector<Indices>& groups) override {
     const Matrix diagonals = grid_.systems().inverse_diagonals();
     const Matrix& u = grid_.rotation();
-    const auto entry = [&](const Index a, const Index b) {
-      const Index s = points().site[a];
-      const Vector weights = u.row(points().output[a]).cwiseProduct(u.row(points().output[b]));
-      return s == points().site[b]
-                 ? weights.dot(diagonals.row(s))
-                 : grid_.systems().inverse_block(weights, {s}, {points().site[b]})(0, 0);
-    };
     std::vector<Matrix> blocks;
     for (const Indices& group : groups) {
       check_interrupt();
-      Matrix& block = blocks.emplace_back(length(group), length(group));
-      for (Index b = 0; b < length(group); ++b) {
-        for (Index a = b; a < length(group); ++a) block(a, b) = entry(group[a], group[b]);
+      const Points cells = points().subset(group);
+      if (cells.n_sites() == 1) {
+        const Vector roots = diagonals.row(points().site[group[0]]).cwiseSqrt();
+        blocks.push_back(square(Matrix(take_rows(u, cells.output) * roots.asDiagonal())));
+      } else {
+        Indices sites = group;
+        for (Index& i : sites) i = points().site[i];
+        blocks.push_back(grid_.full_inverse(sites, cells.output));
       }
     }
     grid_.for_each_correction([&](const Stack& z) {
@@ -188,46 +177,6 @@ class KroneckerSolver final : public Solver {
     whitened_ = grid_.whiten(grid_.enter(system().columns));
     solved_ = grid_.finish_solve(whitened_);
     return {log_determinant, whitened_.gram()};
-  }
-
-  // The directions only mix outputs, so they can be formed in the systems' basis.
-  Curvature curvature(const Vector& mix, const FreeParameters& free) {
-    const Covariance& covariance = system().covariance;
-    const Points cells = full_grid(n_sites(), n_outputs());
-    FreeParameters cell_free{free.count, free.position, {}};
-    for (const Index p : cells.output) {
-      cell_free.noise_position.push_back(
-          first_point_[p] < 0 ? -1 : free.noise_position[first_point_[p]]);
-    }
-    Directions directions(covariance, cells, cell_free);
-    const Stack alpha = combined(mix);
-    const Matrix by_cell = alpha.mixed(grid_.rotation().transpose()).blocks.transpose();
-    directions.add_noise(Eigen::Map<const Vector>(by_cell.data(), by_cell.size()));
-
-    std::vector<Matrix> products;
-    products.reserve(structure_.terms.size());
-    for (Index q = 0; q < length(structure_.terms); ++q) {
-      products.emplace_back(n_sites(), n_outputs() * (1 + length(directions.inputs(q))));
-    }
-    visit_kernel_products(covariance, points(), grid_.leave(alpha), directions,
-                          [&](const Index q, const Index first_site, const Matrix& block) {
-                            products[q].middleRows(first_site, block.rows()) = block;
-                          });
-    for (Index q = 0; q < length(products); ++q) {
-      directions.add_term(q, 0, grid_.systems().to_basis(std::move(products[q])));
-    }
-
-    // Site by site, the m x P values already have the order of a stack's row.
-    Stack stack(Eigen::Map<Matrix>(directions.values.data(), free.count * n_outputs(), n_sites())
-                    .transpose(),
-                n_outputs());
-    directions.values.resize(0, 0);
-    stack = grid_.whiten(stack);
-    Curvature result{stack.gram(), Matrix::Zero(free.count, whitened_.k())};
-    for (Index j = 0; j < n_outputs(); ++j) {
-      add_product(1, transposed(stack.block(j)), whitened_.block(j), result.cross);
-    }
-    return result;
   }
 
   double nugget_variance(const Index q) const {
@@ -325,10 +274,11 @@ const char* obstacle_to(const Workload& workload) {
   const Indices& columns = structure.site_columns;
   if (workload.has_sites) return "it needs Gaussian, uncensored outputs";
   if (workload.has_known_variance) return "`known_variance` gives each value its own noise";
-  if (smooth_terms(structure).size() > 1)
-    return "the kernel has more than one term besides nuggets";
   if (std::binary_search(columns.begin(), columns.end(), structure.output_column)) {
     return "the input kernel differs between outputs, as it does with delays";
+  }
+  if (smooth_terms(structure).size() > 1) {
+    return "the kernel has more than one term besides nuggets";
   }
   for (Index i = 1; i < points.size(); ++i) {
     if (points.site[i] == points.site[i - 1] && points.output[i] == points.output[i - 1]) {
@@ -353,11 +303,9 @@ Plan plan_for(const Workload& workload) {
   const double storage = 3 * n * p * columns + 2 * missing * (missing + n);
   const Cost factored{"", shared + p * n * n * (n + 2 * columns + 4 * missing + 100),
                       8 * (storage + (p + 2) * n * n)};
-  // LAPACK's eigendecomposition, timed against a Cholesky factorization and inverse.
-  const double eigen = lapack::is_tuned() ? 9 + 3000 / n : 90;
-  const Cost spectral{"", shared + eigen * n * n * n, 8 * (storage + 4 * n * n)};
-  // Its workspace is indexed by 32-bit integers.
-  const bool prefer_spectral = spectral.flops < factored.flops && n < 30000;
+  // An eigendecomposition, timed against a Cholesky factorization and inverse.
+  const Cost spectral{"", shared + (7 + 2000 / n) * n * n * n, 8 * (storage + 5 * n * n)};
+  const bool prefer_spectral = spectral.flops < factored.flops;
   return {prefer_spectral, prefer_spectral ? spectral : factored};
 }
 

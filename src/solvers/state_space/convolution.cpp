@@ -142,7 +142,7 @@ std::vector<Convolution::Readout> Convolution::readouts(const Index k,
 void Convolution::add_segment(const Index segment, const Points& points, Directions& directions) {
   const Index sites = points.n_sites();
   for (Index q = 0; q < length(covariance_.b); ++q) {
-    const Indices& inputs = directions.inputs(q);
+    const Indices& inputs = directions.inputs[q];
     Matrix products = Matrix::Zero(sites, n_outputs_ * (1 + length(inputs)));
     for (Index k = 0; k < length(past_); ++k) {
       if (form_.components[k].term != q) continue;

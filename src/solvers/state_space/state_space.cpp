@@ -259,8 +259,7 @@ class StateSpaceSolver final : public Solver {
       load_events(k, pass);
       const auto order = timeline_.order().begin() + timeline_.first(k);
       const Points part = points().subset(Indices(order, order + pass.size()));
-      FreeParameters own{m, free.position, part.row};
-      for (Index& i : own.noise_position) i = free.noise_position[i];
+      const FreeParameters own = free.at(part.row);
       Directions directions(covariance, part, own);
       directions.add_noise(alpha.segment(timeline_.first(k), pass.size()));
       convolution.add_segment(k, part, directions);

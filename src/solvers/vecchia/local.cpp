@@ -73,9 +73,7 @@ Matrix Local::information(const std::int32_t member, const FreeParameters& free)
   const Index n = member + 1;
   const Points earlier = points.range(0, n);
   const Vector z = rows({member}).row(0).head(n);
-  FreeParameters own{free.count, free.position, points.row};
-  for (Index& i : own.noise_position) i = free.noise_position[i];
-  Matrix a = kernel_directions(system.covariance, earlier, own, z);
+  Matrix a = kernel_directions(system.covariance, earlier, free.at(points.row), z);
   solve_right(transposed(factor.topLeftCorner(n, n)), a);
   a.col(member) *= std::sqrt(0.5);
   return 2 * square(a);
