@@ -51,7 +51,7 @@ search_job <- function(engine, fit, n_starts, report = NULL) {
   settings <- core_settings(fit$control)
   options <- c(
     fit$control[c("max_iterations", "tolerance")],
-    list(starts = n_starts, is_exact = fit$solver != "vecchia", report = report)
+    list(starts = n_starts, report = report)
   )
   list(
     search = function(candidates, free) {

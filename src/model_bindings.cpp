@@ -91,6 +91,7 @@ struct Engine {
   const Problem problem;
   Workload workload;
   std::unique_ptr<Model> model;
+  bool is_exact = true;
   bool is_conditioned = false;
 };
 
@@ -176,6 +177,7 @@ void cpp_use_solver(SEXP pointer, const std::string& name, const Rcpp::List& con
   for (const SolverType& type : kSolverTypes) {
     if (name != type.name || !type.cost(engine.workload).obstacle.empty()) continue;
     engine.is_conditioned = false;
+    engine.is_exact = type.is_exact;
     engine.model = std::make_unique<Model>(engine.problem, type.make(engine.workload));
   }
   model_of(engine);
@@ -195,7 +197,7 @@ Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& con
   FitOptions options{
       {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
       Rcpp::as<int>(search["starts"]),
-      Rcpp::as<bool>(search["is_exact"]) ? 0 : engine.workload.neighbours,
+      engine.is_exact ? 0 : engine.workload.neighbours,
       nullptr};
   if (!Rf_isNull(search["report"]))
     options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));

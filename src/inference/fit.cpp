@@ -22,6 +22,8 @@ constexpr Index kFirstNeighbours = 10;
 constexpr Index kSmallProblem = 1000;
 // For each observation: better neighbours will move the objective by more than this anyway.
 constexpr double kRoughTolerance = 1e-4;
+// The last steps on the sample teach the curvature to those on the whole data.
+constexpr double kPilotTolerance = 0.01;
 // This is a twentieth of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
@@ -44,25 +46,18 @@ class Search {
 
   Fit run(const std::vector<Vector>& candidates) {
     const bool is_staged = options_.neighbours > 0 && map_.size() > 0;
-    const bool is_large = model_.problem().points.size() > kSmallProblem;
-    adapt(candidates.front(), is_staged && is_large
-                                  ? std::min(kFirstNeighbours, options_.neighbours)
-                                  : options_.neighbours);
-    Stopping fine = options_.stopping;
-    if (is_staged && is_large) fine.tolerance = std::max(kApproximateTolerance, fine.tolerance);
-    Stopping stopping = fine;
-    if (is_staged && is_large)
-      stopping.tolerance =
-          std::max(kRoughTolerance * static_cast<double>(model_.problem().points.size()),
-                   stopping.tolerance);
-    Optimum best = from_best_of(screen(candidates), stopping);
-    for (int refresh = 0; is_staged && refresh < 2; ++refresh) {
-      if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
-      adapt(best.parameters, options_.neighbours);
-      best = climb(screen({best.parameters})[0], fine);
+    const bool is_large = is_staged && model_.problem().points.size() > kSmallProblem;
+    const Stopping fine = at_least(is_large ? kApproximateTolerance : 0);
+    Optimum best = is_large ? pilot(candidates) : search(candidates, options_.neighbours, fine);
+    if (is_large) {
+      solver().set_effort(Effort::steering);
+      best = climb_again(best, fine);
+      solver().set_effort(Effort::full);
+    } else if (is_staged) {
+      best = refresh_neighbours(std::move(best), fine);
     }
     while (needs_more_jitter(best) && raise_jitter(best.parameters, 100)) {
-      best = climb(screen({best.parameters})[0], fine);
+      best = climb_again(best, fine);
     }
     if (model_.has_sites() && map_.size() > 0) {
       model_.start = best.sites;
@@ -75,6 +70,45 @@ class Search {
   }
 
  private:
+  Solver& solver() { return model_.regression().solver(); }
+
+  Stopping at_least(const double tolerance) const {
+    return {options_.stopping.max_iterations, std::max(tolerance, options_.stopping.tolerance)};
+  }
+
+  Optimum search(const std::vector<Vector>& candidates, const Index neighbours,
+                 const Stopping& stopping) {
+    adapt(candidates.front(), neighbours);
+    return from_best_of(screen(candidates), stopping);
+  }
+
+  // Most steps of a large approximate fit are taken on a sample of the data, and the first of them
+  // with few neighbours. The sample's optimum is then about as many steps from the whole's at any
+  // size, so that the time is linear in the data.
+  Optimum pilot(const std::vector<Vector>& candidates) {
+    solver().set_effort(Effort::sampling);
+    const auto n = static_cast<double>(model_.problem().points.size());
+    const Index neighbours = std::min(kFirstNeighbours, options_.neighbours);
+    return refresh_neighbours(search(candidates, neighbours, at_least(kRoughTolerance * n)),
+                              at_least(kPilotTolerance));
+  }
+
+  Optimum refresh_neighbours(Optimum best, const Stopping& stopping) {
+    for (int refresh = 0; refresh < 2; ++refresh) {
+      if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
+      adapt(best.parameters, options_.neighbours);
+      best = climb_again(best, stopping);
+    }
+    return best;
+  }
+
+  // After a change in the objective that leaves its curvature much as it was.
+  Optimum climb_again(const Optimum& from, const Stopping& stopping) {
+    Optimum start = screen({from.parameters})[0];
+    start.secants = from.secants;
+    return climb(std::move(start), stopping);
+  }
+
   void adapt(const Vector& parameters, const Index neighbours) {
     if (neighbours == 0) return;
     model_.adapt(parameters, neighbours);
@@ -108,7 +142,7 @@ class Search {
         const Vector start = map_.values(map_.coordinates(candidate), candidate);
         const double value = evaluate(start, accuracy);
         if (std::isfinite(value))
-          result.push_back({start, value, Outcome::converged, model_.sites()});
+          result.push_back({start, value, Outcome::converged, model_.sites(), {}});
       }
     } while (result.empty() && raise_jitter(candidates.back(), 10));
     if (result.empty()) throw NotPositiveDefinite();

@@ -16,8 +16,10 @@ namespace {
 constexpr double kWorthAnEscape = 1e-3;
 constexpr double kRoughlyConverged = 1e-3;
 constexpr double kLostInRounding = 1e-2;
-// Secants describe the curvature only where steps gain less than this.
+// Secants describe the curvature only where steps gain less than this, or this for each
+// observation.
 constexpr double kNearOptimum = 3;
+constexpr double kNearOptimumEach = 1e-3;
 // On a flat ridge the predicted gain can stay this small for a long time without falling further.
 constexpr double kFlat = 1e-4;
 constexpr int kFlatIterations = 8;
@@ -46,7 +48,7 @@ class Climber {
     if (!local_) return Outcome::stalled;
     // It outlives the move away from it.
     const std::shared_ptr<const LocalModel> local = local_;
-    const Matrix corrected = local->corrected(secants_);
+    const Matrix corrected = local->corrected(best_.secants);
     const Matrix& curvature = prefers_secants_ ? corrected : local->curvature();
     const Step step = local->step(curvature, trust_);
     const bool is_full = trust_.radius >= 1 && trust_.caution <= 1;
@@ -59,7 +61,7 @@ class Climber {
     if (is_last) return Outcome::iteration_limit;
     if (is_saddle) {
       if (!(attempt(escape) > 0.1)) escape_trust_ = {escape.length / 4, escape_trust_.caution * 10};
-      secants_.clear();
+      best_.secants.clear();
       return std::nullopt;
     }
     if (trust_.radius < 1e-9 || step.gain < 1e-3 * std::min(stopping.tolerance, 1e-7)) {
@@ -69,13 +71,18 @@ class Climber {
     const Quadratic& before = local->at();
     const double ratio = attempt(step);
     adjust_trust(step, ratio, before);
-    if (local_ && ratio > 0 && ratio * step.gain < kNearOptimum) {
+    if (local_ && ratio > 0 && ratio * step.gain < near_optimum()) {
       remember({local_->at().z - before.z, before.gradient - local_->at().gradient},
                local->curvature(), corrected);
     } else {
-      secants_.clear();
+      best_.secants.clear();
     }
     return std::nullopt;
+  }
+
+  double near_optimum() const {
+    return std::max(kNearOptimum,
+                    kNearOptimumEach * static_cast<double>(model_.problem().points.size()));
   }
 
   bool is_settled(const double remaining, const Stopping& stopping) const {
@@ -110,7 +117,7 @@ class Climber {
     if (ratio > 0.7) {
       trust_ = {std::clamp(2 * step.length, trust_.radius, kLargestRadius),
                 std::max(1.0, trust_.caution / 4)};
-    } else if (!(ratio > 0) && prefers_secants_ && !secants_.empty()) {
+    } else if (!(ratio > 0) && prefers_secants_ && !best_.secants.empty()) {
       // The secants take the blame, and the same length is tried without them.
       trust_.radius = std::min(trust_.radius, step.length);
     } else if (!(ratio > 0.25)) {
@@ -126,9 +133,9 @@ class Climber {
     const auto misfit = [&](const Matrix& curvature) {
       return std::abs(secant.step.dot(secant.fall - Vector(product(curvature, secant.step))));
     };
-    if (!secants_.empty()) prefers_secants_ = misfit(corrected) < misfit(plain);
-    secants_.push_back(std::move(secant));
-    if (secants_.size() > kSecantsKept) secants_.pop_front();
+    if (!best_.secants.empty()) prefers_secants_ = misfit(corrected) < misfit(plain);
+    best_.secants.push_back(std::move(secant));
+    if (best_.secants.size() > kSecantsKept) best_.secants.pop_front();
   }
 
   Model& model_;
@@ -138,7 +145,6 @@ class Climber {
   std::shared_ptr<const LocalModel> local_;  // at the best point; null if it is not finite
   Trust trust_;
   Trust escape_trust_;
-  std::deque<Secant> secants_;
   bool prefers_secants_ = true;
   int flat_iterations_ = 0;
 };

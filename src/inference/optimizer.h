@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "inference/parameter_map.h"
+#include "inference/step.h"
 
 namespace coregp {
 
@@ -29,6 +29,7 @@ struct Optimum {
   double value;
   Outcome outcome;
   Sites sites;
+  std::deque<Secant> secants;  // the last few steps on the way there
 };
 
 // As Model::evaluate(), but -infinity where S is not positive definite.

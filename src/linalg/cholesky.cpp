@@ -141,6 +141,25 @@ void solve_right(const Factor& l, MatrixView x) {
   });
 }
 
+void solve_left(const Factor& l, MatrixView x) {
+  // Substitution runs along the rows of X', so with few of them it goes down L's columns instead.
+  if (x.cols() >= kPack || l.is_transposed()) {
+    Matrix rows = x.transpose();
+    solve_right(transposed(l), rows);
+    x = rows.transpose();
+    return;
+  }
+  const Input& a = l.operand().matrix;
+  const auto axpy = routines().axpy;
+  for (Index k = 0; k < x.rows(); ++k) {
+    const double* const column = a.data + k * a.stride + k;
+    for (Index c = 0; c < x.cols(); ++c) {
+      x(k, c) /= column[0];
+      axpy(x.rows() - k - 1, -x(k, c), column + 1, &x(k, c) + 1);
+    }
+  }
+}
+
 void multiply_left(const Factor& l, MatrixView x) {
   const double flops = flops_of(x.rows(), x.rows(), x.cols());
   if (flops == 0) return;

@@ -22,6 +22,9 @@ double cholesky(MatrixView a);
 // X <- X L^-1 or X L^-T, for `l` the lower triangular L or transposed(L).
 void solve_right(const Factor& l, MatrixView x);
 
+// X <- L^-1 X or L^-T X.
+void solve_left(const Factor& l, MatrixView x);
+
 // X <- L X or L' X.
 void multiply_left(const Factor& l, MatrixView x);
 

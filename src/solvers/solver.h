@@ -64,6 +64,16 @@ struct Membership {
 // Fills a matrix with standard normal draws. Call it from the session's own thread.
 using NormalSource = std::function<void(MatrixView)>;
 
+// What an approximate solver may leave out while a search is under way.
+enum class Effort {
+  full,
+  // It finds the gradient in the same pass as the value, for the `mix` that it was given last. That
+  // becomes exact as the search settles.
+  steering,
+  // It also sums over only a weighted sample of the data.
+  sampling
+};
+
 class Solver {
  public:
   explicit Solver(const Points& points) : points_(points) {}
@@ -80,6 +90,7 @@ class Solver {
   virtual void adapt(const Covariance& /*covariance*/, Index /*neighbours*/) {}
   // How far the log ratios of the length scales have moved since then.
   virtual double drift(const Covariance& /*covariance*/) const { return 0; }
+  virtual void set_effort(Effort /*effort*/) {}
 
   // The gradient of -½ log|S| - ½ tr(R' S^-1 R), for R = V mix. If any parameter is free, also the
   // curvature, with α = S^-1 times the first column of R.

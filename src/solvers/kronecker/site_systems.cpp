@@ -102,8 +102,10 @@ class FactoredSystems final : public SiteSystems {
     return result;
   }
 
-  void whiten(const Index j, MatrixView x) const override { solve(transposed(factors_[j]), x); }
-  void finish_solve(const Index j, MatrixView x) const override { solve(factors_[j], x); }
+  void whiten(const Index j, MatrixView x) const override { solve_left(factors_[j], x); }
+  void finish_solve(const Index j, MatrixView x) const override {
+    solve_left(transposed(factors_[j]), x);
+  }
   Matrix times_kernel(const ConstMatrixView& x) const override { return product(k_, x); }
 
   Matrix traces() override {
@@ -145,12 +147,6 @@ class FactoredSystems final : public SiteSystems {
 
  private:
   Index size() const { return k_.rows(); }
-
-  static void solve(const Factor& l, MatrixView x) {
-    Matrix rows = x.transpose();
-    solve_right(l, rows);
-    x = rows.transpose();
-  }
 
   // A thread takes a whole system while there are enough to go round, and they are small.
   template <typename Action>

@@ -17,68 +17,104 @@ double block_cost(const std::size_t size, const std::size_t members) {
   return 1500 + u * u * (1 + u / 400 + static_cast<double>(members) / 50);
 }
 
-}  // namespace
+// Units merge only within a patch: a run of the sweep, which fits in one thread's cache.
+constexpr Index kPatchUnits = 2048;
 
-std::vector<Block> make_blocks(const Neighbours& neighbours, const Index count) {
-  const Index n_units = neighbours.n_units();
-  std::vector<Block> blocks(n_units);  // with `members` as positions, for now
-  std::vector<Positions> nearest(n_units);
-  Indices leader(neighbours.first(n_units));  // for each position, its unit's block
-  // Neighbours in memory, as far as the leading input can make them; the order itself jumps about.
-  Indices units(n_units);
-  std::iota(units.begin(), units.end(), 0);
-  const auto lead_point = [&](const Index unit) {
-    return neighbours.order()[neighbours.first(unit)];
-  };
-  std::sort(units.begin(), units.end(),
-            [&](const Index a, const Index b) { return lead_point(a) < lead_point(b); });
-  constexpr Index kBatch = 256;
-  parallel_for((n_units + kBatch - 1) / kBatch, [&](const Index batch, int) {
-    for (Index k = batch * kBatch; k < std::min(n_units, (batch + 1) * kBatch); ++k) {
-      const Index unit = units[k];
-      Block& block = blocks[unit];
-      block.positions = neighbours.of_unit(unit, count, nearest[unit]);
-      const Index size = neighbours.first(unit + 1) - neighbours.first(unit);
-      block.members.assign(block.positions.end() - size, block.positions.end());
-      for (const Index position : block.members) leader[position] = unit;
+// Until they are finished, blocks hold positions in both of their lists.
+class Patch {
+ public:
+  // `places` gives, for each position, its unit's place in the sweep.
+  Patch(const Neighbours& neighbours, const Indices& places, const Index start)
+      : neighbours_(neighbours),
+        places_(places),
+        start_(start),
+        blocks_(std::min(kPatchUnits, neighbours.n_units() - start)),
+        leaders_(blocks_.size()) {
+    std::iota(leaders_.begin(), leaders_.end(), 0);
+  }
+
+  std::vector<Block> group(const Index count) {
+    std::vector<Positions> nearest(blocks_.size());
+    for (Index k = 0; k < length(blocks_); ++k) {
+      if (k % 64 == 0) check_interrupt();
+      const Index unit = neighbours_.sweep()[start_ + k];
+      Block& block = blocks_[k];
+      block.points = neighbours_.of_unit(unit, count, nearest[k]);
+      const Index size = neighbours_.first(unit + 1) - neighbours_.first(unit);
+      block.members.assign(block.points.end() - size, block.points.end());
     }
-  });
-
-  Positions merged;
-  for (std::size_t rank = 0; rank < kMergeCandidates; ++rank) {
-    for (const Index unit : units) {
-      if (unit % 4096 == 0) check_interrupt();
-      if (rank >= nearest[unit].size()) continue;
-      const Index target = leader[nearest[unit][rank]];
-      Block& a = blocks[target];
-      Block& b = blocks[leader[neighbours.first(unit)]];
-      if (&a == &b) continue;
-      merged.clear();
-      std::set_union(a.positions.begin(), a.positions.end(), b.positions.begin(), b.positions.end(),
-                     std::back_inserter(merged));
-      if (block_cost(merged.size(), a.members.size() + b.members.size()) >
-          block_cost(a.positions.size(), a.members.size()) +
-              block_cost(b.positions.size(), b.members.size())) {
-        continue;
+    // Coarse to fine, so that blocks grow round rather than along the sweep.
+    Indices turns = leaders_;
+    std::sort(turns.begin(), turns.end(), [&](const Index a, const Index b) {
+      return neighbours_.sweep()[start_ + a] < neighbours_.sweep()[start_ + b];
+    });
+    for (std::size_t rank = 0; rank < kMergeCandidates; ++rank) {
+      for (const Index k : turns) {
+        if (rank >= nearest[k].size()) continue;
+        const Index other = places_[nearest[k][rank]] - start_;
+        if (other >= 0 && other < length(blocks_)) try_merge(leaders_[other], leaders_[k]);
       }
-      a.positions = merged;
-      for (const Index position : b.members) leader[position] = target;
-      a.members.insert(a.members.end(), b.members.begin(), b.members.end());
-      b = Block();
     }
+    std::vector<Block> result;
+    for (const Block& block : blocks_) {
+      if (!block.members.empty()) result.push_back(finished(block));
+    }
+    return result;
   }
 
-  std::vector<Block> result;
-  for (const Index unit : units) {
-    if (!blocks[unit].members.empty()) result.push_back(std::move(blocks[unit]));
+ private:
+  void try_merge(const Index target, const Index source) {
+    if (target == source) return;
+    Block& a = blocks_[target];
+    Block& b = blocks_[source];
+    merged_.resize(a.points.size() + b.points.size());
+    const auto end = std::set_union(a.points.begin(), a.points.end(), b.points.begin(),
+                                    b.points.end(), merged_.begin());
+    if (block_cost(end - merged_.begin(), a.members.size() + b.members.size()) >
+        block_cost(a.points.size(), a.members.size()) +
+            block_cost(b.points.size(), b.members.size())) {
+      return;
+    }
+    a.points.assign(merged_.begin(), end);
+    for (const Index position : b.members) leaders_[places_[position] - start_] = target;
+    a.members.insert(a.members.end(), b.members.begin(), b.members.end());
+    b = Block();
   }
-  for (Block& block : result) {
+
+  Block finished(Block block) const {
     std::sort(block.members.begin(), block.members.end());
     for (std::int32_t& member : block.members) {
       member = static_cast<std::int32_t>(
-          std::lower_bound(block.positions.begin(), block.positions.end(), member) -
-          block.positions.begin());
+          std::lower_bound(block.points.begin(), block.points.end(), member) -
+          block.points.begin());
     }
+    return {neighbours_.points_at(std::move(block.points)), std::move(block.members)};
+  }
+
+  const Neighbours& neighbours_;
+  const Indices& places_;
+  const Index start_;
+  std::vector<Block> blocks_;
+  Indices leaders_;  // for each unit, the block that it is in
+  Positions merged_;
+};
+
+}  // namespace
+
+std::vector<Block> make_blocks(const Neighbours& neighbours, const Index count) {
+  Indices places(neighbours.order().size());
+  for (Index place = 0; place < neighbours.n_units(); ++place) {
+    const Index unit = neighbours.sweep()[place];
+    std::fill(places.begin() + neighbours.first(unit), places.begin() + neighbours.first(unit + 1),
+              place);
+  }
+  std::vector<std::vector<Block>> patches((neighbours.n_units() + kPatchUnits - 1) / kPatchUnits);
+  parallel_for(length(patches), [&](const Index k, int) {
+    patches[k] = Patch(neighbours, places, k * kPatchUnits).group(count);
+  });
+  std::vector<Block> result;
+  for (std::vector<Block>& patch : patches) {
+    std::move(patch.begin(), patch.end(), std::back_inserter(result));
   }
   return result;
 }

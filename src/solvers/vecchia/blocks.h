@@ -7,10 +7,10 @@
 
 namespace coregp::vecchia {
 
-// Units that share one factorization. Each member conditions on all the positions before its own.
+// Units that share one factorization. Each member conditions on all the points before its own.
 struct Block {
-  Positions positions;
-  Positions members;  // indices into `positions`
+  Positions points;
+  Positions members;  // indices into `points`
 };
 
 // Merges units whose neighbours overlap enough that one factorization costs less than two

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include "kernels/tiles.h"
@@ -82,57 +83,70 @@ namespace {
 class Partition {
  public:
   explicit Partition(const Matrix& coordinates)
-      : level(coordinates.cols(), -1), coordinates_(coordinates), points_(coordinates.cols()) {
-    std::iota(points_.begin(), points_.end(), 0);
-    split(points_.begin(), points_.end(), 0);
+      : level(coordinates.cols(), -1), points(coordinates.cols()), coordinates_(coordinates) {
+    std::iota(points.begin(), points.end(), 0);
+    split({0, coordinates.cols()}, 0);
   }
 
   std::vector<int> level;  // the depth at which each point is chosen
+  Indices points;
 
  private:
-  using Iterator = Indices::iterator;
+  struct Cell {
+    Index start;
+    Index size;
+  };
 
-  void split(const Iterator begin, const Iterator end, const int depth) {
-    if (begin == end) return;
-    if (end - begin > 10000) check_interrupt();
-    low_ = high_ = coordinates_.col(*begin);
-    bool has_point = false;
-    for (auto i = begin; i != end; ++i) {
-      for (Index d = 0; d < low_.size(); ++d) {
-        low_[d] = std::min(low_[d], coordinates_(d, *i));
-        high_[d] = std::max(high_[d], coordinates_(d, *i));
+  void split(const Cell cell, const int depth) {
+    if (cell.size == 0) return;
+    if (cell.size > 10000) check_interrupt();
+    const auto own = coordinates_.middleCols(cell.start, cell.size);
+    const auto begin = points.begin() + cell.start;
+    Vector low = own.col(0);
+    Vector high = low;
+    for (Index i = 1; i < cell.size; ++i) {
+      for (Index d = 0; d < low.size(); ++d) {
+        low[d] = std::min(low[d], own(d, i));
+        high[d] = std::max(high[d], own(d, i));
       }
-      has_point = has_point || level[*i] >= 0;
     }
-    if (!has_point) level[central(begin, end)] = depth;
-    if (end - begin == 1) return;
+    if (std::none_of(begin, begin + cell.size, [&](const Index i) { return level[i] >= 0; })) {
+      std::pair<double, Index> central(HUGE_VAL, *begin);
+      for (Index i = 0; i < cell.size; ++i) {
+        central = std::min(central, {(2 * own.col(i) - low - high).squaredNorm(), begin[i]});
+      }
+      level[central.second] = depth;
+    }
+    if (cell.size == 1) return;
     Index side = 0;
-    (high_ - low_).maxCoeff(&side);
-    const auto middle = begin + (end - begin) / 2;
-    std::nth_element(begin, middle, end, [&](const Index a, const Index b) {
-      return std::pair(coordinates_(side, a), a) < std::pair(coordinates_(side, b), b);
+    (high - low).maxCoeff(&side);
+    halve(cell, side);
+    parallel_for(2, 1e3 * static_cast<double>(cell.size), [&](const Index second, int) {
+      split({cell.start + second * (cell.size / 2), (cell.size + second) / 2}, depth + 1);
     });
-    split(begin, middle, depth + 1);
-    split(middle, end, depth + 1);
   }
 
-  Index central(const Iterator begin, const Iterator end) const {
-    std::pair<double, Index> best(HUGE_VAL, *begin);
-    for (auto i = begin; i != end; ++i) {
-      best = std::min(best, {(2 * coordinates_.col(*i) - low_ - high_).squaredNorm(), *i});
+  // The coordinates move with the points, so that a small cell lies together in memory.
+  void halve(const Cell cell, const Index side) {
+    auto own = coordinates_.middleCols(cell.start, cell.size);
+    const Matrix before = own;
+    std::vector<std::tuple<double, Index, Index>> keys(cell.size);
+    for (Index i = 0; i < cell.size; ++i) keys[i] = {own(side, i), points[cell.start + i], i};
+    std::nth_element(keys.begin(), keys.begin() + cell.size / 2, keys.end());
+    for (Index i = 0; i < cell.size; ++i) {
+      points[cell.start + i] = std::get<1>(keys[i]);
+      own.col(i) = before.col(std::get<2>(keys[i]));
     }
-    return best.second;
   }
 
-  const Matrix& coordinates_;
-  Indices points_;
-  Vector low_, high_;
+  Matrix coordinates_;
 };
 
 }  // namespace
 
-Indices coarse_to_fine(const Matrix& coordinates) {
-  const Partition partition(coordinates);
+Orders::Orders(const Matrix& coordinates) {
+  Partition partition(coordinates);
+  sweep = std::move(partition.points);
   // Within a level, a fixed shuffle: a sweep would give each point neighbours on one side only.
   std::mt19937 shuffle(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<std::pair<std::uint64_t, Index>> keys;
@@ -141,10 +155,8 @@ Indices coarse_to_fine(const Matrix& coordinates) {
     keys.emplace_back(static_cast<std::uint64_t>(partition.level[i]) << 32U | shuffle(), i);
   }
   std::sort(keys.begin(), keys.end());
-  Indices order;
-  order.reserve(keys.size());
-  for (const auto& key : keys) order.push_back(key.second);
-  return order;
+  coarse_to_fine.reserve(keys.size());
+  for (const auto& key : keys) coarse_to_fine.push_back(key.second);
 }
 
 }  // namespace coregp::vecchia

@@ -27,9 +27,16 @@ class Geometry {
   Matrix affinity_;
 };
 
-// An order that goes from coarse to fine: each cell of a k-d partition gets a point near its
-// centre before any gets a second. It stands in for the max-min order (Guinness 2018), in
-// O(n log n) for any number of inputs. `coordinates` has a column per point.
-Indices coarse_to_fine(const Matrix& coordinates);
+// Two orders of some points, from one k-d partition.
+struct Orders {
+  // `coordinates` has a column per point.
+  explicit Orders(const Matrix& coordinates);
+
+  // Each cell gets a point near its centre before any gets a second. This stands in for the max-min
+  // order (Guinness 2018), in O(n log n) for any number of inputs.
+  Indices coarse_to_fine;
+  // Cell by cell, so that points close in this order share most of their neighbours.
+  Indices sweep;
+};
 
 }  // namespace coregp::vecchia

@@ -9,20 +9,15 @@
 
 namespace coregp::vecchia {
 
-Indices points_at(const Indices& order, const Positions& positions) {
-  Indices result(positions.size());
-  for (std::size_t k = 0; k < positions.size(); ++k) result[k] = order[positions[k]];
-  return result;
-}
-
-Local::Local(const System& system, const Points& all, const Indices& order,
-             const Positions& positions)
+Local::Local(const System& system, const Points& all, const Positions& chosen)
     : system(system),
-      points(all.subset(points_at(order, positions))),
-      factor(points.size(), points.size()) {
+      points(all.subset(Indices(chosen.begin(), chosen.end()))),
+      factor(points.size(), points.size()),
+      whitened(points.sorted(system.columns)) {
   fill_covariance(system.covariance, points, points, Part::lower, factor);
   factor.diagonal() += points.sorted(system.noise);
   cholesky(factor);
+  solve_left(factor, whitened);
 }
 
 Matrix Local::rows(const Positions& members) const {
@@ -32,18 +27,22 @@ Matrix Local::rows(const Positions& members) const {
   return result;
 }
 
-Matrix Local::whitened() const {
-  Matrix result = points.sorted(system.columns).transpose();
-  solve_right(transposed(factor), result);
-  return result;
+Factorization Local::conditionals(const Positions& members, const double weight) const {
+  Matrix errors(whitened.cols(), length(members));
+  double log_determinant = 0;
+  for (Index i = 0; i < length(members); ++i) {
+    errors.col(i) = whitened.row(members[i]);
+    log_determinant += 2 * std::log(factor(members[i], members[i]));
+  }
+  return {weight * log_determinant, weight * square(errors)};
 }
 
 // With z a member's row, w = L^-1 R and e = z' R, its derivative is z' ∂S t, where L' t is w e up
 // to the member, zero after it, and less (1 + e' e) / 2 at the member itself.
-Gradient Local::gradient(const Positions& members, const Matrix& mix) const {
+Gradient Local::gradient(const Positions& members, const Matrix& mix, const double weight) const {
   const Index n = points.size();
   const Index b = length(members);
-  const Matrix w = product(transposed(mix), whitened());
+  const Matrix w = product(whitened, mix).transpose();
   // The rows z, then the rows t.
   Matrix both = Matrix::Zero(2 * b, n);
   Matrix errors(b, w.rows());
@@ -63,7 +62,7 @@ Gradient Local::gradient(const Positions& members, const Matrix& mix) const {
   for (Index col = 0; col < n; col += kStrip) {
     MatrixView strip = m.block(col, col, n - col, std::min(kStrip, n - col));
     strip.setZero();
-    add_product(-1, swapped.bottomRows(n - col), both.middleCols(col, strip.cols()), strip);
+    add_product(-weight, swapped.bottomRows(n - col), both.middleCols(col, strip.cols()), strip);
   }
   return {contract_covariance(system.covariance, points, Matrix(n, 0), m), -0.5 * m.diagonal(), {}};
 }

@@ -14,25 +14,24 @@ namespace coregp::vecchia {
 // With L L' the block's covariance, row i of L^-1 turns the data into the standardized error of
 // predicting point i from those before it.
 struct Local {
-  Local(const System& system, const Points& all, const Indices& order, const Positions& positions);
+  Local(const System& system, const Points& all, const Positions& chosen);
 
   // Those rows, for the given points.
   Matrix rows(const Positions& members) const;
-  // (L^-1 V)'.
-  Matrix whitened() const;
 
-  // The gradient of the members' conditional log densities, for the data V mix. Here `noise` has an
-  // entry for each of the block's points.
-  Gradient gradient(const Positions& members, const Matrix& mix) const;
+  // The members' share of the factorization, times a weight.
+  Factorization conditionals(const Positions& members, double weight) const;
+  // The same for the gradient, for the data V mix. Here `noise` has an entry for each of the
+  // block's points.
+  Gradient gradient(const Positions& members, const Matrix& mix, double weight) const;
   // Twice the Fisher information of one conditional.
   Matrix information(std::int32_t member, const FreeParameters& free) const;
 
   const System& system;
   const Points points;  // `row` refers to all the points
   Matrix factor;
+  Matrix whitened;  // L^-1 V
 };
-
-Indices points_at(const Indices& order, const Positions& positions);
 
 // Runs compute(k) for k below `count` on all threads, and consume(k, its result) in order on this
 // one.

@@ -32,7 +32,10 @@ Neighbours::Neighbours(const Geometry& geometry, const Points& points, const Ind
       if (tiers_[points.output[i]] != tier) continue;
       if (sites.empty() || sites.back() != points.site[i]) sites.push_back(points.site[i]);
     }
-    for (const Index k : coarse_to_fine(take_rows(coordinates_.transpose(), sites).transpose())) {
+    const Orders orders(take_rows(coordinates_.transpose(), sites).transpose());
+    std::vector<std::pair<Index, Index>> units(sites.size());  // of each site, as a range
+    for (const Index k : orders.coarse_to_fine) {
+      units[k].first = length(first_);
       for (Index i = points.first[sites[k]], size = 0; i < points.first[sites[k] + 1]; ++i) {
         if (tiers_[points.output[i]] != tier) continue;
         // A site with very many replicates is split.
@@ -40,6 +43,10 @@ Neighbours::Neighbours(const Geometry& geometry, const Points& points, const Ind
         positions_[points.output[i]].push_back(static_cast<std::int32_t>(order_.size()));
         order_.push_back(i);
       }
+      units[k].second = length(first_);
+    }
+    for (const Index k : orders.sweep) {
+      for (Index unit = units[k].first; unit < units[k].second; ++unit) sweep_.push_back(unit);
     }
   }
   first_.push_back(points.size());
@@ -50,6 +57,11 @@ Neighbours::Neighbours(const Geometry& geometry, const Points& points, const Ind
     }
     searches_.emplace_back(std::move(own));
   }
+}
+
+Positions Neighbours::points_at(Positions positions) const {
+  for (std::int32_t& entry : positions) entry = static_cast<std::int32_t>(order_[entry]);
+  return positions;
 }
 
 // The query's own outputs get `count` each, or fewer when several share them. The other outputs

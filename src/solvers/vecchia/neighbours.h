@@ -13,7 +13,7 @@
 
 namespace coregp::vecchia {
 
-// Places in the order, increasing. There are many of these, so they are narrow.
+// Places in the order, increasing, or the points there. There are many, so they are narrow.
 using Positions = std::vector<std::int32_t>;
 
 // How many of its very closest neighbours a unit may share a factorization with.
@@ -24,6 +24,8 @@ class Neighbours {
   Neighbours(const Geometry& geometry, const Points& points, Index n_outputs);
 
   const Indices& order() const { return order_; }  // the point at each position
+  Positions points_at(Positions positions) const;
+  const Indices& sweep() const { return sweep_; }  // the units, place by place
   Index n_units() const { return length(first_) - 1; }
   Index first(const Index unit) const { return first_[unit]; }
   // The unit's own positions and those of its earlier neighbours. `nearest` gets the very closest.
@@ -51,6 +53,7 @@ class Neighbours {
   const Matrix coordinates_;
   Indices order_;
   Indices first_;
+  Indices sweep_;
   // For each output:
   std::vector<Positions> positions_;
   std::vector<NearestNeighbours> searches_;

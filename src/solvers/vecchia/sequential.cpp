@@ -21,7 +21,7 @@ Sequential::Sequential(const Training& training, const Points& at, const Vector&
 
   parallel_for(length(blocks), [&](const Index k, int) {
     const Block& block = blocks[k];
-    const Points fresh = at.subset(points_at(order_, block.positions));
+    const Points fresh = at.subset(Indices(block.points.begin(), block.points.end()));
     Positions near;
     for (const Index member : block.members) {
       const Index i = fresh.row[member];
@@ -31,7 +31,7 @@ Sequential::Sequential(const Training& training, const Points& at, const Vector&
     }
     std::sort(near.begin(), near.end());
     near.erase(std::unique(near.begin(), near.end()), near.end());
-    const Local data(training.system, training.points, training.neighbours.order(), near);
+    const Local data(training.system, training.points, training.neighbours.points_at(near));
 
     Matrix cross(fresh.size(), data.points.size());
     fill_covariance(covariance, fresh, data.points, Part::whole, cross);

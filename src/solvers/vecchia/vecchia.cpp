@@ -6,6 +6,7 @@
 
 #include "kernels/tiles.h"
 #include "linalg/cholesky.h"
+#include "solvers/vecchia/sample.h"
 #include "solvers/vecchia/sequential.h"
 
 namespace coregp {
@@ -30,45 +31,33 @@ class VecchiaSolver final : public Solver {
     count_ = neighbours;
     blocks_.clear();
     blocks_ = make_blocks(*neighbours_, count_);
-    choose_sample();
+    sample_ = Sample(blocks_, *neighbours_, points(), n_outputs_);
   }
 
   double drift(const Covariance& covariance) const override {
     return Geometry(covariance, points()).distance_from(*geometry_);
   }
 
+  void set_effort(const Effort effort) override {
+    effort_ = effort;
+    if (effort == Effort::full) expected_.reset();
+    gradient_.reset();
+  }
+
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
-    Gradient total{CovarianceGradient(system().covariance),
-                   Vector::Zero(points().size()),
-                   {Matrix::Zero(free.count, free.count), Matrix::Zero(free.count, n_columns())}};
-    const auto compute = [&](const Index k) {
-      const Local block = local(k);
-      Gradient part = block.gradient(blocks_[k].members, mix);
-      for (const std::int32_t member : blocks_[k].members) {
-        const double weight = sample_weight_[blocks_[k].positions[member]];
-        if (free.count == 0 || weight == 0) continue;
-        Matrix& information = part.curvature.information;
-        if (information.size() == 0) information.setZero(free.count, free.count);
-        information += weight * block.information(member, free);
-      }
-      return part;
-    };
-    map_in_order(length(blocks_), compute, [&](const Index k, const Gradient& part) {
-      total.covariance += part.covariance;
-      for (Index a = 0; a < part.noise.size(); ++a) total.noise[point(k, a)] += part.noise[a];
-      if (part.curvature.information.size() > 0) {
-        total.curvature.information += part.curvature.information;
-      }
-    });
-    return total;
+    Request request{mix, free};
+    if (!gradient_) sum_blocks(&request);
+    if (effort_ != Effort::full) expected_ = std::move(request);
+    return *std::exchange(gradient_, std::nullopt);
   }
 
   Matrix solved() override {
     Matrix result = Matrix::Zero(points().size(), n_columns());
     const auto compute = [&](const Index k) {
       const Local block = local(k);
-      const Matrix z = block.rows(blocks_[k].members);
-      return product(transposed(z), product(z, block.points.sorted(system().columns)));
+      const Positions& members = blocks_[k].members;
+      return product(transposed(block.rows(members)),
+                     take_rows(block.whitened, Indices(members.begin(), members.end())));
     };
     map_in_order(length(blocks_), compute, [&](const Index k, const Matrix& part) {
       for (Index a = 0; a < part.rows(); ++a) result.row(point(k, a)) += part.row(a);
@@ -113,16 +102,14 @@ class VecchiaSolver final : public Solver {
     Marginals result{Matrix(at.size(), n_columns()), prior_variance(system().covariance, at)};
     const Matrix coordinates = geometry_->coordinates(at);
     parallel_for(at.size(), [&](const Index i, int) {
-      const Local near(system(), points(), neighbours_->order(),
-                       neighbours_->of_point(&coordinates(0, at.site[i]), at.output[i],
-                                             kPredictionFactor * count_));
+      const Local near(system(), points(),
+                       neighbours_->points_at(neighbours_->of_point(
+                           &coordinates(0, at.site[i]), at.output[i], kPredictionFactor * count_)));
       Matrix cross(near.points.size(), 1);
       fill_covariance(system().covariance, near.points, at.subset({i}), Part::whole, cross);
-      Matrix rows(1 + n_columns(), cross.rows());
-      rows << cross.transpose(), near.points.sorted(system().columns).transpose();
-      solve_right(transposed(near.factor), rows);
-      result.variance[i] -= rows.row(0).squaredNorm();
-      for (Index c = 0; c < n_columns(); ++c) result.means(i, c) = rows.row(0).dot(rows.row(1 + c));
+      solve_left(near.factor, cross);
+      result.variance[i] -= cross.squaredNorm();
+      result.means.row(i) = product(transposed(cross), near.whitened);
     });
     return result;
   }
@@ -144,44 +131,70 @@ class VecchiaSolver final : public Solver {
   }
 
  private:
+  // The arguments of differentiate().
+  struct Request {
+    Matrix mix;
+    FreeParameters free;
+  };
+
   Factorization decompose() override {
     if (!neighbours_) adapt(system().covariance, count_);
-    const auto compute = [&](const Index k) {
-      const Local block = local(k);
-      const Matrix whitened = block.whitened();
-      const Positions& members = blocks_[k].members;
-      Matrix errors(n_columns(), length(members));
-      double log_determinant = 0;
-      for (Index i = 0; i < length(members); ++i) {
-        errors.col(i) = whitened.col(members[i]);
-        log_determinant += 2 * std::log(block.factor(members[i], members[i]));
-      }
-      return Factorization{log_determinant, square(errors)};
-    };
+    return sum_blocks(expected_ ? &*expected_ : nullptr);
+  }
+
+  // One pass over the blocks. Given a request, it also sets the gradient.
+  Factorization sum_blocks(const Request* request) {
+    gradient_.reset();
     Factorization total{0, Matrix::Zero(n_columns(), n_columns())};
-    map_in_order(length(blocks_), compute, [&](Index, const Factorization& part) {
-      total.log_determinant += part.log_determinant;
-      total.gram += part.gram;
+    std::optional<Gradient> gradient;
+    if (request != nullptr) {
+      const Index m = request->free.count;
+      gradient = Gradient{CovarianceGradient(system().covariance),
+                          Vector::Zero(points().size()),
+                          {Matrix::Zero(m, m), Matrix::Zero(m, n_columns())}};
+    }
+    const bool is_sampling = effort_ == Effort::sampling;
+    const auto block_at = [&](const Index i) { return is_sampling ? sample_.blocks[i] : i; };
+    const auto compute = [&](const Index i) {
+      return share_of(block_at(i), is_sampling ? sample_.weights[i] : 1, request);
+    };
+    const Index count = is_sampling ? length(sample_.blocks) : length(blocks_);
+    map_in_order(count, compute, [&](const Index i, const Share& share) {
+      total.log_determinant += share.value.log_determinant;
+      total.gram += share.value.gram;
+      if (!gradient) return;
+      const Gradient& part = *share.gradient;
+      gradient->covariance += part.covariance;
+      for (Index a = 0; a < part.noise.size(); ++a) {
+        gradient->noise[point(block_at(i), a)] += part.noise[a];
+      }
+      if (part.curvature.information.size() > 0) {
+        gradient->curvature.information += part.curvature.information;
+      }
     });
+    gradient_ = std::move(gradient);
     return total;
   }
 
-  // The information is estimated from a sample of each output's conditionals. It is densest early
-  // in the order, where the few coarse points tell about the long ranges.
-  void choose_sample() {
-    const Index per_e_fold = n_outputs_ <= 4 ? 30 : 12;
-    sample_weight_.assign(points().size(), 0);
-    Indices seen(n_outputs_, 0);
-    Indices next(n_outputs_, 0);
-    Indices sampled(n_outputs_, 0);
-    for (Index position = 0; position < points().size(); ++position) {
-      const Index p = points().output[neighbours_->order()[position]];
-      if (seen[p]++ == next[p]) {
-        next[p] += 1 + next[p] / per_e_fold;
-        sampled[p] = position;
-      }
-      ++sample_weight_[sampled[p]];
+  struct Share {
+    Factorization value;
+    std::optional<Gradient> gradient;
+  };
+
+  Share share_of(const Index k, const double weight, const Request* request) const {
+    const Local block = local(k);
+    const Positions& members = blocks_[k].members;
+    Share share{block.conditionals(members, weight), std::nullopt};
+    if (request == nullptr) return share;
+    share.gradient = block.gradient(members, request->mix, weight);
+    const Index m = request->free.count;
+    if (m == 0) return share;
+    Matrix& information = share.gradient->curvature.information;
+    for (const Sample::Probe& probe : sample_.probes(k)) {
+      if (information.size() == 0) information.setZero(m, m);
+      information += probe.weight * block.information(probe.member, request->free);
     }
+    return share;
   }
 
   template <typename Consume>
@@ -190,12 +203,8 @@ class VecchiaSolver final : public Solver {
         length(blocks_), [&](const Index k) { return local(k).rows(blocks_[k].members); }, consume);
   }
 
-  Local local(const Index k) const {
-    return {system(), points(), neighbours_->order(), blocks_[k].positions};
-  }
-  Index point(const Index k, const Index a) const {
-    return neighbours_->order()[blocks_[k].positions[a]];
-  }
+  Local local(const Index k) const { return {system(), points(), blocks_[k].points}; }
+  Index point(const Index k, const Index a) const { return blocks_[k].points[a]; }
   Index n_columns() const { return system().columns.cols(); }
 
   const Index n_outputs_;
@@ -203,7 +212,10 @@ class VecchiaSolver final : public Solver {
   std::optional<Geometry> geometry_;
   std::optional<Neighbours> neighbours_;
   std::vector<Block> blocks_;
-  std::vector<float> sample_weight_;  // for each position
+  Sample sample_;
+  Effort effort_ = Effort::full;
+  std::optional<Request> expected_;
+  std::optional<Gradient> gradient_;  // of the last system, until it is asked for
 };
 
 }  // namespace

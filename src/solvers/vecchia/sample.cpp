@@ -1,0 +1,58 @@
+#include "solvers/vecchia/sample.h"
+
+#include <algorithm>
+
+namespace coregp::vecchia {
+namespace {
+
+// An output's first conditionals are all in the objective's sample. The chance then falls, as one
+// over the place in the order, to the least.
+constexpr double kAlwaysSampled = 200;
+constexpr double kLeastChance = 0.1;
+
+}  // namespace
+
+Sample::Sample(const std::vector<Block>& all, const Neighbours& neighbours, const Points& points,
+               const Index n_outputs) {
+  const Index probes_per_e_fold = n_outputs <= 4 ? 30 : 12;
+  Indices place(points.size());  // within the point's output
+  Indices stands_for(points.size(), 0);
+  Indices seen(n_outputs, 0);
+  Indices next(n_outputs, 0);
+  Indices last_probe(n_outputs, 0);
+  for (const Index i : neighbours.order()) {
+    const Index p = points.output[i];
+    place[i] = seen[p]++;
+    if (place[i] == next[p]) {
+      next[p] += 1 + next[p] / probes_per_e_fold;
+      last_probe[p] = i;
+    }
+    ++stands_for[last_probe[p]];
+  }
+
+  double due = 0.5;
+  for (Index k = 0; k < length(all); ++k) {
+    double chance = kLeastChance;
+    for (const std::int32_t member : all[k].members) {
+      const Index i = all[k].points[member];
+      chance = std::max(chance, kAlwaysSampled / static_cast<double>(place[i] + 1));
+      if (stands_for[i] == 0) continue;
+      probes_[k].push_back({member, static_cast<double>(stands_for[i])});
+      chance = 1;
+    }
+    chance = std::min(chance, 1.0);
+    due += chance;
+    if (due < 1) continue;
+    due -= 1;
+    blocks.push_back(k);
+    weights.push_back(1 / chance);
+  }
+}
+
+const std::vector<Sample::Probe>& Sample::probes(const Index block) const {
+  static const std::vector<Probe> none;
+  const auto found = probes_.find(block);
+  return found == probes_.end() ? none : found->second;
+}
+
+}  // namespace coregp::vecchia
