@@ -1,5 +1,13 @@
 #' Condition a fit on more data
 #'
+#' The new rows are read as the first ones were: `scale(x)` and the knots of a
+#' spline keep their values.
+#'
+#' With a correlated nugget, a new value joins the first sample at its site that
+#' lacks its output, as [predict.coregp()] and [next_observations()] assume. The
+#' values in a row of wide data stay together, in the first sample that lacks them
+#' all; the stored data mark such rows in a column `.added`.
+#'
 #' @param fit A `coregp` fit.
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
@@ -18,6 +26,7 @@
 #' @export
 add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
+  check_required()
   check_fit(fit)
   check_flag(refit, "refit")
   result <- if (is.null(fit$frame)) {
@@ -48,20 +57,13 @@ add_matrix_rows <- function(fit, data, refit) {
     )
   }
   old <- fit$model$observations
-  names <- attr(data$x, "outputs")
   x <- align_columns(as_input_matrix(data$x, "x"), colnames(old$x))
   if (ncol(x) != ncol(old$x)) {
     fail("`data$x` has %s, but the fit's `x` has %d.", counted(ncol(x), "column"), ncol(old$x))
   }
   column <- fit$model$output_column
-  if (
-    !is.null(names) && !is.null(column) && !identical(names, paste0("y", seq_along(fit$outputs)))
-  ) {
-    x[, column] <- match_names(names, fit$outputs, "output", "data")[check_output_index(
-      x[, column],
-      length(names),
-      "`x`"
-    )]
+  if (!is.null(column)) {
+    x[, column] <- stacked_outputs(x[, column], attr(data$x, "outputs"), fit, "data")
   }
   given <- list(x = x, y = data[["y"]], known_variance = data[["known_variance"]])
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
@@ -71,7 +73,7 @@ add_matrix_rows <- function(fit, data, refit) {
 
 add_frame_rows <- function(fit, data, refit) {
   frame <- fit$frame
-  data <- with_training_times(with_geometry_name(as_plain_table(data, "data"), frame), fit)
+  data <- with_training_units(with_geometry_name(as_plain_table(data, "data"), frame), fit, "data")
   # Reading the new rows alone checks them, and reports their own row numbers.
   if (length(observed_query(fit, data, "data")$row) == 0) {
     fail("`data` has no observed values.")
@@ -90,7 +92,12 @@ add_frame_rows <- function(fit, data, refit) {
     refit,
     table$label[table$held]
   )
-  result <- fit_frame(arguments, bind_rows(fit$data, data), list(frame = frame))
+  old <- fit$data
+  if (frame$has_replicates && is.null(frame$output)) {
+    old[[".added"]] <- old[[".added"]] %||% FALSE
+    data[[".added"]] <- TRUE
+  }
+  result <- fit_frame(arguments, bind_rows(old, data), list(frame = frame))
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]
   }

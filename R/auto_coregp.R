@@ -12,7 +12,8 @@
 #' for the inputs, a correlated nugget, delays, the number of terms, cycles that
 #' the periodogram suggests, a separate process for each output, and a zero mean
 #' for data that straddle zero. It repeats
-#' this until nothing helps or the time is up.
+#' this until nothing helps or the time is up. Transforms are tried only for an
+#' output whose values are all positive.
 #'
 #' Candidates are fitted by maximum likelihood, with the transform's Jacobian,
 #' starting from the best so far. Those of one step follow `future::plan()`. The
@@ -36,6 +37,7 @@
 #' plot(fit)
 #' @export
 auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trace = TRUE) {
+  check_required()
   held <- list(...)
   if (!identical(time_limit, Inf)) {
     check_numbers(time_limit, "time_limit", "non-negative", single = TRUE)
@@ -203,7 +205,13 @@ search_report <- function(table, kept, is_complete) {
       c("model", paste0(table$model, note))
     ),
     paste("Chose:", table$model[table$chosen]),
-    sprintf("  Changing the %s lowered the score by %.1f.", steps$aspect[-1], -diff(steps$score)),
+    sprintf(
+      "  Changing the %s lowered the score by %.1f:\n    from %s to %s",
+      steps$aspect[-1],
+      -diff(steps$score),
+      steps$model[-nrow(steps)],
+      steps$model[-1]
+    ),
     if (nrow(rivals) > 0) {
       gap <- min(rivals$score) - table$score[table$chosen]
       sprintf(

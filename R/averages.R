@@ -13,35 +13,42 @@ predict_averages <- function(fit, query, average_by, request) {
   kept <- stats::complete.cases(codes)
   groups <- unname(split(which(kept), site_index(codes[kept, , drop = FALSE])))
   advance <- progress_bar(fit$control, "Averaging", length(groups))
-  means <- predict_in_tiles(fit, rows, request[c("type", "level")])$mean
-  rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE)
-  moments <- list(
-    mean = vapply(groups, function(i) mean(means[i]), 1),
-    variance = vapply(
-      groups,
-      function(i) {
-        if (!is.null(advance)) {
-          advance()
-        }
-        if (is.finite(mean(means[i]))) {
-          total_variance(fit, take(rows, i), request$type) / length(i)^2
-        } else {
-          mean(means[i])
-        }
-      },
-      1
-    )
+  group <- replace(integer(length(kept)), unlist(groups), rep(seq_along(groups), lengths(groups)))
+  rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE, group)
+  request$has_replicates <- TRUE
+  each <- predict_in_tiles(fit, rows, request)
+  moments <- list(means = lapply(groups, function(i) each$mean[i]))
+  moments$mean <- vapply(moments$means, mean, 1)
+  moments$variance <- vapply(
+    seq_along(groups),
+    function(k) {
+      if (!is.null(advance)) {
+        advance()
+      }
+      if (!is.finite(moments$mean[k])) {
+        return(moments$mean[k])
+      }
+      total_variance(fit, take(rows, groups[[k]]), request$type) / length(groups[[k]])^2
+    },
+    1
   )
-  leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
+  first <- vapply(groups, function(i) i[1], 1L)
+  leads <- take(rows[c("row", "output")], first)
   values <- by_output(fit, leads$output, function(p, i) {
     summarize_average(fit, p, take(moments, i), request)
   })
+  alone <- lengths(groups) == 1
+  values <- Map(replace, values, list(alone), take(each[names(values)], first[alone]))
   result_table(fit, labels, leads, values)
 }
 
 group_columns <- function(average_by, data) {
+  # Text with an element for each row could be either.
+  could_be_names <- is.character(average_by) &&
+    (length(average_by) == 1 || (any(average_by %in% names(data)) && !anyDuplicated(average_by)))
+  is_column <- any(vapply(data, identical, NA, average_by))
   is_names <- is.character(average_by) &&
-    (all(average_by %in% names(data)) || length(average_by) != nrow(data))
+    (length(average_by) != nrow(data) || (could_be_names && !is_column))
   if (is_names && (length(average_by) <= ncol(data))) {
     return(as.list(data)[match_names(
       setdiff(average_by, "output"),
@@ -77,26 +84,4 @@ total_variance <- function(fit, rows, type, size = 1500L) {
     }
   }
   max(total, 0)
-}
-
-summarize_average <- function(fit, p, moments, request) {
-  mean <- moments$mean
-  sd <- sqrt(moments$variance)
-  if (request$type == "latent" || channel_of(fit, p)$is_linear) {
-    shape <- list(mean, sd)
-    law <- list(stats::qnorm, stats::pnorm)
-  } else if (support_of(fit$likelihoods[[p]]) == "binary") {
-    size <- pmin(pmax(mean * (1 - mean) / sd^2 - 1, 1e-2), 1e8)
-    shape <- list(mean * size, (1 - mean) * size)
-    law <- list(stats::qbeta, stats::pbeta)
-  } else {
-    spread <- log1p((sd / pmax(mean, 1e-300))^2)
-    shape <- list(log(mean) - spread / 2, sqrt(spread))
-    law <- list(stats::qlnorm, stats::plnorm)
-  }
-  quantiles <- lapply(interval_probabilities(request$level), law[[1]], shape[[1]], shape[[2]])
-  exceedance <- if (!is.null(request$threshold)) {
-    list(exceedance = law[[2]](request$threshold[[p]], shape[[1]], shape[[2]], lower.tail = FALSE))
-  }
-  c(list(mean = mean, sd = sd), quantiles, exceedance)
 }

@@ -28,7 +28,8 @@ generics::augment
 #'   `solver`, `inference` and `converged`.
 #' * `augment()`: a row for each row of `predict()`, with the data's columns,
 #'   `.output`, `.fitted`, `.se.fit`, `.lower` and `.upper` for the expected value,
-#'   and `.observed` and `.resid` where there are responses.
+#'   and `.observed` and `.resid` where there are responses. Where there is no
+#'   mean, as in [predict.coregp()], the median stands in, as it does in `fitted()`.
 #' @examples
 #' fit <- coregp(y ~ x, two_sines, output = "output")
 #' tidy(fit, conf.int = TRUE)
@@ -82,6 +83,15 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
   query <- new_query(fit, newdata)
   rows <- query$rows
   values <- predict_in_tiles(fit, rows, list(type = "expected", level = check_level(conf.level)))
+  endless <- which(is.infinite(values$mean))
+  if (length(endless) > 0) {
+    values <- Map(
+      replace,
+      values,
+      list(endless),
+      expected_medians(fit, take(rows, endless), conf.level)
+    )
+  }
   result <- take(as.list(query$data), rows$row)
   result[c(".output", ".fitted", ".se.fit", ".lower", ".upper")] <-
     c(list(output_factor(rows$output, fit$outputs)), values[c("mean", "sd", "lower", "upper")])
@@ -99,6 +109,16 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
 }
 
 # nolint end
+
+# The columns of predict() for the median of a measurement given the process.
+expected_medians <- function(fit, rows, level) {
+  latent <- predict_in_tiles(fit, rows, list(type = "latent", level = level))
+  by_output(fit, rows$output, function(p, i) {
+    transform <- channel_of(fit, p)$transform
+    own <- take(latent, i)
+    replace(lapply(own, transform$inverse), "sd", transform$moments(own$mean, own$sd^2)["sd"])
+  })
+}
 
 has_responses <- function(frame, data) {
   is_present <- function(response) {

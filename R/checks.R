@@ -20,6 +20,7 @@ check_count <- function(x, name, lowest = 1L, highest = .Machine$integer.max) {
 
 check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), single = FALSE) {
   sign <- sign[1]
+  check_unitless(x, sprintf("`%s`", name))
   is_sound <- is.numeric(x) && length(x) > 0 && (!single || length(x) == 1)
   if (is_sound) {
     bad <- !is.finite(x) | (sign == "positive" & x <= 0) | (sign == "non-negative" & x < 0)
@@ -72,7 +73,22 @@ check_dots <- function(...) {
 }
 
 refuse_argument <- function(name, known) {
-  fail("There is no argument `%s`.", name, hint = suggestion(name, known))
+  is_near <- utils::adist(name, known, ignore.case = TRUE) <= nchar(name) / 2 |
+    startsWith(name, known)
+  hint <- suggestion(name, known[is_near]) %||%
+    sprintf("The arguments are %s.", listed(known, length(known)))
+  fail("There is no argument `%s`.", name, hint = hint)
+}
+
+# Refuses a call that leaves out an argument with no default, in the function that calls this.
+check_required <- function(optional = NULL) {
+  defaults <- formals(sys.function(sys.parent()))
+  required <- names(defaults)[vapply(defaults, rlang::is_missing, NA)]
+  for (name in setdiff(required, c("...", optional))) {
+    if (eval(call("missing", as.name(name)), parent.frame())) {
+      fail("`%s` is missing, and has no default.", name)
+    }
+  }
 }
 
 # `where(i)` describes the place of the i-th value.

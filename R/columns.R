@@ -2,6 +2,9 @@
 
 is_time <- function(x) inherits(x, c("Date", "POSIXt", "difftime"))
 
+# For each row of a column.
+is_missing <- function(x) if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x)
+
 # Doubles, with dates in days and times in seconds. `label` starts a sentence.
 check_numeric_column <- function(x, label) {
   if (is.character(x) || is.factor(x)) {
@@ -53,10 +56,9 @@ refuse_text <- function(x, label, otherwise = NULL) {
 # One output's values as numbers. `classes` are the levels that a yes/no factor had in training.
 response_values <- function(x, likelihood, output, classes = NULL) {
   label <- paste("Output", quoted(output))
-  if (
-    support_of(likelihood) == "binary" && (is.factor(x) || (is.character(x) && !is.null(classes)))
-  ) {
-    classes <- classes %||% response_classes(x)
+  classes <- classes %||% if (nlevels(x) > 1) response_classes(x)
+  is_labelled <- (is.factor(x) || is.character(x)) && !is.null(classes)
+  if (support_of(likelihood) == "binary" && is_labelled) {
     code <- match(as.character(x), classes)
     bad <- which(!is.na(x) & is.na(code))
     if (length(bad) > 0) {
@@ -91,7 +93,7 @@ censoring_codes <- function(x, column) {
   if (is.logical(x)) {
     return(-as.double(x))
   }
-  known <- c(left = -1, none = 0, right = 1, true = -1, false = 0)
+  known <- c(left = -1, none = 0, right = 1, true = -1, false = 0, `1` = -1, `0` = 0)
   text <- tolower(trimws(as.character(x)))
   text[text == ""] <- "none"
   bad <- which(!is.na(text) & !text %in% names(known))
@@ -101,7 +103,7 @@ censoring_codes <- function(x, column) {
       quoted(column),
       quoted(x[bad[1]]),
       bad[1],
-      hint = "A `censored` flag is \"left\" (or TRUE), \"right\", or \"none\" (or FALSE)."
+      hint = "A `censored` flag is \"left\" (or TRUE or 1), \"right\", or \"none\" (or FALSE or 0)."
     )
   }
   unname(known[text])

@@ -76,6 +76,7 @@ coregionalization_kernel <- function(
   ...
 ) {
   check_dots(...)
+  check_required()
   n_outputs <- check_count(n_outputs, "n_outputs", highest = limits$outputs)
   if (missing(rank) && is.matrix(W)) {
     rank <- ncol(W)
@@ -118,6 +119,7 @@ coregionalization_kernel <- function(
 #' coregionalization_matrix(coregp(y ~ x, two_sines, output = "output"))
 #' @export
 coregionalization_matrix <- function(x) {
+  check_required()
   if (!inherits(x, "coregp")) {
     kernel_table(check_kernel(x, "x"))
     return(lapply(nodes_of_type(x, "coregionalization"), node_matrix))

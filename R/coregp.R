@@ -28,9 +28,11 @@
 #' `coef()`, dates count in days and times in seconds. A `ts` object gains a
 #' column `time`.
 #'
-#' In `formula` and `mean`, `scale(x)` and summaries such as `mean(x)` or `min(x)`
-#' keep their values from the training data, so new rows are read on the same
-#' scale.
+#' In `formula` and `mean`, `scale(x)`, the knots of a spline and summaries such as
+#' `mean(x)` keep their values from the training data, so new rows are read on the
+#' same scale. A `difftime`, or a column of the units package, is converted to its
+#' unit in the training data; plain numbers in place of the latter are taken to be
+#' in that unit. A variable found outside `data` must be a column of any new rows.
 #'
 #' # Parameter names
 #'
@@ -59,7 +61,8 @@
 #'   for each. `NULL` is one less than the number of outputs, and at most 3. Zero
 #'   makes the outputs independent.
 #' @param mean One-sided formula for the trend, with coefficients for each
-#'   output; or a list of them named by output. It may hold `offset()`.
+#'   output; or a list of them named by output. It may hold `offset()`, and sf
+#'   points stand for their coordinates.
 #' @param transform Character: `"none"`, `"log"` or `"sqrt"`; one for all
 #'   outputs, or named by output. Under `"sqrt"`, a negative value of the process
 #'   stands for zero.
@@ -68,7 +71,7 @@
 #'   output, as in `c(Cd = "Cd_variance")`.
 #' @param censored Character or `NULL`. The column that flags censored values,
 #'   named in the same way. A censored response holds its limit, and its flag is
-#'   `"left"` (or `TRUE`), `"right"`, or `"none"` (or `FALSE`).
+#'   `"left"` (or `TRUE` or 1), `"right"`, or `"none"` (or `FALSE` or 0).
 #' @param lonlat Logical. Whether the first two inputs are degrees of longitude
 #'   and latitude. An sf object's CRS says so by itself.
 #' @param delay Logical, or the name of the input to shift. Whether to estimate a
@@ -77,10 +80,14 @@
 #'   best.
 #' @param method String. `"REML"` allows for the trend having been estimated.
 #'   `"ML"` is needed to compare trends, and variational fits always use it.
-#' @param start Named numeric vector, an earlier fit, or `NULL`. Starting values;
-#'   the data supply the rest.
+#' @param start Named numeric vector or list, an earlier fit, or `NULL`. Starting
+#'   values; the data supply the rest. Lengths along an input are converted to its
+#'   unit from that of an earlier fit, or from a `difftime`, as in
+#'   `list(length_scale = as.difftime(6, units = "hours"), noise = 1)`.
 #' @param na.action Function. What to do where an input or covariate is missing
-#'   beside an observed response: `na.omit`, `na.exclude` or `na.fail`.
+#'   beside an observed response: `na.omit`, `na.exclude` or `na.fail`. With
+#'   `na.exclude`, `fitted()` and `residuals()` have `NA` for each value that was
+#'   dropped or not measured.
 #' @param own_kernel An input kernel, a list of them by output, or `NULL`. Gives
 #'   each output a further term to itself, with its own length scales, in place
 #'   of the shared terms' `kappa`; an output that the list leaves out keeps its
@@ -128,9 +135,7 @@ coregp <- function(
   ...
 ) {
   check_dots(...)
-  if (missing(data)) {
-    fail("`data` is missing.", hint = "Give the data frame that `formula` refers to.")
-  }
+  check_required()
   arguments <- mget(setdiff(names(formals()), c("data", "...")))
   arguments["lonlat"] <- list(if (!missing(lonlat)) check_flag(lonlat, "lonlat"))
   fit_frame(arguments, data)
@@ -142,6 +147,7 @@ fit_frame <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
   prepared <- prepare_frame(arguments, data, context$frame)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
+  arguments["start"] <- list(start_in_units(arguments$start, built$kernel, prepared))
   plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
   plan[names(context)] <- context
   report_trend(prepared$model)
@@ -155,9 +161,6 @@ fit_frame <- function(arguments, data, context = list()) {
     how = "replace",
     columns = names(prepared$data)
   )[[1]]
-  if (inherits(arguments$start, "coregp")) {
-    arguments$start <- start_values(arguments$start, fit$parameters$label)
-  }
   fit[c("frame", "data", "arguments")] <- list(prepared$frame, prepared$data, arguments)
   fit
 }
@@ -187,9 +190,9 @@ prepare_frame <- function(arguments, data, frame = NULL) {
     data,
     arguments$na.action
   )
-  frame$excluded <- attr(cells, "excluded")
+  frame$excluded <- excluded_cells(cells, frame, nrow(data), arguments$na.action)
   if (frame$has_replicates) {
-    cells <- number_replicates(cells, frame)
+    cells <- number_replicates(cells, frame, data[[".added"]] %||% FALSE)
   }
 
   layout <- frame_layout(frame, method)

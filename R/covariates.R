@@ -17,7 +17,8 @@ trend_formulas <- function(mean, outputs, columns) {
 intercept_only <- stats::as.formula("~1", env = baseenv())
 
 # What turns rows of data into one formula's design. `used` marks the rows that define it.
-new_trend_terms <- function(formula, data, used) {
+# `frozen` holds the variables as an earlier fit read them, with its knots and centres.
+new_trend_terms <- function(formula, data, used, frozen = NULL) {
   terms <- stats::terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
   if (length(variables) == 0) {
@@ -31,18 +32,19 @@ new_trend_terms <- function(formula, data, used) {
     check_covariate(data[[name]], name)
   }
   # poly() and its kin refuse missing values, unless the formula itself deals with them.
-  complete <- stats::complete.cases(data[columns], used) & used
+  complete <- !Reduce(`|`, lapply(data[columns], is_missing), !used)
   if (!any(complete)) {
     complete <- used
   }
   training <- with_outside_columns(data, formula)[complete, , drop = FALSE]
+  attr(terms, "predvars") <- frozen %||%
+    frozen_expression(
+      with_coordinates(attr(terms, "variables"), data),
+      training,
+      environment(terms)
+    )
   frame <- trend_frame(terms, training, drop.unused.levels = TRUE)
   terms <- attr(frame, "terms")
-  attr(terms, "predvars") <- frozen_expression(
-    attr(terms, "predvars"),
-    training,
-    environment(formula)
-  )
   levels <- stats::.getXlevels(terms, frame)
   for (name in names(levels)[lengths(levels) < 2]) {
     fail(
@@ -60,6 +62,14 @@ new_trend_terms <- function(formula, data, used) {
     names = colnames(design),
     prototype = data[0, columns, drop = FALSE]
   )
+}
+
+# In a call that lists variables, sf points stand for their coordinates.
+with_coordinates <- function(variables, data) {
+  as.call(lapply(variables, function(x) {
+    is_points <- is.name(x) && inherits(data[[as.character(x)]], "sfc")
+    if (is_points) bquote(sf::st_coordinates(.(x))) else x
+  }))
 }
 
 covariate_columns <- function(frame) {
@@ -81,7 +91,7 @@ with_outside_columns <- function(data, formula) {
 check_covariate <- function(x, name) {
   label <- paste("Covariate", quoted(name))
   if (is.numeric(x)) {
-    check_finite(x, label)
+    check_finite(unclass(x), label)
   }
   if (!is.character(x) && !is.factor(x)) {
     return()
@@ -114,7 +124,14 @@ trend_values <- function(own, data, rows, argument) {
   # wanted row stands in for each of the others, whose values need not be valid.
   stand_ins <- replace(rep(rows[1], nrow(data)), rows, rows)
   columns <- intersect(all.vars(own$terms), names(data))
-  frame <- trend_frame(own$terms, data[stand_ins, columns, drop = FALSE])
+  wanted <- data[stand_ins, columns, drop = FALSE]
+  frame <- tryCatch(trend_frame(own$terms, wanted), coregp_error = function(error) {
+    # Splines take missing values only beside others.
+    if (!any(vapply(wanted, function(x) all(is_missing(x)), NA))) stop(error)
+  })
+  if (is.null(frame)) {
+    return(list(covariates = matrix(NA_real_, length(rows), length(own$names))))
+  }
   # A constant, such as offset(5), serves every row.
   if (nrow(frame) == 1) {
     frame <- frame[rep(1L, nrow(data)), , drop = FALSE]
@@ -132,9 +149,10 @@ trend_values <- function(own, data, rows, argument) {
   for (name in names(own$levels)) {
     text <- as.character(frame[[name]])
     unknown <- rows[(!is.na(text) & !text %in% own$levels[[name]])[rows]]
-    if (length(unknown) > 0 && argument == "newdata") {
+    if (length(unknown) > 0 && argument != "data") {
       fail(
-        "`newdata` has the level %s of %s in row %d, which the fit has not seen.",
+        "`%s` has the level %s of %s in row %d, which the fit has not seen.",
+        argument,
         quoted(text[unknown[1]]),
         quoted(name),
         unknown[1],
@@ -143,6 +161,7 @@ trend_values <- function(own, data, rows, argument) {
     }
     frame[[name]] <- factor(text, own$levels[[name]])
   }
+  frame[] <- lapply(frame, function(x) if (inherits(x, "units")) unclass(x) else x)
   design <- stats::model.matrix(own$terms, frame, own$contrasts)
   values <- list(
     covariates = matrix(design, nrow(design))[rows, , drop = FALSE],
@@ -161,6 +180,9 @@ like_prototype <- function(x, prototype, name) {
   is_category <- function(column) is.character(column) || is.factor(column)
   if (is_category(prototype)) {
     return(if (is_category(x)) x else as.character(x))
+  }
+  if (inherits(prototype, "sfc")) {
+    return(check_crs(x, sf::st_crs(prototype), paste("Covariate", quoted(name))))
   }
   if (all(is.na(x))) {
     return(prototype[rep(NA_integer_, length(x))])

@@ -29,7 +29,8 @@
 #'
 #'   `predictions` has a row for each observation: its inputs, `output`, `fold`,
 #'   `observed`, whether it is `censored`, the columns of [predict.coregp()] for a
-#'   new measurement, and its `log_density`.
+#'   new measurement, and its `log_density`. An input with one of those names
+#'   gains a suffix, as in `fold.1`.
 #'
 #'   `scores` has a row for each output: `n`, `rmse` (of the mean), `mae` (of the
 #'   median), `nlpd` (the mean negative log density) and `coverage`, on the
@@ -51,6 +52,7 @@ cross_validate <- function(
   ...
 ) {
   check_dots(...)
+  check_required()
   check_fit(fit)
   plan <- list(
     by = check_choice(by, "by", c("value", "site")),

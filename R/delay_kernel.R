@@ -25,6 +25,7 @@
 #' @export
 delay_kernel <- function(kernel, delays, column = 1L, output_column = 2L, ...) {
   check_dots(...)
+  check_required()
   columns <- list(check_columns(column, "column"), check_columns(output_column, "output_column"))
   if (any(lengths(columns) != 1) || identical(columns[[1]], columns[[2]])) {
     fail("`column` and `output_column` must be two different, single columns.")

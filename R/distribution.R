@@ -28,6 +28,20 @@ response_moments <- function(channel, latent) {
   channel$transform$moments(moments[, 1], variance)
 }
 
+# `output` holds the outputs of results that are infinite.
+report_infinite_means <- function(fit, output) {
+  has_none <- family_names(fit$likelihoods) == "student_t" & fit$model$transforms != "none"
+  for (p in intersect(which(has_none), output)) {
+    caution(
+      "Output %s has no mean or sd: Student-t noise on the %s scale makes them infinite.",
+      quoted(fit$outputs[p]),
+      fit$model$transforms[p],
+      hint = "Use the `median` and interval of a single \"response\", or `type = \"latent\"`.",
+      class = "coregp_infinite_mean_warning"
+    )
+  }
+}
+
 # The mean of a measurement given the noise-free process `f`.
 expected_value <- function(channel, f, nugget) {
   response_moments(channel, list(mean = f, variance = rep_len(nugget, length(f))))$mean
@@ -85,6 +99,7 @@ summarize_output <- function(channel, latent, type, level, threshold = NULL, nug
       list(mean = latent$mean, variance = latent$variance + nugget)
     )$mean
     result$sd <- expected_sd(channel, latent, nugget, result$mean)
+    result$sd[is.infinite(result$mean)] <- Inf
     if (!is.null(threshold)) threshold <- invert_expected(channel, threshold, nugget)
   }
   if (!is.null(threshold)) {

@@ -18,6 +18,7 @@
 #' @export
 evaluate_kernel <- function(kernel, x, y = NULL, ...) {
   check_dots(...)
+  check_required()
   job <- kernel_job(kernel, x, y)
   check_matrix_size(nrow(job$x), nrow(job$y), coregp_control(), "A covariance matrix")
   in_core(cpp_kernel_matrix(job$kernel, job$x, job$y, core_settings()))
@@ -27,6 +28,7 @@ evaluate_kernel <- function(kernel, x, y = NULL, ...) {
 #' @export
 kernel_diagonal <- function(kernel, x, ...) {
   check_dots(...)
+  check_required()
   job <- kernel_job(kernel, x, NULL)
   in_core(cpp_kernel_diagonal(job$kernel, job$x))
 }
@@ -35,6 +37,7 @@ kernel_diagonal <- function(kernel, x, ...) {
 #' @export
 kernel_gradient <- function(kernel, x, y = NULL, ...) {
   check_dots(...)
+  check_required()
   job <- kernel_job(kernel, x, y)
   table <- job$table
   check_matrix_size(

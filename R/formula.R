@@ -72,7 +72,15 @@ expression_name <- function(expression) {
 # columns, because they were in training.
 evaluate_column <- function(expression, data, env, argument, required = NULL) {
   check_variables(expression, data, env, argument, required)
-  value <- eval(expression, data, env)
+  value <- withCallingHandlers(eval(expression, data, env), error = function(error) {
+    fail(
+      "`%s` cannot be evaluated in `%s`: %s",
+      expression_name(expression),
+      argument,
+      conditionMessage(error),
+      hint = if (rlang::is_call(expression, c("s", "te"))) "Every input is smooth, so list it bare."
+    )
+  })
   if (NROW(value) != nrow(data) && !inherits(value, "POSIXlt")) {
     fail(
       "`%s` has %s, but `%s` has %s.",
@@ -96,6 +104,28 @@ check_variables <- function(expression, data, env, argument, required) {
     if (name %in% required || is.null(value) || (is.function(value) && !is.call(expression))) {
       fail("`%s` has no column %s.", argument, quoted(name), hint = suggestion(name, names(data)))
     }
+  }
+}
+
+# Refuses an expression that takes a value for each of the `n` training rows from outside the data,
+# and so would give those whatever the rows of `data`.
+check_follows_rows <- function(expression, data, env, n, argument) {
+  outside <- setdiff(formula_variables(expression), names(data))
+  if (length(outside) == 0 || n == 1) {
+    return()
+  }
+  value <- tryCatch(
+    suppressWarnings(eval(expression, take(data, 1L), env)),
+    error = function(error) NULL
+  )
+  if (NROW(value) == n) {
+    fail(
+      "`%s` takes %s from outside the data, which belong to the training rows and not to `%s`.",
+      expression_name(expression),
+      counted(n, "value"),
+      argument,
+      hint = "Make it a column of the data."
+    )
   }
 }
 
@@ -134,8 +164,9 @@ frozen_expression <- function(expression, data, env) {
     expression[[k]] <- frozen_expression(expression[[k]], data, env)
   }
   # makepredictcall() sets the arguments of scale() by name.
-  if (rlang::is_call(expression, "scale", ns = "")) {
+  if (rlang::is_call(expression, "scale", ns = c("", "base"))) {
     expression <- match.call(scale, expression)
+    expression[[1]] <- quote(scale)
   }
   stats::makepredictcall(value, expression)
 }

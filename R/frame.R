@@ -16,6 +16,7 @@ new_frame <- function(arguments, data) {
   }
   trends <- if (is.list(arguments$mean)) arguments$mean else list(arguments$mean)
   taken <- c(
+    ".added",
     output,
     unlist(arguments[c("known_variance", "censored")]),
     unlist(lapply(trends, all.vars))
@@ -103,6 +104,7 @@ with_axes <- function(frame, data, arguments) {
 
 with_trends <- function(frame, data, mean, cells) {
   formulas <- trend_formulas(mean, frame$outputs, names(data))
+  earlier <- frame$trends[frame$trend_of_output]
   frame$trend_of_output <- vapply(
     formulas,
     function(own) Position(function(other) identical(own, other), formulas),
@@ -115,7 +117,8 @@ with_trends <- function(frame, data, mean, cells) {
     } else {
       cells$row[frame$trend_of_output[cells$output] %in% p]
     }
-    new_trend_terms(formulas[[p]], data, replace(logical(nrow(data)), rows, TRUE))
+    used <- replace(logical(nrow(data)), rows, TRUE)
+    new_trend_terms(formulas[[p]], data, used, attr(earlier[[p]]$terms, "predvars"))
   })
   frame$trend_of_output <- match(frame$trend_of_output, first)
   frame
@@ -147,9 +150,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
   }
   rows <- unique(cells$row[bad])
   used <- unique(c(names(input_variables(frame, data)), frame$output, covariate_columns(frame)))
-  is_gap <- function(x) {
-    if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x) | x %in% ""
-  }
+  is_gap <- function(x) if (is.atomic(x)) is_missing(x) | x %in% "" else is_missing(x)
   culprits <- Filter(function(name) any(is_gap(data[[name]])[rows]), used)
   problem <- sprintf(
     "%s in %s, from row %d on, where %s is missing (NA)",
@@ -158,8 +159,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     min(rows),
     if (length(culprits) > 0) listed(culprits) else "an input or covariate"
   )
-  kept <- tryCatch(match.fun(na_action)(data.frame(x = c(1, NA))), error = function(error) NULL)
-  if (NROW(kept) != 1) {
+  if (NROW(try_na_action(na_action)) != 1) {
     fail(
       "`na.action` does not allow dropping %s.",
       problem,
@@ -167,10 +167,24 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     )
   }
   caution("Dropped %s.", problem, class = "coregp_dropped_warning")
-  structure(
-    take(cells, !bad),
-    excluded = if (inherits(attr(kept, "na.action"), "exclude")) which(bad)
-  )
+  take(cells, !bad)
+}
+
+# What `na_action` leaves of a complete row and an incomplete one, or NULL if it refuses them.
+try_na_action <- function(na_action) {
+  tryCatch(match.fun(na_action)(data.frame(x = c(1, NA))), error = function(error) NULL)
+}
+
+# Under na.exclude, the cells of the data that the fit does not use: rows for long data, and rows
+# of one output after another for wide.
+excluded_cells <- function(cells, frame, n_rows, na_action) {
+  if (!inherits(attr(try_na_action(na_action), "na.action"), "exclude")) {
+    return(NULL)
+  }
+  is_wide <- is.null(frame$output)
+  used <- cells$row + is_wide * n_rows * (cells$output - 1L)
+  excluded <- seq_len(n_rows * if (is_wide) length(frame$outputs) else 1L)[-used]
+  if (length(excluded) > 0) excluded
 }
 
 frame_layout <- function(frame, method) {

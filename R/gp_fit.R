@@ -82,6 +82,7 @@ gp_fit <- function(
   ...
 ) {
   check_dots(...)
+  check_required()
   plan <- new_plan(optimize, fixed, inference, solver, control)
   kernel_table(check_kernel(kernel))
   names <- attr(x, "outputs")

@@ -13,6 +13,7 @@
 #' objective$fn(objective$par)
 #' @export
 gp_objective <- function(fit) {
+  check_required()
   table <- check_fit(fit)$parameters
   values <- parameter_values(fit)
   free <- which(!table$held)

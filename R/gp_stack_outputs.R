@@ -17,6 +17,7 @@
 #' @export
 gp_stack_outputs <- function(x, y, ...) {
   check_dots(...)
+  check_required()
   y <- response_columns(y)
   outputs <- names(y)
   if (rlang::is_bare_list(x)) {

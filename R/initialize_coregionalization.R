@@ -18,6 +18,7 @@
 #' @export
 initialize_coregionalization <- function(y, rank = 1L, ...) {
   check_dots(...)
+  check_required()
   is_stacked <- rlang::is_bare_list(y) && all(c("x", "y", "outputs") %in% names(y))
   if (is_stacked) {
     x <- as_input_matrix(y$x, "x")

@@ -45,7 +45,7 @@ new_axes <- function(values, lonlat) {
     if (kinds[1] == "plane" && is.na(axes[[1]]$crs)) {
       axes[[1]][c("kind", "unit", "width")] <- list("sphere", "km", 3L)
     } else if (identical(kinds[1:2], c("number", "number"))) {
-      pair <- names(values)[1:2]
+      pair <- check_lonlat_order(names(values)[1:2])
       sphere <- list(
         name = paste(pair, collapse = ","),
         inputs = pair,
@@ -66,6 +66,19 @@ new_axes <- function(values, lonlat) {
   })
 }
 
+check_lonlat_order <- function(pair) {
+  is_lon <- grepl("longitude|(^|[^a-z])(lon|long|lng)($|[^a-z])", tolower(pair))
+  is_lat <- grepl("latitude|(^|[^a-z])lat($|[^a-z])", tolower(pair))
+  if ((is_lat[1] && !is_lon[1]) || (is_lon[2] && !is_lat[2])) {
+    fail(
+      "With `lonlat = TRUE`, longitude comes first and latitude second, but the inputs are %s.",
+      listed(pair),
+      hint = "Reorder them in `formula`."
+    )
+  }
+  pair
+}
+
 new_axis <- function(x, name) {
   kind <- input_kind(x, name)
   axis <- list(name = name, inputs = name, kind = kind, width = 1L)
@@ -77,6 +90,8 @@ new_axis <- function(x, name) {
     } else if (!is.na(axis$crs)) {
       axis$crs$units
     }
+  } else if (inherits(x, "units")) {
+    axis$unit <- unit_name(x)
   } else if (kind != "number") {
     axis$unit <- switch(kind, date = "days", time = "secs", duration = units(x))
     if (kind != "duration") axis$origin <- suppressWarnings(min(as.double(x), na.rm = TRUE))
@@ -112,17 +127,7 @@ input_matrix <- function(axes, values) {
 axis_matrix <- function(axis, values) {
   label <- paste("Input", quoted(axis$inputs))
   if (!is.null(axis$crs)) {
-    x <- values[[1]]
-    if (!inherits(x, "sfc") || sf::st_crs(x) != axis$crs) {
-      fail(
-        "%s must be sf points in the CRS of the fit, %s, not %s.",
-        label,
-        format(axis$crs),
-        if (inherits(x, "sfc")) format(sf::st_crs(x)) else described(x),
-        hint = "Convert them with `sf::st_transform()`."
-      )
-    }
-    x <- check_finite(point_coordinates(x, axis$name), label)
+    x <- check_finite(point_coordinates(check_crs(values[[1]], axis$crs, label), axis$name), label)
     if (axis$kind == "plane" && nrow(x) > 0 && ncol(x) != axis$width) {
       fail("%s must have %d coordinates, as in the fit.", label, axis$width)
     }
@@ -130,6 +135,19 @@ axis_matrix <- function(axis, values) {
   }
   columns <- Map(axis_numbers, values, axis$inputs, list(axis))
   if (axis$kind == "sphere") on_sphere(columns[[1]], columns[[2]], label) else matrix(columns[[1]])
+}
+
+check_crs <- function(x, crs, label) {
+  if (!inherits(x, "sfc") || sf::st_crs(x) != crs) {
+    fail(
+      "%s must be sf points in the CRS of the fit, %s, not %s.",
+      label,
+      format(crs),
+      if (inherits(x, "sfc")) format(sf::st_crs(x)) else described(x),
+      hint = "Convert them with `sf::st_transform()`."
+    )
+  }
+  x
 }
 
 axis_numbers <- function(x, name, axis) {
@@ -175,17 +193,17 @@ looks_like_lonlat <- function(values) {
     grepl("^(lon|long|lng|longitude)$", names(values)[1], ignore.case = TRUE) &&
     grepl("^(lat|latitude)$", names(values)[2], ignore.case = TRUE) &&
     all(
-      abs(values[[1]]) <= largest_degrees[1],
-      abs(values[[2]]) <= largest_degrees[2],
+      abs(unclass(values[[1]])) <= largest_degrees[1],
+      abs(unclass(values[[2]])) <= largest_degrees[2],
       na.rm = TRUE
     )
 }
 
-# A length along an axis, for people: times get a unit that suits their size.
-format_length <- function(value, axis) {
+# A length along an axis, for people: times get a unit that suits `size`.
+format_length <- function(value, axis, size = value[1]) {
   unit <- axis$unit
   if (isTRUE(axis$kind == "time")) {
-    unit <- names(seconds_in)[max(1, findInterval(abs(value[1]), c(0, 120, 7200, 172800)))]
+    unit <- names(seconds_in)[max(1, findInterval(abs(size), c(0, 120, 7200, 172800)))]
     value <- value / seconds_in[[unit]]
   }
   trimws(paste(format_each(value), unit))

@@ -15,6 +15,7 @@
 #' update_kernel_parameters(kernel, c("kernel1.length_scale[2]" = 5))
 #' @export
 kernel_parameters <- function(kernel) {
+  check_required()
   table <- kernel_table(check_kernel(kernel))
   rlang::set_names(table$value, table$name)
 }
@@ -22,6 +23,7 @@ kernel_parameters <- function(kernel) {
 #' @rdname kernel_parameters
 #' @export
 update_kernel_parameters <- function(kernel, parameters) {
+  check_required()
   table <- kernel_table(check_kernel(kernel))
   if (length(parameters) == 0) {
     return(kernel)
@@ -35,7 +37,7 @@ update_kernel_parameters <- function(kernel, parameters) {
 }
 
 check_named_values <- function(x, name) {
-  if (rlang::is_bare_list(x) && all(lengths(x) == 1)) {
+  if (rlang::is_bare_list(x) && all(lengths(x) == 1, !vapply(x, is.object, NA))) {
     x <- unlist(x)
   }
   if (!is.numeric(x) || !rlang::is_named(x) || anyDuplicated(names(x))) {

@@ -96,8 +96,10 @@ output_readers <- function(spec) {
 
 # A numeric matrix, from a vector, a matrix or a data frame. It may hold NA.
 as_input_matrix <- function(x, name) {
+  check_unitless(x, sprintf("`%s`", name))
   if (is.data.frame(x)) {
-    columns <- Map(check_numeric_column, x, sprintf("Column %s of `%s`", quoted(names(x)), name))
+    labels <- sprintf("Column %s of `%s`", quoted(names(x)), name)
+    columns <- Map(check_numeric_column, Map(check_unitless, x, labels), labels)
     x <- matrix(
       unlist(columns, use.names = FALSE) %||% 0,
       nrow(x),

@@ -7,6 +7,11 @@
 #' `df` counts the parameters that the data can tell apart: rotations of `W` do
 #' not count, and a term has no more than its \eqn{B} has entries.
 #'
+#' The square root's slope is infinite at zero. An exact zero takes the mean slope
+#' from 0 to half the lowest decile of the output's positive values, as if rounded
+#' to that step. This is a convention, so compare such a fit with another
+#' transform by its errors in [cross_validate()], not by its likelihood.
+#'
 #' `AIC()` and `BIC()` warn about fits that cannot be compared, and `anova()`
 #' refuses them: those of different data or methods, and REML fits with different
 #' trends. The test of `anova()` assumes that the models are nested, and is
@@ -21,10 +26,12 @@
 #' @param k Number. The penalty for each parameter.
 #' @param formula. Formula. Changes to the formula, as in [update.formula()].
 #' @param type String. `"response"` residuals are observed less fitted;
-#'   `"pearson"` ones are divided by the sd of a new measurement.
+#'   `"pearson"` ones are standardized by the mean and sd of a new measurement
+#'   with the same `known_variance`.
 #' @return As for other models. `fitted()` and `residuals()` have a value for
 #'   each observation, on the data's scale: in the order of the rows for long
-#'   data, and output by output for wide. `noise_variance()` gives, for each
+#'   data, and output by output for wide. Where Student-t noise under a transform
+#'   leaves no mean, they use the median. `noise_variance()` gives, for each
 #'   output, the variance of its Gaussian or Student-t noise on the transformed
 #'   scale (without any nugget), or `NA` for another likelihood.
 #' @examples
@@ -60,6 +67,7 @@ shown_parameters <- function(fit) {
 #' @param fit A `coregp` fit.
 #' @export
 noise_variance <- function(fit) {
+  check_required()
   vapply(
     check_fit(fit)$likelihoods,
     function(likelihood) {
@@ -104,25 +112,26 @@ fitted.coregp <- function(object, ...) {
 residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
   type <- check_choice(type, "type", c("response", "pearson"))
-  moments <- fitted_moments(check_fit(object, "object"))
-  with_excluded(
-    object,
-    (object$model$observations$observed - moments$mean) / if (type == "pearson") moments$sd else 1
-  )
+  rows <- check_fit(object, "object")$model$observations
+  if (type == "response") {
+    return(with_excluded(object, rows$observed - fitted_moments(object)$mean))
+  }
+  moments <- fitted_moments(object, rows$known_variance %||% 0)
+  report_infinite_means(object, rows$output[is.infinite(moments$sd)])
+  with_excluded(object, (rows$observed - moments$mean) / moments$sd)
 }
 
 # Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
 # that does not exist.
-fitted_moments <- function(fit) {
+fitted_moments <- function(fit, known_variance = 0) {
   rows <- fit$model$observations
   latent <- latent_moments(fit, with_replicates(rows, fit$model, FALSE))
-  latent$variance <- latent$variance + nugget_variance(fit, rows)
+  latent$variance <- latent$variance + nugget_variance(fit, rows) + known_variance
   by_output(fit, rows$output, function(p, i) {
     channel <- channel_of(fit, p)
     moments <- response_moments(channel, take(latent, i))
-    if (channel$is_unbounded) {
-      moments$mean <- channel$transform$inverse(latent$mean[i])
-    }
+    endless <- is.infinite(moments$mean)
+    moments$mean[endless] <- channel$transform$inverse(latent$mean[i][endless])
     moments
   })
 }

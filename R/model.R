@@ -16,6 +16,9 @@ new_model <- function(observations, layout, likelihoods) {
   for (p in seq_along(outputs)) {
     i <- by_output[[p]]
     y[i] <- model_response(take(observations[value_fields], i), layout, likelihoods, p)
+    if (identical(likelihoods[[p]]$values$variance, 0)) {
+      check_repeats_agree(take(observations, i), outputs[p])
+    }
   }
   if (length(y) == 0) {
     fail("There are no observed values to fit.")
@@ -26,11 +29,6 @@ new_model <- function(observations, layout, likelihoods) {
 }
 
 value_fields <- c("observed", "row", "known_variance", "censoring")
-
-# Some rows of a list of vectors and matrices.
-take <- function(columns, rows) {
-  lapply(columns, function(x) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows])
-}
 
 layout_of <- function(model) model[setdiff(names(model), c("observations", "y", "trend"))]
 
@@ -56,6 +54,24 @@ model_response <- function(values, layout, likelihoods, p) {
   transforms[[transform]]$forward(check_transformable(y, transform, output, values$row))
 }
 
+# Without noise, an output has one value at a place.
+check_repeats_agree <- function(own, output) {
+  own <- take(own, (own$known_variance %||% numeric(length(own$row))) == 0 & !is_censored(own))
+  place <- site_index(cbind(own$x, own$covariates, own$offset))
+  first <- match(place, place)
+  bad <- which(abs(own$observed - own$observed[first]) > 1e-10 * max(abs(own$observed), 0))
+  if (length(bad) > 0) {
+    pair <- c(first[bad[1]], bad[1])
+    fail(
+      "Output %s has no noise, but rows %s have the same inputs and the values %s.",
+      quoted(output),
+      paste(own$row[pair], collapse = " and "),
+      paste(quoted(own$observed[pair]), collapse = " and "),
+      hint = "Keep one of them, or let the likelihood have a noise variance."
+    )
+  }
+}
+
 check_known_variance <- function(variance, rows) {
   bad <- which(!is.finite(variance) | variance < 0)
   if (length(bad) > 0) {
@@ -75,8 +91,8 @@ log_jacobian <- function(model, values) {
   for (p in which(model$transforms != "none")) {
     training <- model$observations$observed[model$observations$output == p]
     i <- which(values$output == p)
-    smallest <- if (any(training > 0)) min(training[training > 0]) else 1
-    result[i] <- transforms[[model$transforms[p]]]$log_slope(values$observed[i], smallest)
+    step <- if (any(training > 0)) stats::quantile(training[training > 0], 0.1)[[1]] else 1
+    result[i] <- transforms[[model$transforms[p]]]$log_slope(values$observed[i], step)
   }
   replace(result, values$censoring != 0, 0)
 }

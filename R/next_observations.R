@@ -20,7 +20,8 @@
 #'   evenly spread rows are used.
 #' @param ... Must be empty.
 #' @return A data frame, best first: the inputs, `output`, the `reduction` in the
-#'   target's mean variance, `cost`, and their ratio, `score`.
+#'   target's mean variance, `cost`, and their ratio, `score`. An input with one
+#'   of those names gains a suffix, as in `cost.1`.
 #' @examples
 #' fit <- coregp(y ~ x, subset(two_sines, split == "train"), output = "output")
 #' grid <- data.frame(x = seq(0, 1, by = 0.05))
@@ -28,6 +29,7 @@
 #' @export
 next_observations <- function(fit, candidates, target, cost = 1, region = NULL, ...) {
   check_dots(...)
+  check_required(optional = "target")
   check_fit(fit)
   if (missing(target) || length(target) != 1) {
     fail("`target` must be one of the outputs, %s.", listed(fit$outputs))
@@ -37,9 +39,14 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
     per_output(check_numbers(cost, "cost", "positive"), fit$outputs, "cost", 1),
     use.names = FALSE
   )
-  query <- new_query(fit, candidates)
+  query <- new_query(fit, candidates, argument = "candidates")
   rows <- with_replicates(query$rows, fit$model, TRUE)
-  reference <- reference_rows(fit, region %||% candidates, target)
+  reference <- reference_rows(
+    fit,
+    region %||% candidates,
+    target,
+    if (is.null(region)) "candidates" else "region"
+  )
   squares <- lapply(in_blocks(length(rows$output), 1000L), function(i) {
     both <- join_rows(reference, take(rows, i))
     own <- seq_along(reference$output)
@@ -60,16 +67,16 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
 }
 
 # The target output at the distinct inputs of `region`.
-reference_rows <- function(fit, region, target) {
+reference_rows <- function(fit, region, target, argument) {
   if (is.null(fit$frame)) {
-    region <- new_query(fit, region)$data
+    region <- new_query(fit, region, argument = argument)$data
     names(region) <- NULL
     region <- as.matrix(region)
   } else {
-    region <- as_plain_table(region, "region")
+    region <- as_plain_table(region, argument)
     region[fit$frame$output %||% "output"] <- NULL
   }
-  rows <- new_query(fit, region, fit$outputs[target])$rows
+  rows <- new_query(fit, region, fit$outputs[target], argument)$rows
   rows <- take(rows, !is_incomplete(rows))
   if (length(rows$row) == 0) {
     fail("There are no complete rows of inputs to average over.")
@@ -95,6 +102,5 @@ observation_precision <- function(fit, p, latent) {
   noise <- values$variance %||% (values$scale^2 * (values$df + 3) / (values$df + 1))
   total <- latent$variance + noise + fit$jitter[p]
   # A noise-free value that is already known has only rounding error left to explain.
-  # An output with no values has no spread.
-  ifelse(total > 1e-12 * max(fit$model$trend$blocks[[p]]$spread, 0, na.rm = TRUE), 1 / total, 0)
+  ifelse(total > 1e-12 * fit$model$trend$blocks[[p]]$spread, 1 / total, 0)
 }

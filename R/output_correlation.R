@@ -22,6 +22,7 @@
 #' @export
 output_correlation <- function(fit, level = 0.95, ...) {
   check_dots(...)
+  check_required()
   check_level(level)
   components <- covariance_components(check_fit(fit))
   nearby <- covariance_components(off_boundary(fit))

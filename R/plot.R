@@ -4,7 +4,8 @@
 #' mean and band. For two, or for coordinates, it maps each output's mean and sd.
 #' For more, it shows a slice along each input with the others at their medians,
 #' as it does for any covariates. Maps shade each panel over its own range, which
-#' its title gives, since outputs differ in their units.
+#' its title gives, since outputs differ in their units. Across the date line,
+#' longitudes run on past 180.
 #'
 #' `"B"` and `"correlation"` are heat maps for each term. `"cv"` sets leave-one-out
 #' predictions against the observations, with their intervals. `"variogram"` sets
@@ -17,7 +18,7 @@
 #'   shown on the transformed scale; counts and yes/no values are shown only with
 #'   `"expected"` or `"response"`.
 #' @param newdata Data frame, matrix or `NULL`. The rows to draw for one or two
-#'   inputs. The default is a grid over the data.
+#'   inputs; with more, it must be `NULL`. The default is a grid over the data.
 #' @param outputs Character names or integer positions of the outputs to show;
 #'   `NULL` is all.
 #' @param level Number. The probability of the bands.

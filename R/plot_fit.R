@@ -5,10 +5,19 @@ plot_fit <- function(fit, newdata, view) {
   if (length(inputs) == 0) {
     fail("This fit has no inputs to plot against.", hint = "Try `which = \"B\"`.")
   }
+  if (length(inputs) > 2 && !is.null(newdata)) {
+    fail(
+      "`newdata` can be drawn for one or two inputs, but this fit has %d.",
+      length(inputs),
+      hint = "Leave it out for a slice along each input, or draw the result of `predict()`."
+    )
+  }
+  known <- take(inputs, unique(training_rows(fit)))
+  view$cut <- longitude_cut(fit, known)
   # The data's values on the scale of the plot; link scales have none.
   observations <- fit$model$observations
   data <- new_table(c(
-    take(inputs, training_rows(fit)),
+    plot_positions(fit, take(inputs, training_rows(fit)), view$cut),
     list(
       output = observations$output,
       censored = is_censored(observations),
@@ -26,12 +35,13 @@ plot_fit <- function(fit, newdata, view) {
   view$inputs <- names(inputs)
   data <- data[data$output %in% view$shown, , drop = FALSE]
   data$output <- view$label(data$output)
-  known <- take(inputs, unique(training_rows(fit)))
   if (length(inputs) > 2) {
     return(plot_slices(fit, known, view))
   }
   grid <- if (is.null(newdata)) {
-    do.call(expand.grid, lapply(known, span, c(1000, 70)[length(inputs)]))
+    count <- c(1000, 70)[length(inputs)]
+    spans <- lapply(rlang::set_names(names(known)), span, known, count, fit, view$cut)
+    expand.grid(spans, stringsAsFactors = FALSE)
   }
   predicted <- plot_predictions(fit, newdata %||% as_newdata(fit, grid), view)
   if (length(inputs) == 1) {
@@ -41,58 +51,15 @@ plot_fit <- function(fit, newdata, view) {
   }
 }
 
-# sf points as two columns.
-plain_inputs <- function(inputs) {
-  columns <- lapply(names(inputs), function(name) {
-    if (!inherits(inputs[[name]], "sfc")) {
-      return(inputs[name])
-    }
-    coordinates <- point_coordinates(inputs[[name]], name)
-    rlang::set_names(matrix_columns(coordinates), c(".x", ".y", ".z")[seq_len(ncol(coordinates))])
-  })
-  unlist(columns, recursive = FALSE)
-}
-
-# Evenly spaced values over the range of `x`, in its class.
-span <- function(x, count) {
-  ends <- range(x, na.rm = TRUE)
-  values <- seq(as.double(ends[1]), as.double(ends[2]), length.out = count)
-  attributes(values) <- attributes(ends)
-  values
-}
-
-typical <- function(x) {
-  if (is.numeric(x) || is_time(x)) {
-    stats::median(x, na.rm = TRUE)
-  } else {
-    x[which.max(tabulate(match(x, x))[match(x, x)] * !is.na(x))]
-  }
-}
-
-# A grid of plain inputs, as `newdata`, with any other covariates at typical values.
-as_newdata <- function(fit, grid) {
-  grid <- as.list(grid)
-  if (is.null(fit$frame)) {
-    return(unname(do.call(cbind, grid)))
-  }
-  for (axis in Filter(function(axis) !is.null(axis$crs), fit$frame$axes)) {
-    points <- new_table(grid[intersect(c(".x", ".y", ".z"), names(grid))])
-    grid[[axis$name]] <- sf::st_geometry(sf::st_as_sf(
-      points,
-      coords = names(points),
-      crs = axis$crs
-    ))
-  }
-  for (name in setdiff(covariate_columns(fit$frame), names(grid))) {
-    grid[[name]] <- rep(typical(fit$data[[name]]), length(grid[[1]]))
-  }
-  new_table(grid)
-}
-
 plot_predictions <- function(fit, newdata, view) {
-  predicted <- as.list(stats::predict(fit, newdata, fit$outputs[view$shown], view$type, view$level))
+  # The median of a response stands in for a mean that does not exist.
+  predicted <- as.list(suppressWarnings(
+    stats::predict(fit, newdata, fit$outputs[view$shown], view$type, view$level),
+    if (view$type == "response") "coregp_infinite_mean_warning" else character()
+  ))
   is_input <- !names(predicted) %in% result_columns
-  predicted <- new_table(c(plain_inputs(predicted[is_input]), predicted[!is_input]))
+  inputs <- plain_inputs(with_training_units(predicted[is_input], fit, "newdata"))
+  predicted <- new_table(c(plot_positions(fit, inputs, view$cut), predicted[!is_input]))
   predicted$mean <- ifelse(is.infinite(predicted$mean), predicted$median, predicted$mean)
   predicted$output <- view$label(predicted$output)
   predicted
@@ -206,7 +173,7 @@ plot_maps <- function(fit, predicted, data, view) {
       labels = c("lowest", "highest"),
       aesthetics = c("fill", "colour")
     ) +
-    (if (is.numeric(cells[[inputs[1]]])) ggplot2::scale_x_continuous(n.breaks = 3)) +
+    (if (is.numeric(cells[[inputs[1]]])) ggplot2::scale_x_continuous(breaks = two_breaks)) +
     ggplot2::facet_wrap(
       ".panel",
       ncol = if (length(view$shown) <= 4) {
@@ -228,10 +195,18 @@ plot_maps <- function(fit, predicted, data, view) {
     plot_theme()
 }
 
+# Narrow panels have room for two labels, which give a scale, and away from the next panel's.
+two_breaks <- function(limits) {
+  inner <- limits + c(0.1, -0.1) * diff(limits)
+  breaks <- pretty(inner, 4)
+  range(breaks[breaks >= inner[1] & breaks <= inner[2]])
+}
+
 plot_slices <- function(fit, inputs, view) {
   slices <- lapply(names(inputs), function(name) {
-    grid <- lapply(inputs, function(x) rep(typical(x), 60))
-    grid[[name]] <- span(inputs[[name]], 60)
+    along <- span(name, inputs, 60, fit, view$cut)
+    grid <- lapply(inputs, typical, length(along))
+    grid[[name]] <- along
     predicted <- plot_predictions(fit, as_newdata(fit, grid), view)
     position <- predicted[[name]]
     # One axis has to serve all inputs, so dates and times become days.
@@ -250,7 +225,7 @@ plot_slices <- function(fit, inputs, view) {
   ggplot2::ggplot(table, ggplot2::aes(.data$position)) +
     band_layers(view) +
     mean_line() +
-    ggplot2::scale_x_continuous(n.breaks = 3) +
+    ggplot2::scale_x_continuous(breaks = two_breaks) +
     ggplot2::facet_grid(ggplot2::vars(.data$output), ggplot2::vars(.data$input), scales = "free") +
     ggplot2::labs(x = "Each input, with the others at their medians") +
     ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0))

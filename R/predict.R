@@ -14,14 +14,27 @@
 #' were measured there. `known_variance` belongs to past measurements, and is not
 #' part of a new one.
 #'
-#' An average has an exact mean and standard deviation. Its interval is exact
-#' for a Gaussian output with no transform; otherwise it is from the lognormal
-#' (or for a share, beta) distribution with those moments.
+#' An average has an exact mean and standard deviation. Its interval and
+#' exceedance are exact for a group of one row, and for a Gaussian output with no
+#' transform. Otherwise they come from a distribution with those moments:
+#'
+#' | Output | `"response"` | `"expected"` |
+#' |---|---|---|
+#' | Counts | Their total is a count with a lognormal rate | Lognormal |
+#' | Yes/no | Each keeps its probability, and they share one normal factor | Beta |
+#' | Transformed | Lognormal | Lognormal |
+#' | Student-t | Normal | Normal |
+#'
+#' Student-t noise on the log scale has no mean on the data's scale. With a
+#' warning, `mean` and `sd` are then `Inf`, as is all of `"expected"`, and the
+#' average of several rows has `NA` for its median and interval. The median and
+#' interval of a single `"response"` are exact.
 #'
 #' @param object A `coregp` fit.
 #' @param newdata Data frame or sf object with the inputs and any covariates; for
 #'   a [gp_fit()] model, a matrix laid out like `x`, with or without the output
-#'   column. The default is the training rows.
+#'   column; one from [gp_stack_outputs()] gives its outputs by name. The default
+#'   is the training rows.
 #' @param outputs Character names or integer positions of the outputs to predict;
 #'   `NULL` is all.
 #' @param type String. `"response"` is a new measurement, on the data's scale and
@@ -34,7 +47,8 @@
 #'   by name. Adds the probability of being above it, on the scale of `type`.
 #' @param average_by Character names of columns of `newdata`, a vector with a
 #'   label for each of its rows, or `NULL`. Predicts the mean over each group of
-#'   rows, such as a field or a month.
+#'   rows, such as a field or a month. Text that could be either is read as names;
+#'   a factor is always labels.
 #' @param ... Must be empty.
 #' @return A data frame with the inputs (or the groups), the factor `output`,
 #'   `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold,
@@ -69,15 +83,13 @@ predict.coregp <- function(
     )
   }
   query <- new_query(fit, newdata, outputs)
-  if (!is.null(average_by)) {
-    return(predict_averages(fit, query, average_by, request))
+  result <- if (is.null(average_by)) {
+    result_table(fit, query$inputs, query$rows, predict_in_tiles(fit, query$rows, request))
+  } else {
+    predict_averages(fit, query, average_by, request)
   }
-  with_geometry(result_table(
-    fit,
-    query$inputs,
-    query$rows,
-    predict_in_tiles(fit, query$rows, request)
-  ))
+  report_infinite_means(fit, as.integer(result$output[is.infinite(result$mean)]))
+  with_geometry(result)
 }
 
 # The tiles are the same under any plan, and so are the results.
@@ -98,9 +110,13 @@ predict_in_tiles <- function(fit, rows, request, size = 50000L) {
   ))
 }
 
+# With `request$has_replicates`, the rows' replicate numbers are already set.
 predict_rows <- function(rows, fit, request) {
   type <- request$type
-  latent <- latent_moments(fit, with_replicates(rows, fit$model, type == "response"))
+  if (!isTRUE(request$has_replicates)) {
+    rows <- with_replicates(rows, fit$model, type == "response")
+  }
+  latent <- latent_moments(fit, rows)
   nugget <- if (type == "expected") nugget_variance(fit, rows)
   by_output(fit, rows$output, function(p, i) {
     summarize_output(

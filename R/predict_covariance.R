@@ -11,6 +11,7 @@
 #' @export
 predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "response", ...) {
   check_dots(...)
+  check_required()
   type <- check_choice(type, "type", prediction_types)
   rows <- new_query(check_fit(fit), newdata, outputs)$rows
   check_matrix_size(length(rows$output), length(rows$output), fit$control, "A covariance matrix")

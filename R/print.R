@@ -142,23 +142,17 @@ search_summary <- function(fit) {
 scale_table <- function(fit) {
   table <- fit$parameters
   values <- parameter_values(fit)
-  axes <- vector("list", length(values))
-  axis_at <- function(column) Find(function(axis) any(column %in% axis$columns), fit$frame$axes)
-  for (node in all_nodes(kernel_spec(fit$kernel, fit$model$observations$x))) {
-    own <- own_indices(node)
-    axes[own[table$kind[own] %in% c("period", "delays")]] <- list(axis_at(node$columns[1]))
-    if (node$type %in% radial_types) {
-      axes[node$offset + 1L + node$scale_of_column] <- lapply(node$columns, axis_at)
-    }
-  }
+  axes <- unname(parameter_axes(fit$kernel, fit$model, fit$frame)[table$label])
   is_first_delay <- table$kind == "delays" & table$structural & values == 0
   index <- which(
     table$kind %in% c("length_scale", "period", "delays", "alpha", "df", "size") & !is_first_delay
   )
+  # Delays are there to be compared, so they share a unit.
+  sizes <- ifelse(table$kind == "delays", max(abs(values[table$kind == "delays"]), 0), values)
   list(
     index = index,
     label = table$label[index],
     axis = axes[index],
-    text = as.character(Map(format_length, values[index], axes[index]))
+    text = as.character(Map(format_length, values[index], axes[index], sizes[index]))
   )
 }

@@ -2,9 +2,10 @@
 #
 # The result holds `inputs`, the input columns as the user gave them, `data`, and `rows`: the
 # fields `x`, `output`, `row`, `covariates` and `offset` of a model's observations.
-new_query <- function(fit, newdata, outputs = NULL) {
+new_query <- function(fit, newdata, outputs = NULL, argument = "newdata") {
   wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
-  if (is.null(fit$frame)) matrix_query(fit, newdata, wanted) else frame_query(fit, newdata, wanted)
+  read <- if (is.null(fit$frame)) matrix_query else frame_query
+  read(fit, newdata, wanted, if (is.null(newdata)) "data" else argument)
 }
 
 # One cell for each row that names a wanted output; or, with no `labels`, all rows for each.
@@ -17,23 +18,24 @@ query_cells <- function(n, labels, wanted, n_outputs) {
   list(row = row, output = labels[row])
 }
 
-matrix_query <- function(fit, newdata, wanted) {
+matrix_query <- function(fit, newdata, wanted, argument) {
   model <- fit$model
   training <- model$observations$x
   column <- model$output_column
   inputs <- input_columns(model)
-  x <- as_input_matrix(newdata %||% training, "newdata")
+  x <- as_input_matrix(newdata %||% training, argument)
   has_outputs <- !is.null(column) && ncol(x) == ncol(training)
   if (!has_outputs && ncol(x) != length(inputs)) {
     fail(
-      "`newdata` has %s, but the fit's `x` has %d.",
+      "`%s` has %s, but the fit's `x` has %d.",
+      argument,
       counted(ncol(x), "column"),
       ncol(training),
       hint = "Lay it out like `x`, with or without the output column."
     )
   }
   x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
-  labels <- if (has_outputs) check_output_index(x[, column], length(fit$outputs), "`newdata`")
+  labels <- if (has_outputs) stacked_outputs(x[, column], attr(newdata, "outputs"), fit, argument)
   if (has_outputs) {
     x <- x[, inputs, drop = FALSE]
   }
@@ -46,10 +48,25 @@ matrix_query <- function(fit, newdata, wanted) {
   list(rows = rows, inputs = columns, data = new_table(columns))
 }
 
-frame_query <- function(fit, newdata, wanted) {
+# An output column as positions among the fit's outputs. `names` are those that gp_stack_outputs()
+# attached, if any. Where either side has only the default names, the order is all there is.
+stacked_outputs <- function(index, names, fit, argument) {
+  outputs <- fit$outputs
+  defaults <- paste0("y", seq_along(outputs))
+  is_by_position <- length(names) == length(outputs) &&
+    !any(names %in% outputs) &&
+    (identical(names, defaults) || identical(outputs, defaults))
+  if (is.null(names) || is_by_position) {
+    names <- outputs
+  }
+  index <- check_output_index(index, length(names), sprintf("`%s`", argument))
+  used <- unique(index)
+  match_names(names[used], outputs, "output", argument)[match(index, used)]
+}
+
+frame_query <- function(fit, newdata, wanted, argument) {
   frame <- fit$frame
-  argument <- if (is.null(newdata)) "data" else "newdata"
-  data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
+  data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, argument)
   data <- with_geometry_name(data, frame)
   # Wide data have no output column, but rows may name theirs as predict() does, unless the training
   # data use that name for something else.
@@ -60,7 +77,7 @@ frame_query <- function(fit, newdata, wanted) {
   }
   rows <- locate_cells(
     frame,
-    with_training_times(data, fit),
+    if (is.null(newdata)) data else as_in_training(data, fit, argument),
     query_cells(nrow(data), labels, wanted, length(fit$outputs)),
     argument
   )
@@ -72,7 +89,7 @@ frame_query <- function(fit, newdata, wanted) {
 
 training_inputs <- function(fit) {
   if (is.null(fit$frame)) {
-    matrix_query(fit, NULL, NULL)$inputs
+    new_query(fit, NULL)$inputs
   } else {
     input_variables(fit$frame, fit$data)
   }
@@ -84,34 +101,10 @@ training_rows <- function(fit) {
 
 n_data_rows <- function(fit) if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
 
-# sf objects name their geometry column as they please.
-with_geometry_name <- function(data, frame) {
-  expected <- unlist(lapply(frame$axes, function(axis) if (!is.null(axis$crs)) axis$name))
-  if (length(expected) == 1 && !expected %in% names(data)) {
-    found <- which(vapply(data, inherits, NA, "sfc"))
-    if (length(found) == 1) data[[expected]] <- data[[found]]
-  }
-  data
-}
-
-# Durations in the units of the training data, and times in their zone: a formula may read the bare
-# number, or the hour.
-with_training_times <- function(data, fit) {
-  for (name in intersect(names(data), names(fit$data))) {
-    old <- fit$data[[name]]
-    if (inherits(old, "difftime") && inherits(data[[name]], "difftime")) {
-      units(data[[name]]) <- units(old)
-    } else if (inherits(old, "POSIXct") && inherits(data[[name]], "POSIXct")) {
-      attr(data[[name]], "tzone") <- attr(old, "tzone")
-    }
-  }
-  data
-}
-
 # The observed responses of `newdata`, as rows.
 observed_query <- function(fit, newdata, argument = "newdata") {
   frame <- fit$frame
-  data <- with_training_times(with_geometry_name(as_plain_table(newdata, argument), frame), fit)
+  data <- with_geometry_name(as_plain_table(newdata, argument), frame)
   if (is.null(frame$output)) {
     # A response that is absent was not measured.
     for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {
@@ -120,10 +113,8 @@ observed_query <- function(fit, newdata, argument = "newdata") {
       }
     }
   }
-  # New data need not have these columns.
-  for (name in c("known_variance", "censored")) {
-    frame[[name]] <- lapply(frame[[name]], intersect, names(data))
-  }
+  data <- as_in_training(data, fit, argument, lapply(frame$responses, `[[`, "expression"))
+  frame <- with_columns_of(frame, data)
   locate_cells(frame, data, observed_cells(frame, data, fit$likelihoods, argument), argument)
 }
 
@@ -178,9 +169,10 @@ check_not_result <- function(names, what) {
   }
 }
 
-# The leading columns of a result: the inputs, and the output.
+# The inputs, the output and the `values`, whose names come first: an input `cost` may be `cost.1`.
 result_table <- function(fit, inputs, rows, values) {
   inputs <- take(inputs, rows$row)
+  names(inputs) <- utils::tail(make.unique(c(names(values), names(inputs))), length(inputs))
   new_table(c(inputs, list(output = output_factor(rows$output, fit$outputs)), values))
 }
 

@@ -1,13 +1,24 @@
 # A nugget belongs to a sample. The last column of x numbers the samples at each site.
 
 # Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
-# wide data, and by order of appearance for long.
-number_replicates <- function(cells, frame) {
+# wide data, and by order of appearance for long. `is_added` marks the rows of wide data that came
+# from add_observations(), which join the first sample at their site that lacks their outputs.
+number_replicates <- function(cells, frame, is_added) {
   last <- ncol(cells$x)
   site <- site_index(cells$x[, seq_len(last - 2L), drop = FALSE])
   if (is.null(frame$output)) {
     rows <- sort(unique(cells$row))
     cells$x[, last] <- occurrence(site[match(rows, cells$row)])[match(cells$row, rows)]
+    joining <- sort(unique(cells$row[cells$x[, last] > 1 & is_added[cells$row] %in% TRUE]))
+    at_site <- if (length(joining) > 0) {
+      split(seq_along(site), site)[site[match(joining, cells$row)]]
+    }
+    for (k in seq_along(joining)) {
+      here <- at_site[[k]]
+      own <- here[cells$row[here] == joining[k]]
+      rivals <- here[cells$row[here] < joining[k] & cells$output[here] %in% cells$output[own]]
+      cells$x[own, last] <- setdiff(seq_len(length(rivals) + 1L), cells$x[rivals, last])[1]
+    }
   } else {
     cells$x[, last] <- occurrence(cell_key(site, cells$output, length(frame$outputs)))
   }
@@ -15,9 +26,9 @@ number_replicates <- function(cells, frame) {
 }
 
 # Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
-# site that lacks its output; with `joint`, repeats of a row are further samples. An infinite
-# number leaves the nugget out.
-with_replicates <- function(rows, model, is_response, joint = FALSE) {
+# site that lacks its output; with `joint`, repeats of a row within a `group` are further samples.
+# An infinite number leaves the nugget out.
+with_replicates <- function(rows, model, is_response, joint = FALSE, group = 0) {
   column <- model$replicate_column
   if (is.null(column) || length(rows$output) == 0) {
     return(rows)
@@ -34,7 +45,7 @@ with_replicates <- function(rows, model, is_response, joint = FALSE) {
   order <- order(cell[!is_new], near[, column])
   used <- cell[!is_new][order]
   replicate <- 1 + tabulate(used[near[order, column] == occurrence(used)], max(cell))[cell[is_new]]
-  repeats <- if (joint) occurrence(cell[is_new]) else 1
+  repeats <- if (joint) occurrence(cell_key(group, cell[is_new], max(cell))) else 1
   rows$x[, column] <- ifelse(rep_len(repeats, nrow(new)) > 1, nrow(known) + repeats, replicate)
   rows
 }

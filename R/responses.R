@@ -101,6 +101,11 @@ observed_cells <- function(frame, data, likelihoods, argument) {
       observed = values[row]
     )
   }
+  with_value_details(cells, frame, data)
+}
+
+# Adds each cell's `known_variance` and `censoring`.
+with_value_details <- function(cells, frame, data) {
   cells["known_variance"] <- list(cell_values(frame$known_variance, data, cells, function(x, name) {
     check_numeric_column(x, paste("Column", quoted(name)))
   }))

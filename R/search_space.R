@@ -31,7 +31,8 @@ search_space <- function(arguments, data, held) {
     data = prepared$data,
     outputs = frame$outputs,
     transforms = frame$transforms,
-    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
+    # The density of an exact zero under a square root is a convention, and no ground for a choice.
+    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest > 0),
     # The RBF kernel has no state-space form, and would make a long series slow.
     types = if (is_free("kernel")) {
       c("matern12", "matern32", "matern52", if (!is_series || length(model$y) <= 1500) "rbf")

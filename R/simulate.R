@@ -46,6 +46,7 @@ simulate.coregp <- function(
     state <- structure(seed, kind = as.list(RNGkind()))
   }
   draws <- matrix_columns(draw_rows(fit, rows, nsim, type))
+  report_infinite_means(fit, rows$output[type == "expected" & is.infinite(draws[[1]])])
   structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
 }
 

@@ -26,6 +26,7 @@ product_kernel <- function(...) new_composite("product", list(...))
 #' @export
 select_dimensions <- function(kernel, columns, ...) {
   check_dots(...)
+  check_required()
   new_kernel(
     "select",
     parts = list(check_kernel(kernel)),

@@ -30,6 +30,11 @@ as_plain_table <- function(data, name) {
   new_table(columns)
 }
 
+# Some rows of a list of vectors, matrices and data frames.
+take <- function(columns, rows) {
+  lapply(columns, function(x) if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows])
+}
+
 matrix_columns <- function(x) {
   columns <- lapply(seq_len(ncol(x)), function(j) as.vector(x[, j]))
   names(columns) <- colnames(x)

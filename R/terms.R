@@ -260,8 +260,8 @@ length_scale_picks <- function(scales, is_given, axes, seen) {
 }
 
 in_unit <- function(value, is_seconds, axes, name) {
-  units <- unique(lapply(axes, function(axis) if (!axis$kind %in% c("plane", "sphere")) axis$unit))
-  if (is_seconds && (length(units) > 1 || is.null(units[[1]]))) {
+  units <- unique(lapply(axes, function(axis) axis$unit))
+  if (is_seconds && (length(units) > 1 || !isTRUE(units[[1]] %in% names(seconds_in)))) {
     fail(
       "`%s` is a difftime, so the inputs that it applies to must be dates or times of one kind.",
       name

@@ -1,17 +1,17 @@
 # The transforms of a response. The model is for z = forward(y).
-#   log_slope  log dz/dy, given the output's smallest positive value
+#   log_slope  log dz/dy, given the `step` that its values near zero are taken to be rounded to
 #   moments    the mean and sd of y for a normal z
 transforms <- list(
   none = list(
     forward = identity,
     inverse = identity,
-    log_slope = function(y, smallest) numeric(length(y)),
+    log_slope = function(y, step) numeric(length(y)),
     moments = function(mean, variance) list(mean = mean, sd = sqrt(variance))
   ),
   log = list(
     forward = function(y) log(pmax(y, 0)),
     inverse = exp,
-    log_slope = function(y, smallest) -log(y),
+    log_slope = function(y, step) -log(y),
     moments = function(mean, variance) {
       expected <- exp(mean + variance / 2)
       list(mean = expected, sd = expected * sqrt(expm1(variance)))
@@ -22,7 +22,7 @@ transforms <- list(
   sqrt = list(
     forward = function(y) ifelse(y < 0, -Inf, sqrt(abs(y))),
     inverse = function(z) pmax(z, 0)^2,
-    log_slope = function(y, smallest) -log(ifelse(y > 0, 4 * y, smallest / 2)) / 2,
+    log_slope = function(y, step) -log(ifelse(y > 0, 4 * y, step / 2)) / 2,
     moments = function(mean, variance) {
       sd <- pmax(sqrt(variance), 1e-150)
       above <- stats::pnorm(mean / sd)

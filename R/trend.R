@@ -39,8 +39,8 @@ trend_block <- function(own, y, likelihood) {
   working <- families[[likelihood$family]]$working(y) - (own$offset %||% 0)
   block$centre <- drop(crossprod(design, working)) / n
   residual <- robust_residual(working - drop(design %*% block$centre), likelihood)
-  block$spread <- mean(residual^2)
-  block$variance <- mean((residual - mean(residual))^2)
+  block$spread <- if (n > 0) mean(residual^2) else 0
+  block$variance <- if (n > 0) mean((residual - mean(residual))^2) else 0
   if (n > 0 && block$spread <= 1e-28 * mean(working^2)) {
     block$spread <- 0
   }
@@ -115,6 +115,15 @@ trend_rows <- function(trend, rows, by_output = rows_by_output(rows$output, leng
     }
   }
   list(design = design, offset = offset)
+}
+
+# For each observation, its output's correction to the trend, padded like the design.
+trend_coefficient_rows <- function(fit) {
+  trend <- fit$model$trend
+  sizes <- diff(trend$first)
+  coefficients <- matrix(0, length(sizes), ncol(trend$design))
+  coefficients[cbind(rep(seq_along(sizes), sizes), sequence(sizes))] <- fit$state$coefficients
+  coefficients[fit$model$observations$output, , drop = FALSE]
 }
 
 # The coefficients in terms of the user's covariates, and their covariance.

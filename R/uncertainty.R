@@ -90,7 +90,9 @@ correlation_interval <- function(estimate, se, level) {
 #'
 #' Intervals respect their bounds. They are on the log scale for positive
 #' parameters, and reach down to zero for a variance that the data cannot tell
-#' from zero. A delay under a Matérn-1/2 or spherical kernel has a likelihood with
+#' from zero. They stop at the ends of the range that the fit searches, such as
+#' 2.1 and 1000 for a Student-t `df`; the data then set no limit on that side.
+#' A delay under a Matérn-1/2 or spherical kernel has a likelihood with
 #' corners, so its interval comes from the profile likelihood.
 #'
 #' `W` and `kappa` are not unique, and their standard errors leave out every
@@ -148,6 +150,8 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
   result <- estimate + outer(se, c(-z, z))
   positive <- which(table$role == 1L)
   result[positive, ] <- (estimate * exp(outer(pmin(se / estimate, 30), c(-z, z))))[positive, ]
+  result[positive, 1] <- pmax(result[, 1], pmin(table$lower, estimate))[positive]
+  result[positive, 2] <- pmin(result[, 2], pmax(table$upper, estimate))[positive]
   variances <- which(table$role == 2L & se > 0)
   # The optimizer's coordinate for a variance is the root of its excess over the floor.
   floor <- table$lower[variances]

@@ -101,15 +101,6 @@ variogram_table <- function(fit, shown) {
   structure(new_table(bind_tables(tables)), axis = metric$title)
 }
 
-# For each observation, its output's correction to the trend, padded like the design.
-trend_coefficient_rows <- function(fit) {
-  trend <- fit$model$trend
-  sizes <- diff(trend$first)
-  coefficients <- matrix(0, length(sizes), ncol(trend$design))
-  coefficients[cbind(rep(seq_along(sizes), sizes), sequence(sizes))] <- fit$state$coefficients
-  coefficients[fit$model$observations$output, , drop = FALSE]
-}
-
 # Inputs in unlike units are measured in their standard deviations.
 variogram_metric <- function(fit, x) {
   axes <- fit$frame$axes

@@ -24,7 +24,14 @@ the fitted ones. The trend is estimated anew either way.}
 A \code{coregp} fit.
 }
 \description{
-Condition a fit on more data
+The new rows are read as the first ones were: \code{scale(x)} and the knots of a
+spline keep their values.
+}
+\details{
+With a correlated nugget, a new value joins the first sample at its site that
+lacks its output, as \code{\link[=predict.coregp]{predict.coregp()}} and \code{\link[=next_observations]{next_observations()}} assume. The
+values in a row of wide data stay together, in the first sample that lacks them
+all; the stored data mark such rows in a column \code{.added}.
 }
 \examples{
 parts <- split(two_sines, ~split)

@@ -46,7 +46,8 @@ the rank (0 makes the outputs independent), shared or separate length scales
 for the inputs, a correlated nugget, delays, the number of terms, cycles that
 the periodogram suggests, a separate process for each output, and a zero mean
 for data that straddle zero. It repeats
-this until nothing helps or the time is up.
+this until nothing helps or the time is up. Transforms are tried only for an
+output whose values are all positive.
 
 Candidates are fitted by maximum likelihood, with the transform's Jacobian,
 starting from the best so far. Those of one step follow \code{future::plan()}. The

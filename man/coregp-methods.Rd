@@ -48,14 +48,16 @@ arguments of \code{\link[=coregp]{coregp()}} or \code{\link[=gp_fit]{gp_fit()}} 
 \item{fit}{A \code{coregp} fit.}
 
 \item{type}{String. \code{"response"} residuals are observed less fitted;
-\code{"pearson"} ones are divided by the sd of a new measurement.}
+\code{"pearson"} ones are standardized by the mean and sd of a new measurement
+with the same \code{known_variance}.}
 
 \item{formula.}{Formula. Changes to the formula, as in \code{\link[=update.formula]{update.formula()}}.}
 }
 \value{
 As for other models. \code{fitted()} and \code{residuals()} have a value for
 each observation, on the data's scale: in the order of the rows for long
-data, and output by output for wide. \code{noise_variance()} gives, for each
+data, and output by output for wide. Where Student-t noise under a transform
+leaves no mean, they use the median. \code{noise_variance()} gives, for each
 output, the variance of its Gaussian or Student-t noise on the transformed
 scale (without any nugget), or \code{NA} for another likelihood.
 }
@@ -68,6 +70,11 @@ log-Jacobian is multiplied by \eqn{(n - p) / n}, for its \eqn{n} values and
 not count, and a term has no more than its \eqn{B} has entries.
 }
 \details{
+The square root's slope is infinite at zero. An exact zero takes the mean slope
+from 0 to half the lowest decile of the output's positive values, as if rounded
+to that step. This is a convention, so compare such a fit with another
+transform by its errors in \code{\link[=cross_validate]{cross_validate()}}, not by its likelihood.
+
 \code{AIC()} and \code{BIC()} warn about fits that cannot be compared, and \code{anova()}
 refuses them: those of different data or methods, and REML fits with different
 trends. The test of \code{anova()} assumes that the models are nested, and is

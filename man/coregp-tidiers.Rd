@@ -35,7 +35,8 @@ Data frames.
 \code{solver}, \code{inference} and \code{converged}.
 \item \code{augment()}: a row for each row of \code{predict()}, with the data's columns,
 \code{.output}, \code{.fitted}, \code{.se.fit}, \code{.lower} and \code{.upper} for the expected value,
-and \code{.observed} and \code{.resid} where there are responses.
+and \code{.observed} and \code{.resid} where there are responses. Where there is no
+mean, as in \code{\link[=predict.coregp]{predict.coregp()}}, the median stands in, as it does in \code{fitted()}.
 }
 }
 \description{

@@ -49,7 +49,8 @@ for each. \code{NULL} is one less than the number of outputs, and at most 3. Zer
 makes the outputs independent.}
 
 \item{mean}{One-sided formula for the trend, with coefficients for each
-output; or a list of them named by output. It may hold \code{offset()}.}
+output; or a list of them named by output. It may hold \code{offset()}, and sf
+points stand for their coordinates.}
 
 \item{likelihood}{A likelihood; see \link{likelihoods}.}
 
@@ -63,7 +64,7 @@ output, as in \code{c(Cd = "Cd_variance")}.}
 
 \item{censored}{Character or \code{NULL}. The column that flags censored values,
 named in the same way. A censored response holds its limit, and its flag is
-\code{"left"} (or \code{TRUE}), \code{"right"}, or \code{"none"} (or \code{FALSE}).}
+\code{"left"} (or \code{TRUE} or 1), \code{"right"}, or \code{"none"} (or \code{FALSE} or 0).}
 
 \item{lonlat}{Logical. Whether the first two inputs are degrees of longitude
 and latitude. An sf object's CRS says so by itself.}
@@ -77,8 +78,10 @@ best.}
 \item{method}{String. \code{"REML"} allows for the trend having been estimated.
 \code{"ML"} is needed to compare trends, and variational fits always use it.}
 
-\item{start}{Named numeric vector, an earlier fit, or \code{NULL}. Starting values;
-the data supply the rest.}
+\item{start}{Named numeric vector or list, an earlier fit, or \code{NULL}. Starting
+values; the data supply the rest. Lengths along an input are converted to its
+unit from that of an earlier fit, or from a \code{difftime}, as in
+\code{list(length_scale = as.difftime(6, units = "hours"), noise = 1)}.}
 
 \item{optimize}{Logical. \code{FALSE} keeps the parameters as they are given.}
 
@@ -93,7 +96,9 @@ exact when every output is Gaussian and uncensored.}
 \code{"vecchia"}.}
 
 \item{na.action}{Function. What to do where an input or covariate is missing
-beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}.}
+beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}. With
+\code{na.exclude}, \code{fitted()} and \code{residuals()} have \code{NA} for each value that was
+dropped or not measured.}
 
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
 
@@ -139,9 +144,11 @@ Longitude and latitude are points on a sphere, with chord distances in km. In
 \code{coef()}, dates count in days and times in seconds. A \code{ts} object gains a
 column \code{time}.
 
-In \code{formula} and \code{mean}, \code{scale(x)} and summaries such as \code{mean(x)} or \code{min(x)}
-keep their values from the training data, so new rows are read on the same
-scale.
+In \code{formula} and \code{mean}, \code{scale(x)}, the knots of a spline and summaries such as
+\code{mean(x)} keep their values from the training data, so new rows are read on the
+same scale. A \code{difftime}, or a column of the units package, is converted to its
+unit in the training data; plain numbers in place of the latter are taken to be
+in that unit. A variable found outside \code{data} must be a column of any new rows.
 }
 
 \section{Parameter names}{

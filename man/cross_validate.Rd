@@ -42,7 +42,8 @@ A list of class \code{coregp_cv}.
 
 \code{predictions} has a row for each observation: its inputs, \code{output}, \code{fold},
 \code{observed}, whether it is \code{censored}, the columns of \code{\link[=predict.coregp]{predict.coregp()}} for a
-new measurement, and its \code{log_density}.
+new measurement, and its \code{log_density}. An input with one of those names
+gains a suffix, as in \code{fold.1}.
 
 \code{scores} has a row for each output: \code{n}, \code{rmse} (of the mean), \code{mae} (of the
 median), \code{nlpd} (the mean negative log density) and \code{coverage}, on the

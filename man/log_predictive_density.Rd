@@ -9,12 +9,13 @@ log_predictive_density(fit, newdata, y = NULL, ...)
 \arguments{
 \item{fit}{A \code{coregp} fit.}
 
-\item{newdata}{As in \code{\link[=predict.coregp]{predict.coregp()}}. Unless \code{y} is given, it holds the
-responses as the training data did, with any \code{censored} and
-\code{known_variance} columns.}
+\item{newdata}{As in \code{\link[=predict.coregp]{predict.coregp()}}, with any \code{censored} and
+\code{known_variance} columns. Unless \code{y} is given, it holds the responses as the
+training data did.}
 
-\item{y}{Numeric vector with a value or \code{NA} for each row of
-\code{predict(fit, newdata)}, a matrix with a column per output, or \code{NULL}.}
+\item{y}{Vector with a value or \code{NA} for each row of \code{predict(fit, newdata)}, a
+matrix or data frame with a column per output, or \code{NULL}. A yes/no output may
+be a factor.}
 
 \item{...}{Must be empty.}
 }

@@ -25,7 +25,8 @@ evenly spread rows are used.}
 }
 \value{
 A data frame, best first: the inputs, \code{output}, the \code{reduction} in the
-target's mean variance, \code{cost}, and their ratio, \code{score}.
+target's mean variance, \code{cost}, and their ratio, \code{score}. An input with one
+of those names gains a suffix, as in \code{cost.1}.
 }
 \description{
 Ranks possible observations by how much each would lower the variance of one

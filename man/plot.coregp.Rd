@@ -27,7 +27,7 @@ shown on the transformed scale; counts and yes/no values are shown only with
 \code{"expected"} or \code{"response"}.}
 
 \item{newdata}{Data frame, matrix or \code{NULL}. The rows to draw for one or two
-inputs. The default is a grid over the data.}
+inputs; with more, it must be \code{NULL}. The default is a grid over the data.}
 
 \item{outputs}{Character names or integer positions of the outputs to show;
 \code{NULL} is all.}
@@ -44,7 +44,8 @@ A ggplot.
 mean and band. For two, or for coordinates, it maps each output's mean and sd.
 For more, it shows a slice along each input with the others at their medians,
 as it does for any covariates. Maps shade each panel over its own range, which
-its title gives, since outputs differ in their units.
+its title gives, since outputs differ in their units. Across the date line,
+longitudes run on past 180.
 }
 \details{
 \code{"B"} and \code{"correlation"} are heat maps for each term. \code{"cv"} sets leave-one-out

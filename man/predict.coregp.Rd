@@ -20,7 +20,8 @@
 
 \item{newdata}{Data frame or sf object with the inputs and any covariates; for
 a \code{\link[=gp_fit]{gp_fit()}} model, a matrix laid out like \code{x}, with or without the output
-column. The default is the training rows.}
+column; one from \code{\link[=gp_stack_outputs]{gp_stack_outputs()}} gives its outputs by name. The default
+is the training rows.}
 
 \item{outputs}{Character names or integer positions of the outputs to predict;
 \code{NULL} is all.}
@@ -38,7 +39,8 @@ by name. Adds the probability of being above it, on the scale of \code{type}.}
 
 \item{average_by}{Character names of columns of \code{newdata}, a vector with a
 label for each of its rows, or \code{NULL}. Predicts the mean over each group of
-rows, such as a field or a month.}
+rows, such as a field or a month. Text that could be either is read as names;
+a factor is always labels.}
 
 \item{...}{Must be empty.}
 }
@@ -63,9 +65,21 @@ shares the error of that site's sample, and so borrows from the outputs that
 were measured there. \code{known_variance} belongs to past measurements, and is not
 part of a new one.
 
-An average has an exact mean and standard deviation. Its interval is exact
-for a Gaussian output with no transform; otherwise it is from the lognormal
-(or for a share, beta) distribution with those moments.
+An average has an exact mean and standard deviation. Its interval and
+exceedance are exact for a group of one row, and for a Gaussian output with no
+transform. Otherwise they come from a distribution with those moments:\tabular{lll}{
+   Output \tab \code{"response"} \tab \code{"expected"} \cr
+   Counts \tab Their total is a count with a lognormal rate \tab Lognormal \cr
+   Yes/no \tab Each keeps its probability, and they share one normal factor \tab Beta \cr
+   Transformed \tab Lognormal \tab Lognormal \cr
+   Student-t \tab Normal \tab Normal \cr
+}
+
+
+Student-t noise on the log scale has no mean on the data's scale. With a
+warning, \code{mean} and \code{sd} are then \code{Inf}, as is all of \code{"expected"}, and the
+average of several rows has \code{NA} for its median and interval. The median and
+interval of a single \code{"response"} are exact.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))

@@ -33,7 +33,9 @@ the fit holds have zero variance, and so do all but the trend under
 \details{
 Intervals respect their bounds. They are on the log scale for positive
 parameters, and reach down to zero for a variance that the data cannot tell
-from zero. A delay under a Matérn-1/2 or spherical kernel has a likelihood with
+from zero. They stop at the ends of the range that the fit searches, such as
+2.1 and 1000 for a Student-t \code{df}; the data then set no limit on that side.
+A delay under a Matérn-1/2 or spherical kernel has a likelihood with
 corners, so its interval comes from the profile likelihood.
 
 \code{W} and \code{kappa} are not unique, and their standard errors leave out every

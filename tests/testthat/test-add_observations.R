@@ -43,3 +43,32 @@ test_that("added rows are read as the first ones were", {
   grown <- add_observations(fit, transform(numbered[1, ], output = "2"))
   expect_identical(grown$outputs, c("2", "10"))
 })
+
+test_that("an added value joins the sample that predictions assume", {
+  data <- air()[1:30, c("day", "Ozone", "Temp")]
+  fit <- coregp(
+    cbind(Ozone, Temp) ~ .,
+    data,
+    kernel = list(matern32_kernel(), white_noise_kernel()),
+    optimize = FALSE
+  )
+  # Day 5 has a temperature and no ozone.
+  grown <- add_observations(fit, data.frame(day = 5, Ozone = 20))
+  filled <- data
+  filled$Ozone[5] <- 20
+  expect_close(logLik(grown), logLik(refit_at(fit, data = filled)))
+  expect_close(logLik(refit_at(grown)), logLik(grown))
+  variance <- function(fit) predict(fit, data.frame(day = 5), "Ozone", "latent")$sd^2
+  promised <- next_observations(fit, data.frame(day = 5, output = "Ozone"), "Ozone")$reduction
+  expect_close(variance(fit) - variance(grown), promised)
+
+  second <- data.frame(day = 5, Ozone = 25, Temp = 60)
+  expect_close(
+    logLik(add_observations(fit, second)),
+    logLik(refit_at(fit, data = rbind(data, second)))
+  )
+  expect_close(
+    logLik(add_observations(add_observations(grown, second[-3]), second[-2])),
+    logLik(refit_at(fit, data = rbind(filled, second)))
+  )
+})

@@ -47,7 +47,11 @@ test_that("the report stars the models that were kept, also in a near tie", {
   )
   report <- search_report(table, c(1L, 3L), TRUE)
   expect_identical(sub(".*  ", "", report[startsWith(report, "*")]), c("model 1", "model 3"))
-  expect_match(report, "Changing the delay lowered the score by 0.6", all = FALSE)
+  expect_match(
+    report,
+    "Changing the delay lowered the score by 0.6.*model 1 to model 3",
+    all = FALSE
+  )
   expect_match(report, "runner-up is 0.3 ahead.*model 4", all = FALSE)
 })
 
@@ -62,4 +66,13 @@ test_that("the search records each model that beat the one before it", {
 
 test_that("a misspelt argument is refused", {
   expect_refusal(auto_coregp(y ~ x, sines(), "output", time_limt = 1), "Did you mean .time_limit")
+})
+
+test_that("an output with zeros is offered no transform", {
+  data <- transform(air(), Wind = pmax(Wind - 5, 0))
+  arguments <- search_arguments(cbind(Wind, Temp) ~ day, data, NULL, list())
+  space <- search_space(arguments, data, character())
+  offered <- vapply(vary_transforms(first_design(space), space), `[[`, c("", ""), "transforms")
+  expect_setequal(offered[1, ], "none")
+  expect_setequal(offered[2, ], c("none", "log", "sqrt"))
 })

@@ -151,7 +151,10 @@ test_that("longitude and latitude are on the sphere", {
   expect_digits(correlation[cbind(c(1, 3), c(2, 4))], c(exp(-1.11195), 1), 4)
   expect_output(print(fit), "100 km")
   expect_warning(coregp(y ~ lon + lat, data, optimize = FALSE), "lonlat = TRUE")
-  expect_refusal(coregp(y ~ lat + lon, data, lonlat = TRUE), "not a latitude")
+  expect_refusal(
+    coregp(y ~ u + v, transform(data, u = lat, v = lon), lonlat = TRUE),
+    "not a latitude"
+  )
 })
 
 test_that("sf points go in and come out", {
@@ -200,4 +203,16 @@ test_that("no column of a prediction is hidden by another of its name", {
     predict(f_frame_fit(), data.frame(x = 1:2, upper = TRUE), average_by = "upper"),
     "upper"
   )
+})
+
+test_that("latitude before longitude is refused, also where the values could be either", {
+  data <- data.frame(site_lat = 1:4, Longitude = c(5, 9, 7, 6), y = 1:4)
+  expect_refusal(coregp(y ~ site_lat + Longitude, data, lonlat = TRUE), "longitude comes first")
+})
+
+test_that("a column may be a data frame", {
+  data <- f_long
+  data$notes <- data.frame(a = 1:3, b = 4:6)
+  expect_identical(augment(f_frame_fit(data))$notes$b, 4:6)
+  expect_digits(logLik(add_observations(f_frame_fit(data[-2, ]), f_long[2, ])), -3.806871)
 })

@@ -39,7 +39,24 @@ test_that("a covariate from outside the data is needed in `newdata`", {
   plain <- given_fit(cbind(Wind, Temp) ~ day, data, mean = ~ sqrt(day))
   new <- data.frame(day = 49, outside = 7)
   expect_close(predict(fit, new)$mean, predict(plain, new)$mean)
-  expect_refusal(predict(fit, new["day"]), "`outside` in `mean` has 40 values")
+  for (rows in list(new["day"], data[40:1, ], rbind(data, data))) {
+    expect_refusal(predict(fit, rows), "`outside` takes 40 values from outside")
+  }
+  for (fit in list(
+    given_fit(cbind(Wind, Temp) ~ day, data, mean = ~ I(day * outside)),
+    given_fit(cbind(Wind, Temp) ~ day, data, mean = ~ data$day),
+    given_fit(cbind(Wind, Temp) ~ outside, data)
+  )) {
+    expect_refusal(predict(fit, data[40:1, ]), "from outside")
+  }
+  fit <- given_fit(cbind(Wind, outside) ~ day, data)
+  expect_refusal(log_predictive_density(fit, data[40:1, ]), "from outside")
+  # A table to look values up in may have any length.
+  fit <- given_fit(cbind(Wind, Temp) ~ day, data[-3, ], mean = ~ outside[day])
+  expect_close(
+    predict(fit, data[40:1, ])$mean,
+    predict(update(plain, data = data[-3, ]), data[40:1, ])$mean
+  )
 })
 
 test_that("a covariate need not be valid where nothing was observed", {
@@ -66,4 +83,41 @@ test_that("a constant offset is a known mean", {
   fit <- update(f_frame_fit(transform(f_long, y = y + 5)), mean = ~ 0 + offset(5))
   expect_digits(logLik(fit), -3.806871)
   expect_close(predict(fit, data.frame(x = c(100, 200)))$mean, rep(5, 4))
+})
+
+test_that("a trend keeps its knots and centres, whatever the new rows", {
+  data <- early_air()
+  basis <- splines::ns(data$day[1:30], 3)
+  data$basis <- unclass(predict(basis, data$day))[, 1:3]
+  fit <- given_fit(cbind(Wind, Temp) ~ day, data[1:30, ], mean = ~ splines::ns(day, 3))
+  plain <- given_fit(cbind(Wind, Temp) ~ day, data, mean = ~basis)
+  expect_close(predict(add_observations(fit, data[31:40, ]))$mean, predict(plain)$mean)
+
+  fit <- given_fit(cbind(day, Temp) ~ day, data, mean = ~ splines::ns(Wind, 2))
+  expect_identical(predict(fit, data.frame(day = 1, Wind = NA))$mean, c(NA_real_, NA_real_))
+
+  plain <- given_fit(cbind(Wind, Temp) ~ day, data, mean = ~ 0 + I(day - 20.5))
+  for (mean in c(~ 0 + scale(day, TRUE, FALSE), ~ 0 + base::scale(day, TRUE, FALSE))) {
+    fit <- given_fit(cbind(Wind, Temp) ~ day, data, mean = mean)
+    expect_close(predict(fit, data[2:3, ])$mean, predict(plain, data[2:3, ])$mean)
+  }
+})
+
+test_that("sf points in a trend are their coordinates", {
+  skip_if_not_installed("sf")
+  data <- early_air()
+  points <- sf::st_as_sf(data, coords = c("day", "Wind"), crs = 28992)
+  plain <- given_fit(Temp ~ day + Wind, data, mean = ~ day + Wind)
+  for (mean in c(~geometry, ~ sf::st_coordinates(geometry))) {
+    fit <- given_fit(Temp ~ geometry, points[1:30, ], mean = mean)
+    fit <- add_observations(fit, points[31:40, ])
+    expect_close(coef(fit), coef(plain))
+    expect_close(predict(fit, points[7, ])$mean, predict(plain, data[7, ])$mean)
+  }
+})
+
+test_that("an expression that fails is named", {
+  data <- transform(early_air(), f = factor(day))
+  expect_refusal(coregp(Temp ~ log(f), data), "`log\\(f\\)` cannot be evaluated")
+  expect_refusal(coregp(Temp ~ s(day), data), "list it bare")
 })

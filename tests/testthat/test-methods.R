@@ -25,3 +25,37 @@ test_that("progress is shown only when asked for", {
   expect_silent(coregp(y ~ x, sines(), "output"))
   expect_output(coregp(y ~ x, sines(), "output", control = coregp_control(progress = TRUE)), "cli-")
 })
+
+test_that("Pearson residuals allow for known variances", {
+  fit <- f_frame_fit(transform(f_long, v = c(0, 0.24, 0)), known_variance = "v")
+  expect_digits(residuals(fit, "pearson")[2], residuals(fit)[2] / sqrt(0.184138 + 0.01 + 0.24), 5)
+})
+
+test_that("na.exclude keeps a place for every value of the data", {
+  data <- air()[1:30, ]
+  data$day[2] <- NA
+  fit <- suppressWarnings(
+    coregp(cbind(Temp, Ozone) ~ day, data, na.action = na.exclude, optimize = FALSE)
+  )
+  observed <- c(data$Temp, data$Ozone) + 0 * data$day
+  expect_equal(fitted(fit) + residuals(fit), observed)
+  long <- f_frame_fit(rbind(transform(f_long[1, ], y = NA), f_long), na.action = na.exclude)
+  expect_equal(fitted(long), c(NA, fitted(f_frame_fit())))
+})
+
+test_that("the density of zeros under a square root rests on no one value", {
+  y <- c(rep(0, 10), 1:21)
+  at <- function(y, unit = 1) {
+    fit <- coregp(
+      sqrt(y) ~ x,
+      data.frame(x = 1e3 * seq_along(y), y = y * unit),
+      mean = ~0,
+      start = c(length_scale = 1, kappa = unit, noise = 3 * unit),
+      optimize = FALSE
+    )
+    log_predictive_density(fit, data.frame(x = -1e3, y = 0))
+  }
+  # The lowest decile of the positive values is 3.
+  expected <- stats::dnorm(0, sd = 2, log = TRUE) - log(3 / 2) / 2
+  expect_close(c(at(y), at(replace(y, 11, 1e-8)), at(y, 1e3) + log(1e3)), rep(expected, 3))
+})

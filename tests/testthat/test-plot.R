@@ -47,3 +47,29 @@ test_that("variograms match their definition", {
     coregionalization_matrix(fit)[[1]][1, 2] * (1 - exp(-1 / coef(fit)[[1]]))
   )
 })
+
+test_that("inputs and covariates that are not plain numbers are drawn", {
+  data <- transform(air()[1:60, ], g = day %% 2, windy = Wind > 10)
+  data$text <- format(as.Date("1973-04-30") + data$day)
+  drawn <- function(...) ggplot2::ggplot_build(plot(coregp(..., data = data, optimize = FALSE)))
+  fit <- coregp(Temp ~ day, data, mean = ~ factor(g), optimize = FALSE)
+  curve <- plot(fit)$data
+  expect_close(curve$mean, predict(fit, data.frame(day = curve$day, g = 0), type = "latent")$mean)
+  expect_setequal(drawn(Temp ~ day + g, mean = ~ factor(g))$plot$data$g, 0:1)
+  expect_setequal(drawn(Temp ~ day + windy)$plot$data$windy, 0:1)
+  expect_identical(drawn(Temp ~ as.Date(text))$plot$data$text, as.Date(data$text))
+  slices <- drawn(Temp ~ as.Date(text) + windy + Wind, mean = ~windy)$plot$data
+  expect_close(slices$position[1:62], c(0:59, 0:1))
+  expect_refusal(plot(update(fit, ~ . + Wind + g), newdata = data), "one or two inputs")
+})
+
+test_that("a map across the date line covers only the data", {
+  data <- transform(datasets::quakes[1:40, ], lon = ifelse(long > 180, long - 360, long))
+  fit <- coregp(depth ~ lon + lat, data, lonlat = TRUE, optimize = FALSE)
+  expect_close(range(plot(fit)$data$lon), range(data$long))
+  expect_close(ggplot2::layer_data(plot(fit), 2)$x, data$long)
+  skip_if_not_installed("sf")
+  points <- sf::st_as_sf(data, coords = c("lon", "lat"), crs = 4326)
+  fit <- coregp(depth ~ geometry, points, optimize = FALSE)
+  expect_close(range(plot(fit)$data$.x), range(data$long))
+})

@@ -103,3 +103,69 @@ test_that("an output with no threshold has no exceedance", {
     expect_close(result$exceedance[2], stats::pnorm(result$mean[2] / result$sd[2]))
   }
 })
+
+test_that("stacked outputs are matched by name", {
+  stacked <- gp_stack_outputs(0:1, cbind(a = c(1, 2), b = c(0.5, NA)))
+  fit <- f_matrix_fit(stacked$x, stacked$y)
+  only_b <- gp_stack_outputs(1, cbind(b = 1))
+  expect_digits(log_predictive_density(fit, only_b$x, only_b$y), -0.118930)
+  expect_digits(
+    predict(fit, gp_stack_outputs(1, cbind(b = 1, a = 1))$x)$mean,
+    c(0.922656, 1.980275)
+  )
+  expect_digits(predict(fit, gp_stack_outputs(1, cbind(1, 1))$x)$mean, c(1.980275, 0.922656))
+  expect_refusal(predict(fit, gp_stack_outputs(1, cbind(c = 1))$x), "unknown output")
+})
+
+test_that("`y` is read as the responses in `newdata` are", {
+  data <- transform(f_long, v = 0, flag = 0)
+  fit <- f_frame_fit(data, known_variance = "v", censored = "flag")
+  new <- data.frame(x = 1, output = "y2", v = c(0.5, 0), flag = 0:1)
+  sd <- sqrt(0.195819 + new$v)
+  expect_digits(
+    log_predictive_density(fit, new, y = c(1, 1)),
+    c(stats::dnorm(1, 0.922656, sd[1], log = TRUE), stats::pnorm(1, 0.922656, sd[2], log.p = TRUE)),
+    5
+  )
+  data <- transform(air()[1:40, ], hot = factor(Temp > 65, c(TRUE, FALSE), c("yes", "no")))
+  fit <- coregp(hot ~ day, data, likelihood = bernoulli_likelihood(), optimize = FALSE)
+  p <- predict(fit, data[1:2, ])$mean
+  expect_close(
+    log_predictive_density(fit, data[1:2, ], factor(c("no", "yes"))),
+    log(c(p[1], 1 - p[2]))
+  )
+})
+
+test_that("a mean that does not exist is reported, and is never NaN", {
+  fit <- coregp(
+    log(Wind) ~ day,
+    air()[1:30, ],
+    likelihood = student_t_likelihood(),
+    optimize = FALSE
+  )
+  new <- data.frame(day = 1:2)
+  for (type in c("response", "expected")) {
+    for (groups in list(NULL, c(1, 1))) {
+      expect_warning(
+        result <- predict(fit, new, type = type, threshold = 9, average_by = groups),
+        "no mean",
+        class = "coregp_warning"
+      )
+      expect_true(all(result$mean == Inf))
+      expect_false(any(is.nan(as.matrix(result[-2]))))
+    }
+  }
+  expect_warning(simulate(fit, seed = 1, type = "expected"), "no mean")
+  latent <- predict(fit, type = "latent")
+  expect_close(augment(fit)[c(".fitted", ".lower")], exp(latent[c("mean", "lower")]))
+  expect_close(fitted(fit), exp(latent$mean))
+})
+
+test_that("inputs do not take the names of results", {
+  data <- transform(f_long, cost = x, fold = x)
+  fit <- coregp(y ~ cost + fold, data, "output", mean = ~0, optimize = FALSE)
+  ranked <- next_observations(fit, data[2, ], "y1", cost = 7)
+  expect_identical(c(ranked$cost, ranked$cost.1), c(7, 1))
+  held <- cross_validate(fit)$predictions
+  expect_identical(list(held$fold, held$fold.1), list(1:3, data$x))
+})

@@ -28,3 +28,12 @@ test_that("intervals stay sensible at a boundary", {
   expect_gte(sum(results[4, ] < 1e-6), 2)
   expect_true(all(results[5, ] >= 0 & results[6, ] > 1e-4 & results[6, ] < 1))
 })
+
+test_that("intervals stay within a parameter's range", {
+  withr::local_seed(1)
+  data <- data.frame(x = 1:40, y = sin(1:40 / 5) + stats::runif(40))
+  fit <- coregp(y ~ x, data, likelihood = student_t_likelihood())
+  limits <- confint(fit, "df")
+  expect_gte(limits[1], 2.1)
+  expect_close(limits[2], 1000)
+})

@@ -1,0 +1,53 @@
+# New rows of data, made to match the training data.
+
+# sf objects name their geometry column as they please.
+with_geometry_name <- function(data, frame) {
+  expected <- unlist(lapply(frame$axes, function(axis) if (!is.null(axis$crs)) axis$name))
+  if (length(expected) == 1 && !expected %in% names(data)) {
+    found <- which(vapply(data, inherits, NA, "sfc"))
+    if (length(found) == 1) data[[expected]] <- data[[found]]
+  }
+  data
+}
+
+# `data` in the units of the training data, if the inputs, the trend and any further `expressions`
+# of the formula can be read from it.
+as_in_training <- function(data, fit, argument, expressions = NULL) {
+  frame <- fit$frame
+  check <- function(expressions, formula) {
+    env <- environment(formula)
+    lapply(expressions, check_follows_rows, data, env, nrow(fit$data), argument)
+  }
+  check(c(frame$inputs, expressions), frame$formula)
+  for (own in frame$trends) {
+    check(as.list(attr(own$terms, "predvars"))[-1], own$terms)
+  }
+  with_training_units(data, fit, argument)
+}
+
+# Times also take the training data's zone: a formula may read the bare number, or the hour.
+with_training_units <- function(data, fit, argument) {
+  used <- c(fit$frame$variables, covariate_columns(fit$frame), unlist(fit$frame$known_variance))
+  for (name in intersect(names(data), names(fit$data))) {
+    old <- fit$data[[name]]
+    label <- sprintf("Column %s of `%s`", quoted(name), argument)
+    if (inherits(old, "difftime") && inherits(data[[name]], "difftime")) {
+      units(data[[name]]) <- units(old)
+    } else if (inherits(old, "POSIXct") && inherits(data[[name]], "POSIXct")) {
+      attr(data[[name]], "tzone") <- attr(old, "tzone")
+    } else if (inherits(old, "units") && is.numeric(data[[name]])) {
+      data[[name]] <- in_units_of(data[[name]], old, label)
+    } else if (name %in% used) {
+      check_unitless(data[[name]], label)
+    }
+  }
+  data
+}
+
+# New data need not have the columns of known variances and flags.
+with_columns_of <- function(frame, data) {
+  for (name in c("known_variance", "censored")) {
+    frame[[name]] <- lapply(frame[[name]], intersect, names(data))
+  }
+  frame
+}
