@@ -12,26 +12,16 @@ predict_averages <- function(fit, query, average_by, request) {
   codes <- cbind(rows$output, matrix(codes, nrow(query$data))[rows$row, , drop = FALSE])
   kept <- stats::complete.cases(codes)
   groups <- unname(split(which(kept), site_index(codes[kept, , drop = FALSE])))
-  advance <- progress_bar(fit$control, "Averaging", length(groups))
   group <- replace(integer(length(kept)), unlist(groups), rep(seq_along(groups), lengths(groups)))
   rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE, group)
   request$has_replicates <- TRUE
   each <- predict_in_tiles(fit, rows, request)
   moments <- list(means = lapply(groups, function(i) each$mean[i]))
   moments$mean <- vapply(moments$means, mean, 1)
-  moments$variance <- vapply(
-    seq_along(groups),
-    function(k) {
-      if (!is.null(advance)) {
-        advance()
-      }
-      if (!is.finite(moments$mean[k])) {
-        return(moments$mean[k])
-      }
-      total_variance(fit, take(rows, groups[[k]]), request$type) / length(groups[[k]])^2
-    },
-    1
-  )
+  moments$variance <- moments$mean
+  open <- is.finite(moments$mean)
+  moments$variance[open] <- total_variances(fit, rows, groups[open], request$type) /
+    lengths(groups[open])^2
   first <- vapply(groups, function(i) i[1], 1L)
   leads <- take(rows[c("row", "output")], first)
   values <- by_output(fit, leads$output, function(p, i) {
@@ -67,6 +57,31 @@ group_columns <- function(average_by, data) {
   list(group = average_by)
 }
 
+# For each group of rows, the variance of its sum. Small groups share a covariance matrix, except
+# where that is approximate, and so would make one group's result depend on the others.
+total_variances <- function(fit, rows, groups, type, size = 300L) {
+  sizes <- lengths(groups)
+  is_apart <- sizes > size | fit$solver == "vecchia"
+  batch <- ifelse(is_apart, -seq_along(groups), cumsum(sizes * !is_apart) %/% size)
+  batches <- split(seq_along(groups), batch)
+  advance <- progress_bar(fit$control, "Averaging", length(batches))
+  totals <- numeric(length(groups))
+  for (own in batches) {
+    part <- take(rows, unlist(groups[own]))
+    totals[own] <- if (length(own) == 1) {
+      total_variance(fit, part, type)
+    } else {
+      covariance <- joint_covariance(fit, part, type, fit$model$transforms)
+      within <- split(seq_len(nrow(covariance)), rep(own, sizes[own]))
+      vapply(within, function(i) sum(covariance[i, i]), 1)
+    }
+    if (!is.null(advance)) {
+      advance()
+    }
+  }
+  pmax(totals, 0)
+}
+
 # The sum of all entries of the rows' covariance, from pairs of blocks so that memory stays bounded.
 total_variance <- function(fit, rows, type, size = 1500L) {
   blocks <- in_blocks(length(rows$output), size)
@@ -83,5 +98,5 @@ total_variance <- function(fit, rows, type, size = 1500L) {
       total <- total + if (a == b) sum(covariance) else 2 * sum(covariance[own, -own])
     }
   }
-  max(total, 0)
+  total
 }

@@ -115,12 +115,3 @@ core_settings <- function(control = NULL) {
     )
   )
 }
-
-# A function that advances a progress bar, which lasts as long as the caller; or NULL.
-progress_bar <- function(control, name, total = NA, frame = parent.frame()) {
-  if (!isTRUE(control$progress) || isFALSE(getOption("coregp.progress"))) {
-    return(NULL)
-  }
-  id <- cli::cli_progress_bar(name, total = total, current = FALSE, .envir = frame)
-  function(...) cli::cli_progress_update(id = id, .envir = frame)
-}

@@ -123,6 +123,9 @@ planned_parameters <- function(table, spec, model, plan) {
   table <- apply_start(apply_warm(table, plan$warm), plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
+  for (p in table$output[table$kind == "noise" & table$value %in% 0]) {
+    check_repeats_agree(take(model$observations, model$observations$output == p), model$outputs[p])
+  }
   if (plan$optimize) {
     table <- hold_unobserved(table, model)
     if (sum(!table$held) > limits$parameters) {

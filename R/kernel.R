@@ -33,6 +33,9 @@ kernel_types <- list(
   select = NULL
 )
 
+# Those of scaled distance, from the roughest.
+radial_types <- c("matern12", "spherical", "matern32", "matern52", "rational_quadratic", "rbf")
+
 value_signs <- c(
   variance = "positive",
   length_scale = "positive",

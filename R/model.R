@@ -16,9 +16,6 @@ new_model <- function(observations, layout, likelihoods) {
   for (p in seq_along(outputs)) {
     i <- by_output[[p]]
     y[i] <- model_response(take(observations[value_fields], i), layout, likelihoods, p)
-    if (identical(likelihoods[[p]]$values$variance, 0)) {
-      check_repeats_agree(take(observations, i), outputs[p])
-    }
   }
   if (length(y) == 0) {
     fail("There are no observed values to fit.")

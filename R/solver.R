@@ -62,7 +62,8 @@ refuse_size <- function(costs, solver, control, n) {
   )
 }
 
-default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * sqrt(2e4 / n)))))
+# The time grows as n times neighbours^1.5, so smaller data get more in about the same time.
+default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * (3e4 / n)^(2 / 3)))))
 
 # A model with one length scale seldom has more than two optima.
 default_starts <- function(flops, n_scales) {

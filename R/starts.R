@@ -133,8 +133,6 @@ active_outputs <- function(node, draft) {
   Reduce(combine, lapply(node$parts, active_outputs, draft), rep(node$type != "sum", n_outputs))
 }
 
-radial_types <- c("matern12", "spherical", "matern32", "matern52", "rational_quadratic", "rbf")
-
 # Length scales, periods and the units of delays. The terms of a sum start at different scales.
 propose_ranges <- function(node, reach, draft, shortest = 0) {
   survey <- draft$survey

@@ -20,8 +20,8 @@ Local::Local(const System& system, const Points& all, const Positions& chosen)
   solve_left(factor, whitened);
 }
 
-Matrix Local::rows(const Positions& members) const {
-  Matrix result = Matrix::Zero(length(members), points.size());
+Matrix inverse_rows(const Matrix& factor, const Positions& members) {
+  Matrix result = Matrix::Zero(length(members), factor.rows());
   for (Index i = 0; i < length(members); ++i) result(i, members[i]) = 1;
   solve_right(factor, result);
   return result;

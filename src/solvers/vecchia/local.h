@@ -11,13 +11,15 @@
 
 namespace coregp::vecchia {
 
+// Some rows of L^-1.
+Matrix inverse_rows(const Matrix& factor, const Positions& members);
+
 // With L L' the block's covariance, row i of L^-1 turns the data into the standardized error of
 // predicting point i from those before it.
 struct Local {
   Local(const System& system, const Points& all, const Positions& chosen);
 
-  // Those rows, for the given points.
-  Matrix rows(const Positions& members) const;
+  Matrix rows(const Positions& members) const { return inverse_rows(factor, members); }
 
   // The members' share of the factorization, times a weight.
   Factorization conditionals(const Positions& members, double weight) const;

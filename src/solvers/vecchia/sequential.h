@@ -30,6 +30,10 @@ class Sequential {
     double sd;
   };
 
+  // Sets the conditionals of some of the `fresh` points.
+  void condition(const Local& data, const Points& fresh, const Positions& members,
+                 const Vector& jitter);
+
   Indices order_;
   std::vector<Conditional> conditionals_;  // for each new point
 };
