@@ -4,7 +4,7 @@
 source("bench/common.R")
 source("tests/testthat/helper-random-fits.R")
 options(coregp.threads = 1)
-ends <- as.integer(c(commandArgs(TRUE), 1, 2000))
+ends <- replace(c(1, 2000), seq_along(commandArgs(TRUE)), as.integer(commandArgs(TRUE)))
 
 random_start <- function(fit) {
   table <- fit$parameters

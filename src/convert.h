@@ -3,7 +3,6 @@
 #pragma once
 
 #include <Rcpp/Lightest>
-#include <string>
 
 #include "kernels/spec.h"
 #include "likelihoods/likelihood.h"

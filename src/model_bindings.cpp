@@ -6,7 +6,7 @@
 #include "convert.h"
 #include "inference/fit.h"
 #include "inference/information.h"
-#include "kernels/tiles.h"
+#include "kernels/kernel.h"
 #include "solvers/catalogue.h"
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
@@ -183,7 +183,7 @@ void cpp_use_solver(SEXP pointer, const std::string& name, const Rcpp::List& con
   model_of(engine);
 }
 
-// `search` holds the `free` parameters, a matrix of `candidates`, the options of FitOptions and a
+// `search` holds the `free` parameters, a list of `candidates`, the options of FitOptions and a
 // function `report` or NULL.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& control) {

@@ -2,7 +2,7 @@
 # warning or note. Run it from the package's root: Rscript tools/check.R
 source("tools/dependencies.R")
 # These need system libraries or pandoc. The tests and vignettes that use them are skipped without.
-optional <- c("gstat", "sf")
+optional <- c("gstat", "sf", "units")
 needed <- described_packages(c("Imports", "LinkingTo", "Suggests"))
 require_packages(needed[!names(needed) %in% optional])
 lacking <- Filter(function(name) !nzchar(system.file(package = name)), optional)

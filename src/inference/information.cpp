@@ -1,6 +1,5 @@
 #include "inference/information.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace coregp {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/tiles.h"
 #include "linalg/cholesky.h"
 
 namespace coregp {

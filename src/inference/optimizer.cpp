@@ -40,6 +40,14 @@ class Climber {
       outcome = iterate(stopping, iteration == stopping.max_iterations);
     }
     best_.outcome = *outcome;
+    // The coordinate of a variance may have turned negative, and will not start so again.
+    for (Index k = 0; local_ && k < map_.size(); ++k) {
+      if (!map_.is_variance(k) || local_->at().z[k] >= 0) continue;
+      for (Secant& secant : best_.secants) {
+        secant.step[k] *= -1;
+        secant.fall[k] *= -1;
+      }
+    }
     return std::move(best_);
   }
 

@@ -38,7 +38,6 @@ class Regression {
   void condition(Covariance covariance, Vector noise, const Vector& response);
 
   double log_likelihood() const;
-  double log_determinant() const { return log_determinant_; }
   // Here the curvature's `information` is the average information, net of what β absorbs.
   Gradient differentiate(const FreeParameters& free);
 

@@ -117,6 +117,7 @@ std::vector<Matrix> kernel_derivatives(const KernelSpec& spec, const Vector& par
 
 void fill_covariance(const Covariance& covariance, const Points& left, const Points& right,
                      const Part part, MatrixView result) {
+  const bool is_plain = covariance.structure->n_outputs == 1 && left.size() == left.n_sites();
   const auto fill = [&](Evaluator& evaluator, const Rectangle& tile, Index) {
     const Index* const output = left.output.data();
     const Index* const site = left.site.data();
@@ -128,7 +129,10 @@ void fill_covariance(const Covariance& covariance, const Points& left, const Poi
         const double* const b = covariance.b[q].col(right.output[j]).data();
         double* const out = result.col(j).data();
         const Index begin = std::max(left.first[tile.row], part == Part::lower ? j : 0);
-        if (q == 0) {
+        if (q == 0 && is_plain && begin < end) {
+          result.col(j).segment(begin, end - begin) =
+              b[0] * Eigen::Map<const Vector>(k + site[begin] - tile.row, end - begin);
+        } else if (q == 0) {
           for (Index i = begin; i < end; ++i) out[i] = b[output[i]] * k[site[i] - tile.row];
         } else {
           for (Index i = begin; i < end; ++i) out[i] += b[output[i]] * k[site[i] - tile.row];

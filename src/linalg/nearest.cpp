@@ -81,10 +81,8 @@ NearestNeighbours::NearestNeighbours(Matrix coordinates) : coordinates_(std::mov
 NearestNeighbours::NearestNeighbours(NearestNeighbours&&) noexcept = default;
 NearestNeighbours::~NearestNeighbours() = default;
 
-void NearestNeighbours::find(const double* query, const Index count, const Index limit,
-                             Indices& result) const {
-  result.clear();
-  if (std::min(count, limit) <= 0) return;
+Indices NearestNeighbours::find(const double* query, const Index count, const Index limit) const {
+  if (std::min(count, limit) <= 0) return {};
   const auto tree = std::find_if(trees_.rbegin(), trees_.rend() - 1, [&](const auto& candidate) {
     return static_cast<Index>(candidate->cloud.size) >= limit;
   });
@@ -92,7 +90,10 @@ void NearestNeighbours::find(const double* query, const Index count, const Index
   const auto slack = static_cast<float>(std::clamp<Index>(coordinates_.rows() - 4, 0, 24)) / 2;
   Nearest nearest(std::min(count, limit), limit);
   (*tree)->index.findNeighbors(nearest, query, nanoflann::SearchParameters(slack));
+  Indices result;
+  result.reserve(nearest.found.size());
   for (const auto& entry : nearest.found) result.push_back(entry.second);
+  return result;
 }
 
 }  // namespace coregp

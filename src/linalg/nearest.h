@@ -17,7 +17,7 @@ class NearestNeighbours {
 
   // Up to `count` of the first `limit` points, nearest to `query` first. Beyond four dimensions the
   // search is approximate. Threads may search at once.
-  void find(const double* query, Index count, Index limit, Indices& result) const;
+  Indices find(const double* query, Index count, Index limit) const;
 
  private:
   struct Tree;

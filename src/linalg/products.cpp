@@ -1,7 +1,6 @@
 #include "linalg/products.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "linalg/lapack.h"
 #include "linalg/session.h"

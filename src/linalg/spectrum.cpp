@@ -20,6 +20,9 @@ namespace {
 
 using VectorView = Eigen::Ref<Vector>;
 
+// Beside the largest entry. Resolving a smaller block would make the root finder underflow.
+constexpr double kLeastScale = 1e-30;
+
 Indices increasing_order(const Eigen::Ref<const Vector>& values) {
   Indices order(values.size());
   std::iota(order.begin(), order.end(), 0);
@@ -85,8 +88,8 @@ class Merge {
   // The vectors that the link changes, by increasing value. Of two with nearly the same value, a
   // rotation leaves only one.
   Indices deflate() {
-    const double negligible =
-        4 * std::numeric_limits<double>::epsilon() * std::max(values_.cwiseAbs().maxCoeff(), rho_);
+    const double negligible = 4 * std::numeric_limits<double>::epsilon() *
+                              std::max({values_.cwiseAbs().maxCoeff(), rho_, kLeastScale});
     Indices coupled;
     for (const Index b : increasing_order(values_)) {
       if (rho_ * std::abs(z_[b]) <= negligible) continue;

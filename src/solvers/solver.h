@@ -67,8 +67,8 @@ using NormalSource = std::function<void(MatrixView)>;
 // What an approximate solver may leave out while a search is under way.
 enum class Effort {
   full,
-  // It finds the gradient in the same pass as the value, for the `mix` that it was given last. That
-  // becomes exact as the search settles.
+  // It finds the gradient in the same pass as the value, for the `mix` that it was given last, and
+  // uses that if the new one is close. It becomes exact as the search settles.
   steering,
   // It also sums over only a weighted sample of the data.
   sampling

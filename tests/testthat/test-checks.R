@@ -18,6 +18,7 @@ test_that("values without noise must agree at a repeated input", {
   expect_refusal(exact(data), "rows 2 and 4 .* 4 and 5")
   expect_refusal(add_observations(exact(data[1:3, ]), data[4, ]), "rows 2 and 4")
   expect_refusal(gp_fit(data$x, data$y, rbf_kernel(), gaussian_likelihood(0)), "rows 2 and 4")
+  expect_refusal(coregp(y ~ x, data, start = c(noise = 0)), "rows 2 and 4")
   expect_close(predict(exact(data, known_variance = "v"), data[2, ])$mean, 4, 1e-6)
   expect_close(predict(exact(data[c(1:3, 2), ]), data[2, ])$mean, 4, 1e-6)
 })

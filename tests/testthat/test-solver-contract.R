@@ -56,21 +56,24 @@ test_that("the Kronecker solver's eigendecomposition agrees with LAPACK's on har
   }
 })
 
-test_that("with many outputs, the Kronecker and dense solvers give the same information", {
+test_that("the Kronecker and dense solvers give the same average information", {
   withr::local_seed(9)
-  case <- list(
-    formula = y ~ a + b,
-    data = grid_data(plane(8), 22, 0.1),
-    kernel = list(matern32_kernel(), white_noise_kernel()),
-    rank = c(3, 1)
-  )
-  dense <- contract_fit(case)$fit
   information <- function(fit) {
     at <- list(free = core_parameters(fit$parameters), values = parameter_values(fit))
-    call_engine(fit, cpp_information, c(at, list(report = NULL)))$information
+    # With fewer, differences of the gradient would take its place.
+    expect_gt(length(at$free$index), 100)
+    in_core(cpp_information(resumed_engine(fit), c(at, list(report = NULL)), core_settings()))
   }
-  expect_close(information(update(dense, solver = "kronecker")), information(dense))
-  forget_engine()
+  # First one eigendecomposition, then a Cholesky factor for each output.
+  for (shape in list(c(8, 22, 3), c(12, 7, 7))) {
+    dense <- contract_fit(list(
+      formula = y ~ a + b,
+      data = grid_data(plane(shape[1]), shape[2], 0.1),
+      kernel = list(matern32_kernel(), white_noise_kernel()),
+      rank = rep(shape[3], 2)
+    ))$fit
+    expect_close(information(update(dense, solver = "kronecker")), unlist(information(dense)))
+  }
 })
 
 test_that("the state-space solver equals the dense one", {

@@ -116,3 +116,35 @@ test_that("Vecchia's approximation is close, and says that it is one", {
   expect_close(diag(covariance), predict(fit, new, type = "latent")$sd^2)
   expect_close(covariance, predict_covariance(exact, new, type = "latent"), 0.1)
 })
+
+test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all the data", {
+  withr::local_seed(5)
+  n <- 20000
+  data <- data.frame(t = runif(n, 0, 1000), out = 1:2, level = "common")
+  kernel <- icm(matern12_kernel(length_scale = 2), coregionalization_kernel(2, 1, c(1, 0.8), 0.3))
+  prior <- gp_fit(cbind(-1e6, 1), 0, kernel, gaussian_likelihood(0.1), optimize = FALSE)
+  data$y <- simulate(prior, newdata = cbind(data$t, data$out))$sim_1
+  # Levels that a tenth of the data would miss.
+  data$level[1:24] <- rep(letters[1:12], each = 2)
+  exact <- coregp(y ~ t, data, "out", matern12_kernel(), mean = ~level)
+  fit <- update(exact, solver = "vecchia", control = coregp_control(neighbours = 12))
+  expect_true(fit$converged)
+  checked <- grep("length_scale|noise|mean", names(coef(fit)), value = TRUE)
+  covariance <- vcov(exact)[checked, checked]
+  expect_lt(max(abs(coef(fit) - coef(exact))[checked] / sqrt(diag(covariance))), 0.25)
+  objective <- gp_objective(fit)
+  value <- objective$fn(objective$par)
+  expect_close(c(value), logLik(fit), 1e-10)
+  noise <- noise_variance(fit)
+  errors <- sqrt(diag(covariance))[c("noise[1]", "noise[2]")] / noise
+  expect_lt(max(abs(attr(value, "gradient")[names(errors)] * errors)), 0.1)
+})
+
+test_that("length scales that start far too short do not derail the search", {
+  withr::local_seed(6)
+  x <- matrix(runif(120), 30)
+  for (scale in 10^seq(-2.5, -1.5, 0.1)) {
+    fit <- gp_fit(x, sin(4 * x[, 1]), rbf_kernel(length_scale = rep(scale, 4)))
+    expect_close(predict(fit, cbind(0.5, 0.5, 0.5, 0.5))$mean, sin(2), 0.01)
+  }
+})

@@ -1,6 +1,5 @@
 #include "solvers/state_space/form.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>

@@ -1,7 +1,6 @@
 // A kernel of one input, recognized as a sum of Markov components.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

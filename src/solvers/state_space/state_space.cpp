@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/tiles.h"
 #include "linalg/cholesky.h"
 #include "linalg/session.h"
 #include "solvers/state_space/convolution.h"

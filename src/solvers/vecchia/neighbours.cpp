@@ -88,11 +88,10 @@ Indices Neighbours::quotas(const Query& query) const {
 
 void Neighbours::append(const Index output, const Query& query, Positions& result) const {
   const Positions& own = positions_[output];
-  thread_local Indices found;
-  searches_[output].find(query.coordinates, query.count,
-                         std::lower_bound(own.begin(), own.end(), query.limit) - own.begin(),
-                         found);
-  for (const Index k : found) result.push_back(own[k]);
+  const Index limit = std::lower_bound(own.begin(), own.end(), query.limit) - own.begin();
+  for (const Index k : searches_[output].find(query.coordinates, query.count, limit)) {
+    result.push_back(own[k]);
+  }
 }
 
 Positions Neighbours::search(const Query& query, Positions& nearest) const {

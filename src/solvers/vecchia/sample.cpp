@@ -9,11 +9,24 @@ namespace {
 // over the place in the order, to the least.
 constexpr double kAlwaysSampled = 200;
 constexpr double kLeastChance = 0.1;
+// A rare level of a factor must be in it too, so a row's chance is at least this times its
+// leverage.
+constexpr double kRowsPerCoefficient = 50;
+
+// The columns of the trend are orthogonal.
+Vector leverages(const Matrix& columns) {
+  Vector result = Vector::Zero(columns.rows());
+  for (Index c = 1; c < columns.cols(); ++c) {
+    result += columns.col(c).cwiseAbs2() / (columns.col(c).squaredNorm() + 1e-300);
+  }
+  return result;
+}
 
 }  // namespace
 
 Sample::Sample(const std::vector<Block>& all, const Neighbours& neighbours, const Points& points,
-               const Index n_outputs) {
+               const System& system) {
+  const Index n_outputs = system.covariance.structure->n_outputs;
   const Index probes_per_e_fold = n_outputs <= 4 ? 30 : 12;
   Indices place(points.size());  // within the point's output
   Indices stands_for(points.size(), 0);
@@ -30,12 +43,14 @@ Sample::Sample(const std::vector<Block>& all, const Neighbours& neighbours, cons
     ++stands_for[last_probe[p]];
   }
 
+  const Vector leverage = leverages(system.columns);
   double due = 0.5;
   for (Index k = 0; k < length(all); ++k) {
     double chance = kLeastChance;
     for (const std::int32_t member : all[k].members) {
       const Index i = all[k].points[member];
-      chance = std::max(chance, kAlwaysSampled / static_cast<double>(place[i] + 1));
+      chance = std::max({chance, kAlwaysSampled / static_cast<double>(place[i] + 1),
+                         kRowsPerCoefficient * leverage[i]});
       if (stands_for[i] == 0) continue;
       probes_[k].push_back({member, static_cast<double>(stands_for[i])});
       chance = 1;

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "solvers/solver.h"
 #include "solvers/vecchia/blocks.h"
 
 namespace coregp::vecchia {
@@ -12,9 +13,8 @@ namespace coregp::vecchia {
 // long ranges.
 class Sample {
  public:
-  Sample() = default;
   Sample(const std::vector<Block>& all, const Neighbours& neighbours, const Points& points,
-         Index n_outputs);
+         const System& system);
 
   // For the information: a member of a block, and how many conditionals it stands for.
   struct Probe {

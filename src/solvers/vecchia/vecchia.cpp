@@ -1,6 +1,5 @@
 #include "solvers/vecchia/vecchia.h"
 
-#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -31,7 +30,7 @@ class VecchiaSolver final : public Solver {
     count_ = neighbours;
     blocks_.clear();
     blocks_ = make_blocks(*neighbours_, count_);
-    sample_ = Sample(blocks_, *neighbours_, points(), n_outputs_);
+    sample_.reset();
   }
 
   double drift(const Covariance& covariance) const override {
@@ -46,7 +45,7 @@ class VecchiaSolver final : public Solver {
 
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
     Request request{mix, free};
-    if (!gradient_) sum_blocks(&request);
+    if (!gradient_ || !is_as_expected(mix)) sum_blocks(&request);
     if (effort_ != Effort::full) expected_ = std::move(request);
     return *std::exchange(gradient_, std::nullopt);
   }
@@ -139,7 +138,16 @@ class VecchiaSolver final : public Solver {
 
   Factorization decompose() override {
     if (!neighbours_) adapt(system().covariance, count_);
-    return sum_blocks(expected_ ? &*expected_ : nullptr);
+    if (!sample_) sample_.emplace(blocks_, *neighbours_, points(), system());
+    Factorization result = sum_blocks(expected_ ? &*expected_ : nullptr);
+    gram_ = result.gram;
+    return result;
+  }
+
+  // Whether the trend has moved by less than a standard error, which the gradient barely notices.
+  bool is_as_expected(const Matrix& mix) const {
+    const Matrix change = mix - expected_->mix;
+    return change.cwiseProduct(product(gram_, change)).sum() < 1;
   }
 
   // One pass over the blocks. Given a request, it also sets the gradient.
@@ -154,11 +162,11 @@ class VecchiaSolver final : public Solver {
                           {Matrix::Zero(m, m), Matrix::Zero(m, n_columns())}};
     }
     const bool is_sampling = effort_ == Effort::sampling;
-    const auto block_at = [&](const Index i) { return is_sampling ? sample_.blocks[i] : i; };
+    const auto block_at = [&](const Index i) { return is_sampling ? sample_->blocks[i] : i; };
     const auto compute = [&](const Index i) {
-      return share_of(block_at(i), is_sampling ? sample_.weights[i] : 1, request);
+      return share_of(block_at(i), is_sampling ? sample_->weights[i] : 1, request);
     };
-    const Index count = is_sampling ? length(sample_.blocks) : length(blocks_);
+    const Index count = is_sampling ? length(sample_->blocks) : length(blocks_);
     map_in_order(count, compute, [&](const Index i, const Share& share) {
       total.log_determinant += share.value.log_determinant;
       total.gram += share.value.gram;
@@ -190,7 +198,7 @@ class VecchiaSolver final : public Solver {
     const Index m = request->free.count;
     if (m == 0) return share;
     Matrix& information = share.gradient->curvature.information;
-    for (const Sample::Probe& probe : sample_.probes(k)) {
+    for (const Sample::Probe& probe : sample_->probes(k)) {
       if (information.size() == 0) information.setZero(m, m);
       information += probe.weight * block.information(probe.member, request->free);
     }
@@ -212,8 +220,9 @@ class VecchiaSolver final : public Solver {
   std::optional<Geometry> geometry_;
   std::optional<Neighbours> neighbours_;
   std::vector<Block> blocks_;
-  Sample sample_;
+  std::optional<Sample> sample_;
   Effort effort_ = Effort::full;
+  Matrix gram_;
   std::optional<Request> expected_;
   std::optional<Gradient> gradient_;  // of the last system, until it is asked for
 };
