@@ -79,7 +79,7 @@ for (name in names(real)) {
   )
 }
 
-for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20))) {
+for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20), c(1e6, 20))) {
   job <- series(shape[1], shape[2])
   data <- data.frame(time = job$x[, 1], output = job$x[, 2], y = job$y)
   reset_peak()

@@ -18,7 +18,7 @@ fitting <- seconds(
     control = control
   )
 )
-predicting <- seconds(predicted <- predict(fit, one$test))
+predicting <- best_time(function() predicted <<- predict(fit, one$test))
 report(
   "temp150",
   fit = fitting,
@@ -40,12 +40,17 @@ gpgp <- function(part, columns, model) {
 if (with_peers) {
   time <- seconds(theirs <- gpgp(one$train, c("lon", "lat"), "exponential_sphere"))
   compare("fit against GpGp", fitting, time)
-  time <- seconds(predicted <- GpGp::predictions(theirs, places(one$test), ones(one$test)))
+  mine <- predicted$mean
+  time <- best_time(function() {
+    predicted <<- GpGp::predictions(theirs, places(one$test), ones(one$test))
+  })
+  gaps <- (mine - one$test$y)^2 - (predicted - one$test$y)^2
   compare(
     "prediction against GpGp, which gives no variances",
     predicting,
     time,
-    peer_rmse = rmse(predicted)
+    peer_rmse = rmse(predicted),
+    `standard error of the difference` = sd(gaps) / sqrt(length(gaps)) / (2 * rmse(mine))
   )
 }
 if (with_peers && requireNamespace("gpboost", quietly = TRUE)) {
@@ -66,14 +71,14 @@ if (with_peers && requireNamespace("gpboost", quietly = TRUE)) {
     )
   )
   compare("fit against GPBoost", fitting, time)
-  time <- seconds(
-    predicted <- predict(
+  time <- best_time(function() {
+    predicted <<- predict(
       theirs,
       gp_coords_pred = chords(one$test),
       X_pred = ones(one$test),
       predict_var = TRUE
     )
-  )
+  })
   compare("prediction against GPBoost", predicting, time, peer_rmse = rmse(predicted$mu))
 }
 
