@@ -77,8 +77,9 @@ Sites Model::cold_sites() const {
 // that of the true likelihood.
 Approximation Model::approximate(const Sites& sites) {
   const Points& points = problem_.points;
-  Vector noise(points.size());
-  Vector response(points.size());
+  System& system = regression_.next_system(*covariance_);
+  Vector& noise = system.noise;
+  auto response = system.columns.col(0);
   const Vector& parameters = covariance_->parameters;
   for (Index i = 0, k = 0; i < points.size(); ++i) {
     const Index p = points.output[i];
@@ -91,7 +92,7 @@ Approximation Model::approximate(const Sites& sites) {
       response[i] = problem_.data[i].value - problem_.offset[i];
     }
   }
-  regression_.condition(*covariance_, std::move(noise), response);
+  regression_.condition();
   const Vector blank = Vector::Zero(sites.size());
   Approximation result{sites, regression_.log_likelihood(), blank, blank, blank, blank, {}};
   if (sites.size() == 0) return result;
@@ -102,7 +103,7 @@ Approximation Model::approximate(const Sites& sites) {
   result.scores.reserve(sites.size());
   for (Index k = 0; k < sites.size(); ++k) {
     const Index i = approximated_[k];
-    const double site_variance = this->noise()[i];
+    const double site_variance = noise[i];
     const double influence = 1 - site_variance * inverse_diagonal[i];
     result.mean[k] = response[i] - site_variance * alpha[i];
     // Where f is all but known, rounding can make its variance negative.

@@ -66,10 +66,13 @@ Regression::Regression(std::unique_ptr<Solver> solver, const Matrix& design, Vec
   columns_.rightCols(design.cols()) = design;
 }
 
-void Regression::condition(Covariance covariance, Vector noise, const Vector& response) {
+System& Regression::next_system(Covariance covariance) {
   Matrix columns = std::move(system_ ? system_->columns : columns_);
-  columns.col(0) = response;
-  system_.emplace(System{std::move(covariance), std::move(noise), std::move(columns)});
+  Vector noise = system_ ? std::move(system_->noise) : Vector(columns.rows());
+  return system_.emplace(System{std::move(covariance), std::move(noise), std::move(columns)});
+}
+
+void Regression::condition() {
   const Factorization factorization = solver_->factorize(*system_);
   const Matrix& gram = factorization.gram;
   log_determinant_ = factorization.log_determinant;

@@ -34,8 +34,11 @@ class Regression {
   Regression(std::unique_ptr<Solver> solver, const Matrix& design, Vector prior_precision,
              Method method);
 
+  // Starts the next system. The caller fills in its noise and its first column, and then calls
+  // condition(). The arrays are reused: on a long series, fresh ones cost as much as the filter.
+  System& next_system(Covariance covariance);
   // Throws NotPositiveDefinite.
-  void condition(Covariance covariance, Vector noise, const Vector& response);
+  void condition();
 
   double log_likelihood() const;
   // Here the curvature's `information` is the average information, net of what β absorbs.
