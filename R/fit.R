@@ -76,7 +76,7 @@ with_result <- function(fit, result) {
   fit$message <- outcomes[result$outcome]
   fit$evaluations <- result$evaluations
   fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
-  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations"))]
+  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations", "jitter"))]
   if (!fit$converged) {
     hint <- "Try a simpler model, or more `starts` or `max_iterations` in `coregp_control()`."
     caution(

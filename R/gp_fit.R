@@ -18,7 +18,8 @@
 #'
 #' If the covariance matrix has no Cholesky factor, as can happen without noise,
 #' the smallest workable jitter is added to its diagonal: from 1e-13 of each
-#' output's prior variance, up to 1e-6. `$jitter` and `print()` show it.
+#' output's prior variance (1e-11 while optimizing), up to 1e-6. `$jitter` and
+#' `print()` show it.
 #'
 #' # Solvers
 #'

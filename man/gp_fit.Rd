@@ -73,7 +73,8 @@ factor in a product, and the first delay.
 
 If the covariance matrix has no Cholesky factor, as can happen without noise,
 the smallest workable jitter is added to its diagonal: from 1e-13 of each
-output's prior variance, up to 1e-6. \verb{$jitter} and \code{print()} show it.
+output's prior variance (1e-11 while optimizing), up to 1e-6. \verb{$jitter} and
+\code{print()} show it.
 }
 
 \section{Solvers}{

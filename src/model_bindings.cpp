@@ -214,19 +214,21 @@ Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& con
       Rcpp::Named("coefficients") = r::to_vector(model.regression().coefficients()),
       Rcpp::Named("coefficient_covariance") =
           r::to_matrix(model.regression().coefficient_covariance()),
-      Rcpp::Named("jitter") = r::to_vector(model.jitter),
+      Rcpp::Named("jitter_share") = model.jitter.share,
+      Rcpp::Named("jitter") =
+          r::to_vector(model.jitter.variances(model.regression().system().covariance)),
       Rcpp::Named("site_precision") = r::to_vector(optimum.sites.precision),
       Rcpp::Named("site_shift") = r::to_vector(optimum.sites.shift),
       Rcpp::Named("adapted_at") = r::to_vector(result.adapted_at));
 }
 
-// Takes up the `jitter`, sites and `adapted_at` that cpp_fit() returned.
+// Takes up the `jitter_share`, sites and `adapted_at` that cpp_fit() returned.
 // [[Rcpp::export(rng = false)]]
 void cpp_resume(SEXP pointer, const Rcpp::List& state, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
   Model& model = model_of(engine);
-  model.jitter = r::vector_from(state["jitter"], model.jitter.size());
+  model.jitter.share = r::vector_from(state["jitter_share"], 1)[0];
   model.start.precision = r::view(Rcpp::as<Rcpp::NumericVector>(state["site_precision"]));
   model.start.shift = r::vector_from(state["site_shift"], model.start.size());
   if (Rf_xlength(state["adapted_at"]) > 0) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/tiles.h"
 #include "linalg/cholesky.h"
 #include "linalg/session.h"
 
@@ -14,6 +13,8 @@ namespace {
 // Jitter rises from the least to the most, as a share of each output's prior variance.
 constexpr double kLeastJitter = 1e-13;
 constexpr double kMostJitter = 1e-6;
+// With less, rounding makes the objective too rough to search.
+constexpr double kSmoothJitter = 1e-11;
 // No rounding error takes a pivot from this share of its diagonal entry to the smallest.
 constexpr double kSafePivot = 300 * kSmallestPivot;
 // A first, cheap stage finds the length scales in which neighbours are then chosen.
@@ -26,17 +27,6 @@ constexpr double kPilotTolerance = 0.01;
 // This is a twentieth of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
-
-// For each output, the largest prior variance among its points.
-Vector prior_variances(const Problem& problem, const Vector& parameters) {
-  const Vector prior = prior_variance(Covariance(problem.structure, parameters), problem.points);
-  Vector result = Vector::Zero(problem.structure.n_outputs);
-  for (Index i = 0; i < prior.size(); ++i) {
-    double& own = result[problem.points.output[i]];
-    own = std::max(own, prior[i]);
-  }
-  return result;
-}
 
 class Search {
  public:
@@ -55,9 +45,7 @@ class Search {
     } else if (is_staged) {
       best = refresh_neighbours(std::move(best), fine);
     }
-    while (needs_more_jitter(best) && raise_jitter(best.parameters, 100)) {
-      best = climb_again(best, fine);
-    }
+    best = add_jitter(std::move(best), fine);
     if (model_.has_sites() && map_.size() > 0) {
       model_.start = best.sites;
       best.value = model_.evaluate(best.parameters);
@@ -143,7 +131,7 @@ class Search {
         if (std::isfinite(value))
           result.push_back({start, value, Outcome::converged, model_.sites(), {}});
       }
-    } while (result.empty() && raise_jitter(candidates.back(), 10));
+    } while (result.empty() && raise_jitter(10));
     if (result.empty()) throw NotPositiveDefinite();
     std::stable_sort(result.begin(), result.end(),
                      [](const Optimum& a, const Optimum& b) { return a.value > b.value; });
@@ -155,6 +143,8 @@ class Search {
     if (model_.has_sites() || !is_at(start.parameters)) {
       model_.start = start.sites;
       start.value = evaluate(start.parameters, 1e-4);
+      // More jitter since the screening changes the rounding, and a marginal start can then fail.
+      if (!std::isfinite(start.value)) return start;
     }
     return maximize(
         model_, map_,
@@ -163,7 +153,7 @@ class Search {
   }
 
   Optimum from_best_of(const std::vector<Optimum>& starts, Stopping stopping) {
-    Optimum best = climb(starts[0], stopping);
+    Optimum best = add_jitter(climb(starts[0], stopping), stopping);
     for (Index k = 1; k < std::min(options_.n_starts, length(starts)); ++k) {
       const bool is_sound = best.outcome <= Outcome::precision_limit;
       // The same optimum found twice should not displace the first finding by rounding.
@@ -182,7 +172,7 @@ class Search {
     if (!is_at(best.parameters)) evaluate(best.parameters, 0);
     if (model_.regression().least_trend_pivot() < kSafePivot) return true;
     const double least = is_stalled ? kMostJitter / 100 : kSafePivot;
-    const Vector prior = prior_variances(model_.problem(), best.parameters);
+    const Vector prior = model_.jitter.prior_variances(model_.regression().system().covariance);
     const Indices& output = model_.problem().points.output;
     for (Index i = 0; i < length(output); ++i) {
       if (std::abs(model_.noise()[i]) < least * prior[output[i]]) return true;
@@ -190,12 +180,18 @@ class Search {
     return false;
   }
 
-  bool raise_jitter(const Vector& parameters, const double factor) {
+  bool raise_jitter(const double factor) {
     has_failed_ = false;
-    jitter_ = std::max(kLeastJitter, jitter_ * factor);
-    if (jitter_ > 1.01 * kMostJitter) return false;
-    model_.jitter = jitter_ * prior_variances(model_.problem(), parameters);
+    const double share =
+        std::max(map_.size() == 0 ? kLeastJitter : kSmoothJitter, model_.jitter.share * factor);
+    if (share > 1.01 * kMostJitter) return false;
+    model_.jitter.share = share;
     return true;
+  }
+
+  Optimum add_jitter(Optimum best, const Stopping& stopping) {
+    while (needs_more_jitter(best) && raise_jitter(100)) best = climb_again(best, stopping);
+    return best;
   }
 
   Model& model_;
@@ -203,7 +199,6 @@ class Search {
   const FitOptions& options_;
   Index evaluations_ = 0;
   double highest_ = -HUGE_VAL;
-  double jitter_ = 0;
   bool has_failed_ = false;  // since the jitter last changed
   Vector last_;              // where the model was last evaluated, if that succeeded
   Vector adapted_at_;
@@ -221,7 +216,7 @@ void resume(Model& model, const Vector& parameters) {
     try {
       return model.restore(parameters);
     } catch (const NotPositiveDefinite&) {
-      model.jitter += jitter * prior_variances(model.problem(), parameters);
+      model.jitter.share += jitter;
     }
   }
   model.restore(parameters);

@@ -9,7 +9,7 @@
 namespace coregp {
 
 Model::Model(const Problem& problem, std::unique_ptr<Solver> solver)
-    : jitter(Vector::Zero(problem.structure.n_outputs)),
+    : jitter(problem.points, problem.structure.n_outputs),
       problem_(problem),
       regression_(std::move(solver), problem.design.expanded(problem.points),
                   problem.prior_precision, problem.method) {}
@@ -81,6 +81,7 @@ Approximation Model::approximate(const Sites& sites) {
   Vector& noise = system.noise;
   auto response = system.columns.col(0);
   const Vector& parameters = covariance_->parameters;
+  const Vector added = jitter.variances(*covariance_);
   for (Index i = 0, k = 0; i < points.size(); ++i) {
     const Index p = points.output[i];
     if (k < sites.size() && approximated_[k] == i) {
@@ -88,7 +89,7 @@ Approximation Model::approximate(const Sites& sites) {
       response[i] = sites.shift[k++] * noise[i];
     } else {
       noise[i] =
-          parameters[problem_.likelihoods[p].offset] + problem_.data[i].known_variance + jitter[p];
+          parameters[problem_.likelihoods[p].offset] + problem_.data[i].known_variance + added[p];
       response[i] = problem_.data[i].value - problem_.offset[i];
     }
   }
@@ -141,11 +142,15 @@ Derivatives Model::differentiate(const Indices& free) {
   }
   Gradient gradient = regression_.differentiate(layout);
   result.information = std::move(gradient.curvature.information);
+  Vector by_noise = Vector::Zero(problem_.structure.n_outputs);
+  for (Index i = 0; i < points.size(); ++i) {
+    if (noise_parameter[i] < 0) continue;
+    gradient.covariance.parameters[noise_parameter[i]] += gradient.noise[i];
+    by_noise[points.output[i]] += gradient.noise[i];
+  }
+  jitter.add_gradient(*covariance_, by_noise, gradient.covariance);
   result.gradient = gradient.covariance.chained(*covariance_);
   result.by_b = std::move(gradient.covariance.b);
-  for (Index i = 0; i < points.size(); ++i) {
-    if (noise_parameter[i] >= 0) result.gradient[noise_parameter[i]] += gradient.noise[i];
-  }
   add_likelihood_terms(layout, result);
   return result;
 }

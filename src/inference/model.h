@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 #include <vector>
+
+#include "inference/jitter.h"
 #include "inference/regression.h"
 #include "inference/sites.h"
 #include "likelihoods/likelihood.h"
@@ -52,8 +54,7 @@ class Model {
   // parameters to give the information for, and may be empty.
   Derivatives differentiate(const Indices& free);
 
-  // For each output, a variance added to its noise to keep S positive definite.
-  Vector jitter;
+  Jitter jitter;
   // The sites that the next evaluation starts from; empty for a cold start.
   Sites start;
 

@@ -153,3 +153,34 @@ test_that("every backend, instruction set and number of threads gives the same n
     list(instructions = "baseline", backend = "lapack")
   )
 })
+
+test_that("jitter is a share of the prior variance, in the objective and in its gradient", {
+  withr::local_seed(7)
+  x <- cbind(rep(1:6, 2), rep(1:2, each = 6))
+  kernel <- icm(matern32_kernel(2, 3) + linear_kernel(0.1), random_between(2, 1))
+  prior <- oracle_kernel(kernel, x)
+  y <- rnorm(12)
+  noise <- 0.1 + 0.05 * diag(prior)[6 * x[, 2]]
+  for (solver in all_solvers) {
+    fit <- gp_fit(x, y, kernel, gaussian_likelihood(0.1), optimize = FALSE, solver = solver)
+    fit$state$jitter_share <- 0.05
+    objective <- gp_objective(fit)
+    value <- objective$fn(objective$par)
+    expect_close(c(value), oracle_kriging(prior + diag(noise), y, t(y), 0)$ml, 1e-10)
+    expect_close(attr(value, "gradient"), finite_differences(objective$fn, objective$par), 1e-6)
+  }
+})
+
+test_that("a fit that needs jitter is the same in other units", {
+  x <- seq(0, 1, length.out = 200)
+  for (kernel in list(rbf_kernel(), matern52_kernel())) {
+    values <- vapply(
+      c(1, 7, 1000),
+      function(unit) {
+        logLik(gp_fit(x, unit * sin(6 * x), kernel, gaussian_likelihood(0))) + 200 * log(unit)
+      },
+      1
+    )
+    expect_digits(values[-1], values[c(1, 1)], 1)
+  }
+})
