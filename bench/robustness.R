@@ -1,5 +1,5 @@
 # Random fits: soundness, and how often the default search finds the best of 20 random starts.
-# Arguments: the first and last seed. The random starts are run for the first 500.
+# Arguments: the first and last seed.
 # The search was tuned on seeds above 10,000.
 source("bench/common.R")
 source("tests/testthat/helper-random-fits.R")
@@ -33,7 +33,7 @@ trial <- function(seed) {
   }
   fit <- result$fit
   row[c("is_sound", "converged")] <- list(result$is_sound, fit$converged)
-  if (problem$is_well_posed && seed - ends[1] < 500) {
+  if (problem$is_well_posed) {
     control <- coregp_control(starts = 1, tolerance = 1e-3)
     others <- replicate(
       20,
