@@ -89,7 +89,9 @@ class DenseSolver final : public Solver {
   Matrix covariance(const Points& at) override {
     Matrix cross = cross_covariance(at);
     whiten(cross);
-    return prior_covariance(system().covariance, at) - signed_square(cross);
+    Matrix result = prior_covariance(system().covariance, at);
+    add_signed_square(-1, cross, result);
+    return result;
   }
 
  private:
@@ -165,10 +167,14 @@ class DenseSolver final : public Solver {
   // X J X'.
   Matrix signed_square(const Matrix& x) const {
     Matrix result = Matrix::Zero(x.rows(), x.rows());
-    add_square(1, x.leftCols(n_positive_), result);
-    add_square(-1, x.rightCols(n_negative()), result);
-    mirror_lower(result);
+    add_signed_square(1, x, result);
     return result;
+  }
+
+  void add_signed_square(const double scale, const Matrix& x, Matrix& total) const {
+    add_square(scale, x.leftCols(n_positive_), total);
+    add_square(-scale, x.rightCols(n_negative()), total);
+    mirror_lower(total);
   }
 
   const Matrix& own_solved() {

@@ -30,10 +30,14 @@ std::vector<Matrix> Membership::zero_blocks() const {
 }
 
 Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
-  const Matrix posterior = covariance(at);
+  Matrix root = covariance(at);
+  const Vector variances = root.diagonal();
   return draw_with_jitter(at, count, normal, [&](const Vector& jitter, Matrix draws) {
-    Matrix root = posterior;
-    root.diagonal() += jitter;
+    // The upper triangle still holds what a failed attempt overwrote.
+    for (Index j = 0; j < root.cols(); ++j) {
+      for (Index i = j + 1; i < root.rows(); ++i) root(i, j) = root(j, i);
+    }
+    root.diagonal() = variances + jitter;
     cholesky(root);
     multiply_left(root, draws);
     return draws;

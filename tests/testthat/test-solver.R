@@ -122,7 +122,8 @@ test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all
   n <- 20000
   data <- data.frame(t = runif(n, 0, 1000), out = 1:2, level = "common")
   kernel <- icm(matern12_kernel(length_scale = 2), coregionalization_kernel(2, 1, c(1, 0.8), 0.3))
-  prior <- gp_fit(cbind(-1e6, 1), 0, kernel, gaussian_likelihood(0.1), optimize = FALSE)
+  noise <- gaussian_likelihood(0.1)
+  prior <- gp_fit(cbind(-1e6, 1), 0, kernel, noise, optimize = FALSE, solver = "state_space")
   data$y <- simulate(prior, newdata = cbind(data$t, data$out))$sim_1
   # Levels that a tenth of the data would miss.
   data$level[1:24] <- rep(letters[1:12], each = 2)
@@ -135,8 +136,7 @@ test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all
   objective <- gp_objective(fit)
   value <- objective$fn(objective$par)
   expect_close(c(value), logLik(fit), 1e-10)
-  noise <- noise_variance(fit)
-  errors <- sqrt(diag(covariance))[c("noise[1]", "noise[2]")] / noise
+  errors <- sqrt(diag(covariance))[c("noise[1]", "noise[2]")] / noise_variance(fit)
   expect_lt(max(abs(attr(value, "gradient")[names(errors)] * errors)), 0.1)
 })
 
