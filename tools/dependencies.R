@@ -15,6 +15,8 @@ install_missing <- function(least) {
   if (length(wanted) > 0) {
     repos <- getOption("repos")
     repos[repos == "@CRAN@"] <- "https://cloud.r-project.org"
+    # The fs package, which testthat and rmarkdown need, would otherwise want a system library.
+    Sys.setenv(USE_BUNDLED_LIBUV = "1")
     utils::install.packages(wanted, repos = repos, Ncpus = parallel::detectCores())
   }
   Filter(Negate(is_present), wanted)
