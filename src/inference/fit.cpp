@@ -70,8 +70,8 @@ class Search {
   }
 
   // Most steps of a large approximate fit are taken on a sample of the data, and the first of them
-  // with few neighbours. The sample's optimum is then about as many steps from the whole's at any
-  // size, so that the time is linear in the data.
+  // with few neighbours. The sample's optimum is then only a few steps from the whole's at any
+  // size, so that the time is nearly linear in the data.
   Optimum pilot(const std::vector<Vector>& candidates) {
     solver().set_effort(Effort::sampling);
     const auto n = static_cast<double>(model_.problem().points.size());
