@@ -18,8 +18,10 @@ predict_averages <- function(fit, query, average_by, request) {
   each <- predict_in_tiles(fit, rows, request)
   moments <- list(means = lapply(groups, function(i) each$mean[i]))
   moments$mean <- vapply(moments$means, mean, 1)
-  moments$variance <- moments$mean
-  open <- is.finite(moments$mean)
+  # A group of one row takes that row's own prediction, and needs no variance.
+  alone <- lengths(groups) == 1
+  moments$variance <- replace(moments$mean, alone, NA)
+  open <- is.finite(moments$variance)
   moments$variance[open] <- total_variances(fit, rows, groups[open], request$type) /
     lengths(groups[open])^2
   first <- vapply(groups, function(i) i[1], 1L)
@@ -27,7 +29,6 @@ predict_averages <- function(fit, query, average_by, request) {
   values <- by_output(fit, leads$output, function(p, i) {
     summarize_average(fit, p, take(moments, i), request)
   })
-  alone <- lengths(groups) == 1
   values <- Map(replace, values, list(alone), take(each[names(values)], first[alone]))
   result_table(fit, labels, leads, values)
 }
