@@ -1,10 +1,10 @@
 # A frame is all that coregp() needs to turn a data frame into a model's rows:
-#   formula, responses, inputs, axes      see formula.R and inputs.R
+#   formula, responses, inputs, axes      see data-formula.R and data-inputs.R
 #   variables                             the formula's names that were columns
 #   output                                the name of the output column, for long data
 #   outputs, transforms, classes          classes are the levels of yes/no factors
 #   known_variance, censored              a column name or NULL for each output
-#   trends, trend_of_output               see covariates.R
+#   trends, trend_of_output               see data-covariates.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
 new_frame <- function(arguments, data) {
   output <- arguments$output

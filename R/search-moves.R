@@ -1,4 +1,4 @@
-# The steps of auto_coregp(), between the designs of search_space.R.
+# The steps of auto_coregp(), between the designs of search-space.R.
 
 with_term <- function(design, k, ...) {
   design$terms[[k]][names(list(...))] <- list(...)
