@@ -30,8 +30,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   n_starts <- if (plan$optimize) control$starts %||% default_starts(solver$flops, n_scales) else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
-  kept <- setdiff(names(table), c("name", "value", "given", "started"))
-  fit$parameters <- with_bounds(table, model, likelihoods)[c(kept, "role", "lower", "upper")]
+  fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]
 
   report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
   job <- search_job(engine, fit, n_starts, report)

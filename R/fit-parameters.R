@@ -8,7 +8,8 @@ parameter_table <- function(kernel, likelihoods) {
 
 parameter_values <- function(fit) parameter_table(fit$kernel, fit$likelihoods)$value
 
-variance_kinds <- c("variance", "kappa", "noise")
+# What a fit keeps of the table.
+saved_columns <- c("label", "kind", "output", "structural", "held", "unit", "role", "lower", "upper")
 
 # An earlier fit's values for the parameters among `labels`. Zeros that its form held say nothing.
 start_values <- function(fit, labels) {
@@ -42,16 +43,15 @@ apply_start <- function(table, start) {
   matches <- match_parameters(as.character(names(start)), table$label, "start")
   for (i in seq_along(start)) {
     index <- matches[[i]]
-    kind <- table$kind[index[1]]
-    sign <- if (kind == "noise") "non-negative" else c(value_signs[kind], "positive")
-    table$value[index] <- check_numbers(start[[i]], names(start)[i], sign[!is.na(sign)])
+    sign <- table$description[[index[1]]]$sign
+    table$value[index] <- check_numbers(start[[i]], names(start)[i], sign)
     table$given[index] <- table$started[index] <- TRUE
   }
   table
 }
 
 held_parameters <- function(table, fixed) {
-  held <- table$structural | (table$kind %in% c("kappa", "noise") & table$value %in% 0)
+  held <- table$structural | (declared(table, "sign", "") == "non-negative" & table$value %in% 0)
   if (is.character(fixed) && any(startsWith(fixed, "mean["), na.rm = TRUE)) {
     fail(
       "Trend coefficients cannot be held.",
@@ -123,31 +123,26 @@ hold_unobserved <- function(table, model) {
 
 # `table$unit` holds the size that each parameter would have if it explained the data alone.
 with_bounds <- function(table, model, likelihoods) {
-  kind <- table$kind
-  is_variance <- kind %in% variance_kinds
-  is_real <- !is_logged(kind)
+  bounds <- matrix(declared(table, "bounds", numeric(2)), 2)
+  is_variance <- parameter_roles[table$role] == "variance"
+  is_real <- parameter_roles[table$role] == "real"
+  is_shape <- declared(table, "is_shape")
   # Noise may fall to this share of an output's variance. Much below it, S has no Cholesky factor.
   centred <- vapply(model$trend$blocks, function(block) block$variance / block$spread, 1)
   floor <- 1e-10 * pmax(ifelse(is.finite(centred), centred, 1), 1e-4)[table$output]
-  # A logit or log rate of any size fits separated data.
+  bounds[1, ] <- ifelse(declared(table, "is_noise"), floor, bounds[1, ])
+  # A logit or log rate of any size fits separated data, so its amplitude stops at 30 units.
   is_link <- vapply(likelihoods, support_of, "")[table$output] %in% c("binary", "count")
-  reach <- ifelse(is_link & kind != "delays", 30, 1e5)
-  table$role <- ifelse(is_variance, 2L, ifelse(is_real, 3L, 1L))
-  table$upper <- table$unit * ifelse(is_variance, reach^2, ifelse(is_real, reach, 1e3))
-  table$lower <- table$unit * ifelse(kind == "noise", floor, ifelse(is_variance, 1e-14, 1e-7))
-  table$lower[is_real] <- -table$upper[is_real]
-  for (own in names(shape_ranges)) {
-    table$lower[kind == own] <- shape_ranges[[own]][1]
-    table$upper[kind == own] <- shape_ranges[[own]][2]
-  }
+  is_capped <- is_link & !is_shape & !declared(table, "is_length")
+  bounds[2, is_capped & is_variance] <- 30^2
+  bounds[, is_capped & is_real] <- c(-30, 30)
+  table$lower <- bounds[1, ] * ifelse(is_shape, 1, table$unit)
+  table$upper <- bounds[2, ] * ifelse(is_shape, 1, table$unit)
   is_given <- table$given & !is_variance
   table$lower[is_given] <- pmin(table$lower, table$value)[is_given]
   table$upper[table$given] <- pmax(table$upper, table$value)[table$given]
   table
 }
-
-# At the upper ends, each has become its limiting case.
-shape_ranges <- list(df = c(2.1, 1e3), size = c(1e-3, 1e6), alpha = c(1e-3, 1e5))
 
 core_parameters <- function(table, free = !table$held) {
   c(list(index = which(free)), take(table[c("role", "unit", "lower", "upper")], free))

@@ -114,12 +114,12 @@ follow_recipe <- function(table, adjustable, spec, survey, recipe) {
     draft
   )
 
-  variance <- survey$variance[table$output]
-  own <- function(kind) which(table$kind == kind)
-  draft$propose(own("noise"), recipe$noise * variance[own("noise")], variance[own("noise")])
-  draft$propose(own("scale"), sqrt(recipe$noise * variance[own("scale")] / 2))
-  draft$propose(own("df"), 4)
-  draft$propose(own("size"), 1 / recipe$noise)
+  n_kernel <- sum(vapply(all_nodes(spec), function(node) node$n_parameters, 1L))
+  for (k in which(seq_along(adjustable) > n_kernel)) {
+    own <- table$description[[k]]
+    at <- function(rule) rule(survey$variance[[table$output[k]]], recipe$noise)
+    draft$propose(k, at(own$start), at(own$unit %||% own$start))
+  }
   list(value = draft$value, unit = draft$unit)
 }
 

@@ -84,14 +84,14 @@ node_table <- function(node, path) {
     name[kind == "W"] <- sprintf("%sW[%d,%d]", path, row(values$W), col(values$W))
     output[kind == "W"] <- row(values$W)
   }
-  list(
+  rows <- list(
     name = name,
     label = node$labels %||% name,
-    kind = kind,
     output = output,
     value = as.double(unlist(values, use.names = FALSE)),
     given = kind %in% node$given
   )
+  c(rows, description_columns(kernel_parameter_descriptions[kind]))
 }
 
 # `given` lists the values that now count as set by the user.

@@ -36,15 +36,17 @@ kernel_types <- list(
 # Those of scaled distance, from the roughest.
 radial_types <- c("matern12", "spherical", "matern32", "matern52", "rational_quadratic", "rbf")
 
-value_signs <- c(
-  variance = "positive",
-  length_scale = "positive",
-  alpha = "positive",
-  period = "positive",
-  W = "any",
-  kappa = "non-negative",
-  delays = "any"
+kernel_parameter_descriptions <- list(
+  variance = describe_parameter("variance", "variance"),
+  length_scale = describe_parameter("length_scale", is_length = TRUE),
+  alpha = describe_parameter("alpha", bounds = c(1e-3, 1e5), is_shape = TRUE),
+  period = describe_parameter("period", is_length = TRUE),
+  W = describe_parameter("W", "real"),
+  kappa = describe_parameter("kappa", "variance", "non-negative"),
+  delays = describe_parameter("delays", "real", is_length = TRUE)
 )
+
+value_signs <- vapply(kernel_parameter_descriptions, function(own) own$sign, "")
 
 new_kernel <- function(type, values = list(), given = character(), parts = list(), ...) {
   kernel <- list(

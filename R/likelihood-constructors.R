@@ -158,15 +158,42 @@ likelihood_table <- function(likelihoods) {
   values <- unlist(unname(values), recursive = FALSE)
   kind <- sub("variance", "noise", as.character(names(values)), fixed = TRUE)
   name <- sprintf("%s[%s]", kind, names(likelihoods)[output])
-  list(
+  rows <- list(
     name = name,
     label = name,
-    kind = kind,
     output = output,
     value = vapply(values, function(value) value %||% NA_real_, 1, USE.NAMES = FALSE),
     given = unname(lengths(values) > 0)
   )
+  c(rows, description_columns(likelihood_parameters[kind]))
 }
+
+likelihood_parameters <- list(
+  noise = describe_parameter(
+    "noise",
+    "variance",
+    "non-negative",
+    start = function(variance, noise_share) noise_share * variance,
+    unit = function(variance, noise_share) variance,
+    is_noise = TRUE
+  ),
+  scale = describe_parameter(
+    "scale",
+    start = function(variance, noise_share) sqrt(noise_share * variance / 2)
+  ),
+  df = describe_parameter(
+    "df",
+    bounds = c(2.1, 1e3),
+    start = function(variance, noise_share) 4,
+    is_shape = TRUE
+  ),
+  size = describe_parameter(
+    "size",
+    bounds = c(1e-3, 1e6),
+    start = function(variance, noise_share) 1 / noise_share,
+    is_shape = TRUE
+  )
+)
 
 set_likelihood_values <- function(likelihoods, values) {
   used <- 0L

@@ -1,0 +1,56 @@
+# What a kernel or a likelihood declares about each of its parameters. Other code asks the
+# description, and never tests a parameter's name.
+
+# The optimizer's transforms, in the order of Role in src/inference/parameter_map.h:
+#   positive  searched on the log scale
+#   variance  searched as a square, so that it can reach zero
+#   real      searched as it is
+parameter_roles <- c("positive", "variance", "real")
+
+default_bounds <- list(positive = c(1e-7, 1e3), variance = c(1e-14, 1e10), real = c(-1e5, 1e5))
+
+# A parameter's `unit` is the size that it would have if it explained the data alone.
+#   kind         its name in coef()
+#   role         one of `parameter_roles`
+#   sign         the values that a user may give, as for check_numbers()
+#   bounds       the range of the search: in multiples of the unit, or as it is if `is_shape`
+#   start        a function that gives its starting value, and `unit` one that gives its unit. The
+#                default unit is the start. For a likelihood they take the output's `variance` and
+#                the `noise_share` of it to start from; for a kernel, see R/kernel-description.R.
+#   is_shape     whether it is a pure number, such as degrees of freedom
+#   is_length    whether it is a length along the inputs, and so can be given as a difftime
+#   is_noise     whether it is the variance of Gaussian noise
+#   ...          further properties, for declared()
+describe_parameter <- function(
+  kind,
+  role = "positive",
+  sign = if (role == "real") "any" else "positive",
+  bounds = default_bounds[[role]],
+  start = NULL,
+  unit = NULL,
+  is_shape = FALSE,
+  is_length = FALSE,
+  is_noise = FALSE,
+  ...
+) {
+  c(mget(setdiff(names(formals()), "...")), list(...))
+}
+
+# The columns that a list of descriptions, one for each row, gives to a table of parameters.
+description_columns <- function(descriptions) {
+  table <- list(description = unname(descriptions))
+  c(
+    list(kind = declared(table, "kind", ""), role = match(declared(table, "role", ""), parameter_roles)),
+    table
+  )
+}
+
+# One property for each row of a table from parameter_table(). A description without it gives
+# `default`. A fit does not save descriptions; described_parameters() restores them.
+declared <- function(table, property, default = FALSE) {
+  vapply(table$description, function(own) own[[property]] %||% default, default)
+}
+
+described_parameters <- function(fit) {
+  c(fit$parameters, parameter_table(fit$kernel, fit$likelihoods)[c("description", "value")])
+}
