@@ -27,7 +27,7 @@
 add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
   check_required()
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_flag(refit, "refit")
   result <- if (is.null(fit$frame)) {
     add_matrix_rows(fit, data, refit)

@@ -14,7 +14,8 @@
 #' @export
 gp_objective <- function(fit) {
   check_required()
-  table <- check_fit(fit)$parameters
+  fit <- check_fit(fit)
+  table <- fit$parameters
   values <- parameter_values(fit)
   free <- which(!table$held)
   logged <- is_logged(table$kind[free])

@@ -23,6 +23,7 @@ start_in_units <- function(start, kernel, prepared) {
   labels <- parameter_table(kernel, prepared$likelihoods)$label
   axes <- parameter_axes(kernel, prepared$model, prepared$frame)
   if (inherits(start, "coregp")) {
+    start <- check_fit(start, "start")
     values <- start_values(start, labels)
     old <- parameter_axes(start$kernel, start$model, start$frame)
     for (label in names(values)) {

@@ -55,8 +55,9 @@ input_kernels <- function(kernel, argument) {
   } else {
     list(kernel)
   }
+  kernels <- lapply(kernels, check_kernel, argument)
   for (own in kernels) {
-    kernel_table(check_kernel(own, argument))
+    kernel_table(own)
     if (has_type(own, c("coregionalization", "delay"))) {
       fail(
         "`%s` takes input kernels; `coregp()` adds the kernel on the outputs itself.",

@@ -56,9 +56,7 @@ new_composite <- function(type, parts) {
   if (length(parts) == 0) {
     fail("`%s_kernel()` needs at least one kernel.", type)
   }
-  for (i in seq_along(parts)) {
-    check_kernel(parts[[i]], sprintf("..%d", i))
-  }
+  parts <- Map(check_kernel, parts, sprintf("..%d", seq_along(parts)))
   new_kernel(type, parts = unname(parts))
 }
 

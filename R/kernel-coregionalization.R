@@ -121,7 +121,8 @@ coregionalization_kernel <- function(
 coregionalization_matrix <- function(x) {
   check_required()
   if (!inherits(x, "coregp")) {
-    kernel_table(check_kernel(x, "x"))
+    x <- check_kernel(x, "x")
+    kernel_table(x)
     return(lapply(nodes_of_type(x, "coregionalization"), node_matrix))
   }
   nodes <- term_nodes(check_fit(x, "x")$kernel)

@@ -56,7 +56,8 @@ kernel_gradient <- function(kernel, x, y = NULL, ...) {
 is_logged <- function(kind) !kind %in% c("W", "delays")
 
 kernel_job <- function(kernel, x, y) {
-  table <- kernel_table(check_kernel(kernel))
+  kernel <- check_kernel(kernel)
+  table <- kernel_table(kernel)
   x <- as_input_matrix(x, "x")
   spec <- kernel_spec(kernel, x)
   check_kernel_inputs(x, spec, "x")

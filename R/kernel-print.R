@@ -1,6 +1,7 @@
 #' @export
 format.coregp_kernel <- function(x, ..., digits = 4L) {
-  kernel_table(check_kernel(x, "x"))
+  x <- check_kernel(x, "x")
+  kernel_table(x)
   kernel_lines(x, digits)
 }
 

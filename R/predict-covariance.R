@@ -13,7 +13,8 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
   check_dots(...)
   check_required()
   type <- check_choice(type, "type", prediction_types)
-  rows <- new_query(check_fit(fit), newdata, outputs)$rows
+  fit <- check_fit(fit)
+  rows <- new_query(fit, newdata, outputs)$rows
   check_matrix_size(length(rows$output), length(rows$output), fit$control, "A covariance matrix")
   rows <- with_replicates(rows, fit$model, type == "response", joint = TRUE)
   joint_covariance(fit, rows, type, rep("none", length(fit$outputs)))

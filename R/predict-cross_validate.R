@@ -53,7 +53,7 @@ cross_validate <- function(
 ) {
   check_dots(...)
   check_required()
-  check_fit(fit)
+  fit <- check_fit(fit)
   plan <- list(
     by = check_choice(by, "by", c("value", "site")),
     refit = check_flag(refit, "refit"),

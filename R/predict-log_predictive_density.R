@@ -22,7 +22,7 @@
 log_predictive_density <- function(fit, newdata, y = NULL, ...) {
   check_dots(...)
   check_required(optional = "newdata")
-  check_fit(fit)
+  fit <- check_fit(fit)
   if (missing(newdata) || is.null(newdata)) {
     rows <- fit$model$observations
   } else if (!is.null(y)) {

@@ -30,7 +30,7 @@
 next_observations <- function(fit, candidates, target, cost = 1, region = NULL, ...) {
   check_dots(...)
   check_required(optional = "target")
-  check_fit(fit)
+  fit <- check_fit(fit)
   if (missing(target) || length(target) != 1) {
     fail("`target` must be one of the outputs, %s.", listed(fit$outputs))
   }

@@ -61,7 +61,7 @@ output_forms <- function(fit) fit$model$transforms[order(fit$outputs, method = "
 
 # Returns whether it warned.
 warn_incomparable <- function(fits) {
-  reason <- incomparable(Filter(function(fit) inherits(fit, "coregp"), fits))
+  reason <- incomparable(lapply(Filter(function(fit) inherits(fit, "coregp"), fits), check_fit))
   if (!is.null(reason)) {
     caution("These fits cannot be compared: %s.", reason[1], hint = reason[2])
   }

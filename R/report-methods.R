@@ -47,7 +47,8 @@ NULL
 #' @export
 coef.coregp <- function(object, ...) {
   check_dots(...)
-  trend <- trend_estimates(check_fit(object, "object"))
+  object <- check_fit(object, "object")
+  trend <- trend_estimates(object)
   shown <- shown_parameters(object)
   rlang::set_names(
     c(parameter_values(object)[shown], trend$value),
@@ -84,7 +85,8 @@ noise_variance <- function(fit) {
 #' @export
 logLik.coregp <- function(object, ...) {
   check_dots(...)
-  model <- check_fit(object, "object")$model
+  object <- check_fit(object, "object")
+  model <- object$model
   n <- length(model$y)
   p <- length(object$state$coefficients)
   structure(
@@ -104,7 +106,8 @@ nobs.coregp <- function(object, ...) length(check_fit(object, "object")$model$y)
 #' @export
 fitted.coregp <- function(object, ...) {
   check_dots(...)
-  with_excluded(object, fitted_moments(check_fit(object, "object"))$mean)
+  object <- check_fit(object, "object")
+  with_excluded(object, fitted_moments(object)$mean)
 }
 
 #' @rdname coregp-methods
@@ -112,7 +115,8 @@ fitted.coregp <- function(object, ...) {
 residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
   type <- check_choice(type, "type", c("response", "pearson"))
-  rows <- check_fit(object, "object")$model$observations
+  object <- check_fit(object, "object")
+  rows <- object$model$observations
   if (type == "response") {
     return(with_excluded(object, rows$observed - fitted_moments(object)$mean))
   }

@@ -24,7 +24,8 @@ output_correlation <- function(fit, level = 0.95, ...) {
   check_dots(...)
   check_required()
   check_level(level)
-  components <- covariance_components(check_fit(fit))
+  fit <- check_fit(fit)
+  components <- covariance_components(fit)
   nearby <- covariance_components(off_boundary(fit))
   correlation_table(fit, correlation_components(fit, components), nearby, level)
 }

@@ -113,6 +113,7 @@ correlation_interval <- function(estimate, se, level) {
 #' @export
 vcov.coregp <- function(object, ...) {
   check_dots(...)
+  object <- check_fit(object, "object")
   names <- names(stats::coef(object))
   shown <- shown_parameters(object)
   own <- seq_along(names) <= length(shown)
@@ -132,6 +133,7 @@ vcov.coregp <- function(object, ...) {
 confint.coregp <- function(object, parm, level = 0.95, ...) {
   check_dots(...)
   check_level(level)
+  object <- check_fit(object, "object")
   estimate <- stats::coef(object)
   chosen <- seq_along(estimate)
   if (!missing(parm)) {

@@ -66,8 +66,8 @@ test_that("format version 1 still opens", {
     expect_output(print(summary(case$fit)), case$fit$solver)
     expect_close(logLik(update(case$fit)), case$logLik, 1e-4)
   }
-  saved$fits[[1]]$fit$format_version <- 2L
-  expect_refusal(predict(saved$fits[[1]]$fit), "format version 2")
+  saved$fits[[1]]$fit$format_version <- 3L
+  expect_refusal(predict(saved$fits[[1]]$fit), "format version 3")
 })
 
 test_that("damage gives an error or a result, and never a crash", {

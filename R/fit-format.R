@@ -1,0 +1,45 @@
+# Kernels and fits that an earlier release saved are brought up to date as they come in, by
+# check_kernel() and check_fit(). All other code sees only the present format.
+
+# Raise this, and add steps below, whenever a saved kernel or fit changes shape.
+format_version <- 2L
+
+# From format 1 to 2. Each takes one node of a kernel, whose parts are already up to date.
+kernel_upgrades <- list()
+
+# From format 1 to 2, in order. Each takes a fit, whose kernels are already up to date.
+fit_upgrades <- list()
+
+# `x` in the present format. `what` is "kernel" or "fit".
+check_format <- function(x, what) {
+  version <- x[["format_version"]]
+  if (identical(version, format_version)) {
+    return(x)
+  }
+  if (!identical(version, 1L)) {
+    fail(
+      "This %s has format version %s, but this release of coregp reads versions up to %d.",
+      what,
+      described(version),
+      format_version,
+      hint = "Update coregp if a later release saved it. Otherwise it is damaged."
+    )
+  }
+  tryCatch(upgraded(x), error = function(error) {
+    fail("This %s, which an earlier release saved, is damaged: %s", what, conditionMessage(error))
+  })
+}
+
+# Upgrades every kernel and fit in `x`, however deep in lists.
+upgraded <- function(x) {
+  if (inherits(x, c("coregp_kernel", "coregp")) && identical(x[["format_version"]], 1L)) {
+    steps <- if (is_kernel(x)) kernel_upgrades else fit_upgrades
+    holders <- if (is_kernel(x)) "parts" else c("kernel", "arguments")
+    x[holders] <- lapply(x[holders], upgraded)
+    x <- Reduce(function(x, step) step(x), steps, x)
+    x$format_version <- format_version
+  } else if (rlang::is_bare_list(x)) {
+    x[] <- lapply(x, upgraded)
+  }
+  x
+}
