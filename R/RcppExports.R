@@ -45,6 +45,10 @@ cpp_hardware_threads <- function() {
     .Call(`_coregp_cpp_hardware_threads`)
 }
 
+cpp_nearest <- function(points, queries, count, limit) {
+    .Call(`_coregp_cpp_nearest`, points, queries, count, limit)
+}
+
 cpp_engine <- function(problem) {
     .Call(`_coregp_cpp_engine`, problem)
 }

@@ -138,6 +138,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_nearest
+Rcpp::IntegerVector cpp_nearest(const Rcpp::NumericMatrix& points, const Rcpp::NumericMatrix& queries, const int count, const int limit);
+RcppExport SEXP _coregp_cpp_nearest(SEXP pointsSEXP, SEXP queriesSEXP, SEXP countSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type queries(queriesSEXP);
+    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const int >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nearest(points, queries, count, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_engine
 SEXP cpp_engine(const Rcpp::List& problem);
 RcppExport SEXP _coregp_cpp_engine(SEXP problemSEXP) {
@@ -311,6 +324,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_gauss_hermite", (DL_FUNC) &_coregp_cpp_gauss_hermite, 1},
     {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
     {"_coregp_cpp_hardware_threads", (DL_FUNC) &_coregp_cpp_hardware_threads, 0},
+    {"_coregp_cpp_nearest", (DL_FUNC) &_coregp_cpp_nearest, 4},
     {"_coregp_cpp_engine", (DL_FUNC) &_coregp_cpp_engine, 1},
     {"_coregp_cpp_engine_is_alive", (DL_FUNC) &_coregp_cpp_engine_is_alive, 1},
     {"_coregp_cpp_engine_release", (DL_FUNC) &_coregp_cpp_engine_release, 1},

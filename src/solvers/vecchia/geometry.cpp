@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
-#include <tuple>
 #include <utility>
 
 #include "kernels/tiles.h"
-#include "linalg/session.h"
+#include "linalg/kd_tree.h"
 
 namespace coregp::vecchia {
 
@@ -77,82 +75,16 @@ double Geometry::distance_from(const Geometry& other) const {
   return change.maxCoeff() - change.minCoeff();
 }
 
-namespace {
-
-// Splits a cell's points in half along its longest side, down to single points.
-class Partition {
- public:
-  explicit Partition(const Matrix& coordinates)
-      : level(coordinates.cols(), -1), points(coordinates.cols()), coordinates_(coordinates) {
-    std::iota(points.begin(), points.end(), 0);
-    split({0, coordinates.cols()}, 0);
-  }
-
-  std::vector<int> level;  // the depth at which each point is chosen
-  Indices points;
-
- private:
-  struct Cell {
-    Index start;
-    Index size;
-  };
-
-  void split(const Cell cell, const int depth) {
-    if (cell.size == 0) return;
-    if (cell.size > 10000) check_interrupt();
-    const auto own = coordinates_.middleCols(cell.start, cell.size);
-    const auto begin = points.begin() + cell.start;
-    Vector low = own.col(0);
-    Vector high = low;
-    for (Index i = 1; i < cell.size; ++i) {
-      for (Index d = 0; d < low.size(); ++d) {
-        low[d] = std::min(low[d], own(d, i));
-        high[d] = std::max(high[d], own(d, i));
-      }
-    }
-    if (std::none_of(begin, begin + cell.size, [&](const Index i) { return level[i] >= 0; })) {
-      std::pair<double, Index> central(HUGE_VAL, *begin);
-      for (Index i = 0; i < cell.size; ++i) {
-        central = std::min(central, {(2 * own.col(i) - low - high).squaredNorm(), begin[i]});
-      }
-      level[central.second] = depth;
-    }
-    if (cell.size == 1) return;
-    Index side = 0;
-    (high - low).maxCoeff(&side);
-    halve(cell, side);
-    parallel_for(2, 1e3 * static_cast<double>(cell.size), [&](const Index second, int) {
-      split({cell.start + second * (cell.size / 2), (cell.size + second) / 2}, depth + 1);
-    });
-  }
-
-  // The coordinates move with the points, so that a small cell lies together in memory.
-  void halve(const Cell cell, const Index side) {
-    auto own = coordinates_.middleCols(cell.start, cell.size);
-    const Matrix before = own;
-    std::vector<std::tuple<double, Index, Index>> keys(cell.size);
-    for (Index i = 0; i < cell.size; ++i) keys[i] = {own(side, i), points[cell.start + i], i};
-    std::nth_element(keys.begin(), keys.begin() + cell.size / 2, keys.end());
-    for (Index i = 0; i < cell.size; ++i) {
-      points[cell.start + i] = std::get<1>(keys[i]);
-      own.col(i) = before.col(std::get<2>(keys[i]));
-    }
-  }
-
-  Matrix coordinates_;
-};
-
-}  // namespace
-
 Orders::Orders(const Matrix& coordinates) {
-  Partition partition(coordinates);
-  sweep = std::move(partition.points);
-  // Within a level, a fixed shuffle: a sweep would give each point neighbours on one side only.
+  const KdTree tree(coordinates, 1);
+  sweep = tree.sweep();
+  const std::vector<int> depths = tree.depths();
+  // Within a depth, a fixed shuffle: a sweep would give each point neighbours on one side only.
   std::mt19937 shuffle(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<std::pair<std::uint64_t, Index>> keys;
   keys.reserve(coordinates.cols());
   for (Index i = 0; i < coordinates.cols(); ++i) {
-    keys.emplace_back(static_cast<std::uint64_t>(partition.level[i]) << 32U | shuffle(), i);
+    keys.emplace_back(static_cast<std::uint64_t>(depths[i]) << 32U | shuffle(), i);
   }
   std::sort(keys.begin(), keys.end());
   coarse_to_fine.reserve(keys.size());

@@ -27,7 +27,7 @@ class Geometry {
   Matrix affinity_;
 };
 
-// Two orders of some points, from one k-d partition.
+// Two orders of some points, from one k-d tree.
 struct Orders {
   // `coordinates` has a column per point.
   explicit Orders(const Matrix& coordinates);

@@ -89,7 +89,7 @@ Indices Neighbours::quotas(const Query& query) const {
 void Neighbours::append(const Index output, const Query& query, Positions& result) const {
   const Positions& own = positions_[output];
   const Index limit = std::lower_bound(own.begin(), own.end(), query.limit) - own.begin();
-  for (const Index k : searches_[output].find(query.coordinates, query.count, limit)) {
+  for (const Index k : searches_[output].nearest(query.coordinates, query.count, limit)) {
     result.push_back(own[k]);
   }
 }

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "linalg/nearest.h"
+#include "linalg/kd_tree.h"
 #include "solvers/vecchia/geometry.h"
 
 namespace coregp::vecchia {
@@ -56,7 +56,7 @@ class Neighbours {
   Indices sweep_;
   // For each output:
   std::vector<Positions> positions_;
-  std::vector<NearestNeighbours> searches_;
+  std::vector<KdTree> searches_;
   Indices tiers_;
 };
 
