@@ -1,5 +1,8 @@
 # Installs the R packages that a job lacks. Sourced by the other scripts here.
 
+# Suggested packages that need system libraries. They are used if present, and never installed.
+system_bound <- c("gstat", "sf", "units")
+
 described_packages <- function(fields) {
   entries <- unlist(strsplit(stats::na.omit(c(read.dcf("DESCRIPTION", fields))), ","))
   least <- ifelse(grepl(">=", entries), gsub(".*>=|[) \n]", "", entries), "0.0")
