@@ -1,4 +1,6 @@
-# A frame is all that coregp() needs to turn a data frame into a model's rows:
+# Every fit holds its `data`, as a data frame, and a `frame`: all that is needed to turn users' rows
+# into a model's. The frame's class says how new rows come, as matrices (see data-matrices.R) or as
+# tables for a formula. It holds those of these that apply:
 #   formula, responses, inputs, axes      see data-formula.R and data-inputs.R
 #   variables                             the formula's names that were columns
 #   output                                the name of the output column, for long data
@@ -6,6 +8,7 @@
 #   known_variance, censored              a column name or NULL for each output
 #   trends, trend_of_output               see data-covariates.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
+#   builds_kernel                         whether the package made the kernel from the user's terms
 new_frame <- function(arguments, data) {
   output <- arguments$output
   if (!is.null(output)) {
@@ -22,6 +25,8 @@ new_frame <- function(arguments, data) {
     unlist(lapply(trends, all.vars))
   )
   frame <- parse_formula(arguments$formula, names(data), taken)
+  class(frame) <- "coregp_formula_frame"
+  frame$builds_kernel <- TRUE
   frame$formula <- detach_formula(arguments$formula, names(data))
   frame$variables <- intersect(
     c(all.vars(frame$formula), unlist(lapply(frame$inputs, all.vars))),
@@ -83,7 +88,8 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
   check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
-  frame$axes <- new_axes(values, isTRUE(arguments$lonlat))
+  time <- if (!is.null(attr(data, "ts_frequency"))) "time"
+  frame$axes <- with_roles(new_axes(values, isTRUE(arguments$lonlat)), time)
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {
     caution(
@@ -188,10 +194,12 @@ excluded_cells <- function(cells, frame, n_rows, na_action) {
 }
 
 frame_layout <- function(frame, method) {
-  width <- sum(vapply(frame$axes, function(axis) axis$width, 1L))
+  roles <- unlist(lapply(frame$axes, function(axis) axis$roles))
+  width <- length(roles)
   list(
     outputs = frame$outputs,
     transforms = frame$transforms,
+    roles = c(roles, "output", if (frame$has_replicates) "replicate"),
     output_column = width + 1L,
     replicate_column = if (frame$has_replicates) width + 2L,
     covariate_names = lapply(frame$trends[frame$trend_of_output], function(own) own$names),

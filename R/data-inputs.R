@@ -1,7 +1,7 @@
 # The inputs of coregp(), as numeric columns.
 #
 # An axis is what has one length scale: an input, or a set of coordinates. It holds
-#   name, inputs (their names in the formula), columns (of x), unit, and
+#   name, inputs (their names in the formula), columns (of x), their roles, unit, and
 #   kind   "number", "date", "time", "duration", "plane" or "sphere"
 #   origin the value that a date or time is counted from
 
@@ -40,7 +40,7 @@ input_kind <- function(x, name) {
 
 new_axes <- function(values, lonlat) {
   axes <- unname(Map(new_axis, values, names(values)))
-  kinds <- vapply(axes, function(axis) axis$kind, "")
+  kinds <- axis_field(axes, "kind")
   if (lonlat && !"sphere" %in% kinds) {
     if (kinds[1] == "plane" && is.na(axes[[1]]$crs)) {
       axes[[1]][c("kind", "unit", "width")] <- list("sphere", "km", 3L)

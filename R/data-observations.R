@@ -8,7 +8,8 @@
 #   covariates      its row of its output's trend design, padded with zeros
 #   offset, known_variance, censoring   each may be NULL
 # `layout` holds what is true of any rows:
-#   outputs, transforms, output_column, replicate_column, covariate_names (by output), method
+#   outputs, transforms, covariate_names (by output), method, roles (see data-roles.R),
+#   output_column, replicate_column
 new_model <- function(observations, layout, likelihoods) {
   outputs <- layout$outputs
   by_output <- rows_by_output(observations$output, length(outputs))
@@ -51,11 +52,21 @@ model_response <- function(values, layout, likelihoods, p) {
   transforms[[transform]]$forward(check_transformable(y, transform, output, values$row))
 }
 
-# Without noise, an output has one value at a place.
-check_repeats_agree <- function(own, output) {
+# Without noise, an output has one value at given inputs. `noise_free` are those outputs' indices.
+check_repeats_agree <- function(model, noise_free) {
+  if (length(noise_free) == 0) {
+    return()
+  }
+  by_output <- rows_by_output(model$observations$output, length(model$outputs))
+  for (p in noise_free) {
+    check_single_valued(take(model$observations, by_output[[p]]), model$outputs[p])
+  }
+}
+
+check_single_valued <- function(own, output) {
   own <- take(own, (own$known_variance %||% numeric(length(own$row))) == 0 & !is_censored(own))
-  place <- site_index(cbind(own$x, own$covariates, own$offset))
-  first <- match(place, place)
+  point <- site_index(cbind(own$x, own$covariates, own$offset))
+  first <- match(point, point)
   bad <- which(abs(own$observed - own$observed[first]) > 1e-10 * max(abs(own$observed), 0))
   if (length(bad) > 0) {
     pair <- c(first[bad[1]], bad[1])
@@ -92,19 +103,6 @@ log_jacobian <- function(model, values) {
     result[i] <- transforms[[model$transforms[p]]]$log_slope(values$observed[i], step)
   }
   replace(result, values$censoring != 0, 0)
-}
-
-input_columns <- function(model) {
-  setdiff(seq_len(ncol(model$observations$x)), c(model$output_column, model$replicate_column))
-}
-
-# Each observation's place, whatever its output or replicate.
-observation_sites <- function(model) {
-  columns <- input_columns(model)
-  if (length(columns) == 0) {
-    return(rep(1L, length(model$y)))
-  }
-  site_index(model$observations$x[, columns, drop = FALSE])
 }
 
 output_counts <- function(model) tabulate(model$observations$output, length(model$outputs))

@@ -1,12 +1,18 @@
 # `newdata` as rows that the model can predict.
 #
 # The result holds `inputs`, the input columns as the user gave them, `data`, and `rows`: the
-# fields `x`, `output`, `row`, `covariates` and `offset` of a model's observations.
-new_query <- function(fit, newdata, outputs = NULL, argument = "newdata") {
+# fields `x`, `output`, `row`, `covariates` and `offset` of a model's observations. With
+# `at_all_rows`, the `outputs` are wanted at every row, whichever output the row names.
+new_query <- function(fit, newdata, outputs = NULL, argument = "newdata", at_all_rows = FALSE) {
   wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
-  read <- if (is.null(fit$frame)) matrix_query else frame_query
-  read(fit, newdata, wanted, if (is.null(newdata)) "data" else argument)
+  choose <- function(n, labels) {
+    query_cells(n, if (!at_all_rows) labels, wanted, length(fit$outputs))
+  }
+  read_query(fit, newdata, choose, if (is.null(newdata)) "data" else argument)
 }
+
+# `choose(n, labels)` gives the cells that are wanted among `n` rows, whose outputs are `labels`.
+read_query <- function(fit, newdata, choose, argument) UseMethod("read_query", fit$frame)
 
 # One cell for each row that names a wanted output; or, with no `labels`, all rows for each.
 query_cells <- function(n, labels, wanted, n_outputs) {
@@ -18,53 +24,8 @@ query_cells <- function(n, labels, wanted, n_outputs) {
   list(row = row, output = labels[row])
 }
 
-matrix_query <- function(fit, newdata, wanted, argument) {
-  model <- fit$model
-  training <- model$observations$x
-  column <- model$output_column
-  inputs <- input_columns(model)
-  x <- as_input_matrix(newdata %||% training, argument)
-  has_outputs <- !is.null(column) && ncol(x) == ncol(training)
-  if (!has_outputs && ncol(x) != length(inputs)) {
-    fail(
-      "`%s` has %s, but the fit's `x` has %d.",
-      argument,
-      counted(ncol(x), "column"),
-      ncol(training),
-      hint = "Lay it out like `x`, with or without the output column."
-    )
-  }
-  x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
-  labels <- if (has_outputs) stacked_outputs(x[, column], attr(newdata, "outputs"), fit, argument)
-  if (has_outputs) {
-    x <- x[, inputs, drop = FALSE]
-  }
-  rows <- query_cells(nrow(x), labels, wanted, length(fit$outputs))
-  rows$x <- matrix(as.double(rows$output), length(rows$row), ncol(training))
-  rows$x[, inputs] <- x[rows$row, , drop = FALSE]
-  rows$covariates <- matrix(0, length(rows$row), 0)
-  names <- make.unique(c(result_columns, input_names(training[0, inputs, drop = FALSE])))
-  columns <- rlang::set_names(matrix_columns(x), names[-seq_along(result_columns)])
-  list(rows = rows, inputs = columns, data = new_table(columns))
-}
-
-# An output column as positions among the fit's outputs. `names` are those that gp_stack_outputs()
-# attached, if any. Where either side has only the default names, the order is all there is.
-stacked_outputs <- function(index, names, fit, argument) {
-  outputs <- fit$outputs
-  defaults <- paste0("y", seq_along(outputs))
-  is_by_position <- length(names) == length(outputs) &&
-    !any(names %in% outputs) &&
-    (identical(names, defaults) || identical(outputs, defaults))
-  if (is.null(names) || is_by_position) {
-    names <- outputs
-  }
-  index <- check_output_index(index, length(names), sprintf("`%s`", argument))
-  used <- unique(index)
-  match_names(names[used], outputs, "output", argument)[match(index, used)]
-}
-
-frame_query <- function(fit, newdata, wanted, argument) {
+#' @export
+read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
   frame <- fit$frame
   data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, argument)
   data <- with_geometry_name(data, frame)
@@ -78,7 +39,7 @@ frame_query <- function(fit, newdata, wanted, argument) {
   rows <- locate_cells(
     frame,
     if (is.null(newdata)) data else as_in_training(data, fit, argument),
-    query_cells(nrow(data), labels, wanted, length(fit$outputs)),
+    choose(nrow(data), labels),
     argument
   )
   if (is.null(newdata)) {
@@ -87,22 +48,13 @@ frame_query <- function(fit, newdata, wanted, argument) {
   list(rows = rows, inputs = input_variables(frame, data), data = data)
 }
 
-training_inputs <- function(fit) {
-  if (is.null(fit$frame)) {
-    new_query(fit, NULL)$inputs
-  } else {
-    input_variables(fit$frame, fit$data)
-  }
-}
-
-training_rows <- function(fit) {
-  if (is.null(fit$frame)) seq_along(fit$model$y) else fit$model$observations$row
-}
-
-n_data_rows <- function(fit) if (is.null(fit$frame)) fit$n_rows else nrow(fit$data)
+training_inputs <- function(fit) input_variables(fit$frame, fit$data)
 
 # The observed responses of `newdata`, as rows.
-observed_query <- function(fit, newdata, argument = "newdata") {
+observed_query <- function(fit, newdata, argument) UseMethod("observed_query", fit$frame)
+
+#' @export
+observed_query.coregp_formula_frame <- function(fit, newdata, argument = "newdata") {
   frame <- fit$frame
   data <- with_geometry_name(as_plain_table(newdata, argument), frame)
   if (is.null(frame$output)) {

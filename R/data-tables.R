@@ -1,17 +1,16 @@
 # Tables: lists of columns of one length, which may be vectors or matrices.
 
 # A data frame, with none of data.frame()'s conversions.
-new_table <- function(columns) {
-  rows <- if (length(columns) > 0) NROW(columns[[1]]) else 0L
+new_table <- function(columns, rows = if (length(columns) > 0) NROW(columns[[1]]) else 0L) {
   structure(columns, class = "data.frame", row.names = .set_row_names(rows))
 }
 
-# A plain data frame. A time series gains the column `time`.
+# A plain data frame. A time series gains the column `time`, and the attribute `ts_frequency`.
 as_plain_table <- function(data, name) {
   if (stats::is.ts(data)) {
     columns <- if (is.matrix(data)) matrix_columns(data) else list(y = as.vector(data))
     columns[["time"]] <- columns[["time"]] %||% as.vector(stats::time(data))
-    return(new_table(columns))
+    return(structure(new_table(columns), ts_frequency = stats::frequency(data)))
   }
   if (is.matrix(data) && !is.null(colnames(data))) {
     data <- matrix_columns(data)
@@ -27,7 +26,7 @@ as_plain_table <- function(data, name) {
   if (any(vapply(columns, inherits, NA, "sfc"))) {
     rlang::check_installed("sf", "to read spatial data.")
   }
-  new_table(columns)
+  structure(new_table(columns), ts_frequency = attr(data, "ts_frequency"))
 }
 
 # Some rows of a list of vectors, matrices and data frames.

@@ -29,14 +29,10 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   check_required()
   fit <- check_fit(fit)
   check_flag(refit, "refit")
-  result <- if (is.null(fit$frame)) {
-    add_matrix_rows(fit, data, refit)
-  } else {
-    add_frame_rows(fit, data, refit)
-  }
+  result <- with_more_rows(fit, data, refit)
   observations <- result$model$observations
-  is_new <- observations$row > n_data_rows(fit)
-  columns <- setdiff(seq_len(ncol(observations$x)), result$model$replicate_column)
+  is_new <- observations$row > nrow(fit$data)
+  columns <- role_columns(result$model, c(input_roles, "output"))
   key <- site_index(cbind(observations$x[, columns, drop = FALSE], observations$observed))
   repeated <- sum(key[is_new] %in% key[!is_new])
   if (repeated > 0) {
@@ -50,7 +46,10 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   result
 }
 
-add_matrix_rows <- function(fit, data, refit) {
+with_more_rows <- function(fit, data, refit) UseMethod("with_more_rows", fit$frame)
+
+#' @export
+with_more_rows.coregp_matrix_frame <- function(fit, data, refit) {
   if (!is.list(data) || !all(c("x", "y") %in% names(data))) {
     fail(
       "For a `gp_fit()` model, `data` must be a list of `x` and `y`, as `gp_stack_outputs()` makes."
@@ -66,12 +65,16 @@ add_matrix_rows <- function(fit, data, refit) {
     x[, column] <- stacked_outputs(x[, column], attr(data$x, "outputs"), fit, "data")
   }
   given <- list(x = x, y = data[["y"]], known_variance = data[["known_variance"]])
+  given$classes <- fit$frame$classes
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
-  new$row <- new$row + fit$n_rows
-  replace(refit_model(fit, join_rows(old, new), refit), "n_rows", fit$n_rows + nrow(x))
+  new$row <- new$row + nrow(fit$data)
+  result <- refit_model(fit, join_rows(old, new), refit)
+  result[c("frame", "data")] <- matrix_frame(result$model, nrow(fit$data) + nrow(x), given$classes)
+  result
 }
 
-add_frame_rows <- function(fit, data, refit) {
+#' @export
+with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
   frame <- fit$frame
   data <- with_training_units(with_geometry_name(as_plain_table(data, "data"), frame), fit, "data")
   # Reading the new rows alone checks them, and reports their own row numbers.

@@ -8,7 +8,23 @@ format_version <- 2L
 kernel_upgrades <- list()
 
 # From format 1 to 2, in order. Each takes a fit, whose kernels are already up to date.
-fit_upgrades <- list()
+fit_upgrades <- list(
+  # Every fit has a frame and data, and the columns of x have roles.
+  frame = function(fit) {
+    model <- fit$model
+    if ("n_rows" %in% names(fit)) {
+      fit$model$roles <- matrix_roles(ncol(model$observations$x), model$output_column)
+      fit[c("frame", "data")] <- matrix_frame(fit$model, fit$n_rows, model$classes)
+      fit$n_rows <- fit$model$classes <- NULL
+    } else {
+      class(fit$frame) <- "coregp_formula_frame"
+      fit$frame$builds_kernel <- TRUE
+      fit$frame$axes <- with_roles(fit$frame$axes)
+      fit$model$roles <- frame_layout(fit$frame, model$method)$roles
+    }
+    fit
+  }
+)
 
 # `x` in the present format. `what` is "kernel" or "fit".
 check_format <- function(x, what) {

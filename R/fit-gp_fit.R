@@ -90,17 +90,17 @@ gp_fit <- function(
   names <- attr(x, "outputs")
   x <- as_input_matrix(x, "x")
   spec <- kernel_spec(kernel, x)
-  layout <- matrix_layout(spec, names, likelihood)
+  layout <- matrix_layout(spec, ncol(x), names, likelihood)
   likelihoods <- resolve_likelihoods(likelihood, layout$outputs)
-  layout$classes <- if (length(layout$outputs) == 1) list(response_classes(y))
+  classes <- if (length(layout$outputs) == 1) list(response_classes(y))
   observations <- matrix_observations(
-    list(x = x, y = y, known_variance = known_variance),
+    list(x = x, y = y, known_variance = known_variance, classes = classes),
     spec,
     layout,
     likelihoods
   )
   fit <- fit_model(new_model(observations, layout, likelihoods), kernel, likelihoods, plan)
-  fit$n_rows <- nrow(x)
+  fit[c("frame", "data")] <- matrix_frame(fit$model, nrow(x), classes)
   fit$arguments <- list(
     kernel = kernel,
     likelihood = likelihood,
@@ -111,110 +111,4 @@ gp_fit <- function(
     control = plan$control
   )
   fit
-}
-
-matrix_layout <- function(spec, names, likelihood) {
-  readers <- unique(output_readers(spec))
-  if (length(readers) > 1) {
-    fail(
-      "Coregionalization and delay kernels must agree on the output column and number of outputs."
-    )
-  }
-  column <- if (length(readers) == 1) readers[[1]]$column
-  n_outputs <- if (length(readers) == 1) readers[[1]]$n_outputs else 1L
-  leaves <- Filter(function(node) length(node$parts) == 0, all_nodes(spec))
-  for (leaf in leaves) {
-    if (
-      !leaf$type %in% c("coregionalization", "constant", "white_noise") &&
-        any(leaf$columns %in% column)
-    ) {
-      caution(
-        "`%s_kernel()` also covers column %d, the output index, and treats it as an input.",
-        leaf$type,
-        column,
-        hint = "Wrap it in `select_dimensions()` to give it the inputs alone."
-      )
-    }
-  }
-  if (length(names) > 1 && length(names) != n_outputs) {
-    report <- if (is.null(column) || n_outputs > length(names)) caution else fail
-    report(
-      "`x` was stacked from %s, but the kernel has %d.",
-      counted(length(names), "output"),
-      n_outputs,
-      hint = "Multiply the input kernel by a `coregionalization_kernel()` of that many outputs."
-    )
-  }
-  named <- if (inherits(likelihood, "coregp_likelihood")) names(likelihood$parts)
-  is_new <- all(nzchar(named)) && !any(named %in% paste0("y", seq_len(n_outputs)))
-  if (is.null(names) && is_new) {
-    names <- named
-  }
-  if (length(names) != n_outputs) {
-    names <- paste0("y", seq_len(n_outputs))
-  }
-  list(
-    outputs = check_output_names(as.character(names)),
-    transforms = rep("none", n_outputs),
-    output_column = column,
-    covariate_names = rep(list(character()), n_outputs),
-    method = "ML"
-  )
-}
-
-# `data` holds the matrix `x`, and `y` and `known_variance` as the user gave them.
-matrix_observations <- function(data, spec, layout, likelihoods) {
-  x <- data$x
-  y <- data$y
-  if (NCOL(y) != 1) {
-    fail(
-      "`y` must be one column, not %d.",
-      NCOL(y),
-      hint = "Stack several outputs with `gp_stack_outputs()`."
-    )
-  }
-  if (is.data.frame(y)) {
-    y <- y[[1]]
-  }
-  y <- if (length(layout$outputs) == 1) {
-    response_values(y, likelihoods[[1]], layout$outputs, layout$classes[[1]])
-  } else {
-    check_finite(check_numeric_column(y, "`y`"), "`y`")
-  }
-  if (length(y) != nrow(x)) {
-    fail("`x` has %s, but `y` has %s.", counted(nrow(x), "row"), counted(length(y), "value"))
-  }
-  row <- which(!is.na(y))
-  # Rows that are left out need not be valid.
-  if (length(row) < length(y)) {
-    x[is.na(y), ] <- 1
-  }
-  x <- check_kernel_inputs(x, spec, "x")[row, , drop = FALSE]
-  dimnames(x) <- list(NULL, colnames(x))
-  known <- data$known_variance
-  if (!is.null(known)) {
-    known <- check_numeric_column(known, "`known_variance`")
-    if (!length(known) %in% c(1, length(y))) {
-      fail(
-        "`known_variance` has %s for %s.",
-        counted(length(known), "value"),
-        counted(length(y), "observation")
-      )
-    }
-    known <- check_known_variance(rep_len(known, length(y))[row], row)
-  }
-  list(
-    x = x,
-    observed = y[row],
-    output = matrix_outputs(x, layout),
-    row = row,
-    covariates = matrix(0, length(row), 0),
-    offset = NULL,
-    known_variance = known,
-    censoring = NULL
-  )
-}
-
-matrix_outputs <- function(x, layout) {
-  if (is.null(layout$output_column)) rep(1L, nrow(x)) else as.integer(x[, layout$output_column])
 }

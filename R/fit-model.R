@@ -122,9 +122,7 @@ planned_parameters <- function(table, spec, model, plan) {
   table <- apply_start(apply_warm(table, plan$warm), plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
-  for (p in table$output[table$kind == "noise" & table$value %in% 0]) {
-    check_repeats_agree(take(model$observations, model$observations$output == p), model$outputs[p])
-  }
+  check_repeats_agree(model, table$output[table$kind == "noise" & table$value %in% 0])
   if (plan$optimize) {
     table <- hold_unobserved(table, model)
     if (sum(!table$held) > limits$parameters) {
@@ -195,7 +193,7 @@ check_fit <- function(fit, name = "fit") {
   if (!inherits(fit, "coregp") || !is.list(fit)) {
     fail("`%s` must be a fit from `coregp()` or `gp_fit()`, not %s.", name, described(fit))
   }
-  check_format(fit, "fit")
+  fit <- check_format(fit, "fit")
   model <- fit[["model"]]
   parts <- c("kernel", "likelihoods", "parameters", "state", "control", "model")
   is_whole <- all(vapply(unclass(fit)[parts], is.list, NA)) &&

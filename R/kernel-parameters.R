@@ -16,7 +16,8 @@
 #' @export
 kernel_parameters <- function(kernel) {
   check_required()
-  table <- kernel_table(check_kernel(kernel))
+  kernel <- check_kernel(kernel)
+  table <- kernel_table(kernel)
   rlang::set_names(table$value, table$name)
 }
 
@@ -24,7 +25,8 @@ kernel_parameters <- function(kernel) {
 #' @export
 update_kernel_parameters <- function(kernel, parameters) {
   check_required()
-  table <- kernel_table(check_kernel(kernel))
+  kernel <- check_kernel(kernel)
+  table <- kernel_table(kernel)
   if (length(parameters) == 0) {
     return(kernel)
   }

@@ -8,9 +8,6 @@
 # coregp() adds `labels`, the names of the values in coef(), and `groups`, the length scale that
 # each column uses. auto_coregp() sets `shares_scale` for one length scale with no given value.
 
-# Raise this, and add a migration, whenever a saved kernel or fit changes shape.
-format_version <- 1L
-
 radial_values <- c("variance", "length_scale")
 
 # The values of each type, in the order that C++ reads them.
@@ -109,19 +106,6 @@ check_kernel <- function(kernel, name = "kernel") {
     )
   }
   check_format(kernel, "kernel")
-}
-
-check_format <- function(x, what) {
-  if (!identical(x[["format_version"]], format_version)) {
-    fail(
-      "This %s has format version %s, but this release of coregp reads version %d.",
-      what,
-      described(x[["format_version"]]),
-      format_version,
-      hint = "Update coregp if a later release saved it. Otherwise it is damaged."
-    )
-  }
-  x
 }
 
 # Guards against a node that was edited by hand.

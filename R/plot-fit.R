@@ -12,12 +12,12 @@ plot_fit <- function(fit, newdata, view) {
       hint = "Leave it out for a slice along each input, or draw the result of `predict()`."
     )
   }
-  known <- take(inputs, unique(training_rows(fit)))
+  known <- take(inputs, unique(fit$model$observations$row))
   view$cut <- longitude_cut(fit, known)
   # The data's values on the scale of the plot; link scales have none.
   observations <- fit$model$observations
   data <- new_table(c(
-    plot_positions(fit, take(inputs, training_rows(fit)), view$cut),
+    plot_positions(fit, take(inputs, fit$model$observations$row), view$cut),
     list(
       output = observations$output,
       censored = is_censored(observations),

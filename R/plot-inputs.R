@@ -97,9 +97,6 @@ typical <- function(x, count) {
 # A grid of plain inputs, as `newdata`, with any other covariates at typical values.
 as_newdata <- function(fit, grid) {
   grid <- as.list(grid)
-  if (is.null(fit$frame)) {
-    return(unname(do.call(cbind, grid)))
-  }
   for (axis in Filter(function(axis) !is.null(axis$crs), fit$frame$axes)) {
     points <- new_table(grid[intersect(c(".x", ".y", ".z"), names(grid))])
     grid[[axis$name]] <- sf::st_geometry(sf::st_as_sf(
@@ -109,6 +106,6 @@ as_newdata <- function(fit, grid) {
     ))
   }
   covariates <- fit$data[setdiff(covariate_columns(fit$frame), names(grid))]
-  covariates <- take(covariates, unique(training_rows(fit)))
+  covariates <- take(covariates, unique(fit$model$observations$row))
   new_table(c(grid, lapply(covariates, typical, length(grid[[1]]))))
 }

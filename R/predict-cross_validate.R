@@ -88,7 +88,7 @@ cross_validate <- function(
   predictions <- result_table(
     fit,
     training_inputs(fit),
-    list(row = training_rows(fit), output = observations$output),
+    observations,
     c(known, values)
   )
   structure(
@@ -122,7 +122,7 @@ is_censored <- function(observations) {
 fold_labels <- function(fit, by, folds) {
   row <- fit$model$observations$row
   if (length(folds) > 1) {
-    n_rows <- n_data_rows(fit)
+    n_rows <- nrow(fit$data)
     if (!is.atomic(folds) || length(folds) != n_rows) {
       fail(
         "`folds` must be a count, or a label for each of the data's %s, not %s.",

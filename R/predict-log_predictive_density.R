@@ -30,12 +30,8 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
     rows <- query$rows
     rows$observed <- given_responses(fit, y, rows$output)
     rows <- take(rows, !is.na(rows$observed))
-    if (!is.null(fit$frame)) {
-      data <- with_training_units(query$data, fit, "newdata")
-      rows <- with_value_details(rows, with_columns_of(fit$frame, data), data)
-    }
-  } else if (is.null(fit$frame)) {
-    fail("`y` is needed for a `gp_fit()` model.")
+    data <- with_training_units(query$data, fit, "newdata")
+    rows <- with_value_details(rows, with_columns_of(fit$frame, data), data)
   } else {
     rows <- observed_query(fit, newdata)
     if (length(rows$row) == 0) {
@@ -48,7 +44,7 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
 
 # `y` as a number for each prediction, whose outputs are `output`.
 given_responses <- function(fit, y, output) {
-  classes <- rep_len(fit$frame$classes %||% fit$model$classes %||% list(NULL), length(fit$outputs))
+  classes <- rep_len(fit$frame$classes %||% list(NULL), length(fit$outputs))
   read <- function(x, p) {
     response_values(check_unitless(x, "`y`"), fit$likelihoods[[p]], fit$outputs[p], classes[[p]])
   }

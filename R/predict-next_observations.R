@@ -68,15 +68,7 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
 
 # The target output at the distinct inputs of `region`.
 reference_rows <- function(fit, region, target, argument) {
-  if (is.null(fit$frame)) {
-    region <- new_query(fit, region, argument = argument)$data
-    names(region) <- NULL
-    region <- as.matrix(region)
-  } else {
-    region <- as_plain_table(region, argument)
-    region[fit$frame$output %||% "output"] <- NULL
-  }
-  rows <- new_query(fit, region, fit$outputs[target], argument)$rows
+  rows <- new_query(fit, region, fit$outputs[target], argument, at_all_rows = TRUE)$rows
   rows <- take(rows, !is_incomplete(rows))
   if (length(rows$row) == 0) {
     fail("There are no complete rows of inputs to average over.")

@@ -96,8 +96,8 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
   result[c(".output", ".fitted", ".se.fit", ".lower", ".upper")] <-
     c(list(output_factor(rows$output, fit$outputs)), values[c("mean", "sd", "lower", "upper")])
   observed <- if (is.null(newdata)) {
-    replace(fit$model$observations, "row", list(training_rows(fit)))
-  } else if (!is.null(fit$frame) && has_responses(fit$frame, query$data)) {
+    fit$model$observations
+  } else if (has_responses(fit$frame, query$data)) {
     observed_query(fit, newdata)
   }
   if (!is.null(observed)) {

@@ -59,9 +59,8 @@ coef.coregp <- function(object, ...) {
 # coregp() leaves out the variances of 1 that only multiply a B.
 shown_parameters <- function(fit) {
   table <- fit$parameters
-  which(
-    is.null(fit$frame) | !(table$structural & table$kind == "variance" & parameter_values(fit) == 1)
-  )
+  is_unit <- table$structural & table$kind == "variance" & parameter_values(fit) == 1
+  which(!(is_unit & fit$frame$builds_kernel))
 }
 
 #' @rdname coregp-methods

@@ -22,7 +22,7 @@ test_that("model F has its known values in any order, form and solver", {
       f_frame_fit(wide, cbind(y1, y2) ~ x, NULL, solver = solver)
     )
     for (fit in fits) {
-      new <- if (is.null(fit$frame)) f_new else f_new_frame
+      new <- if (inherits(fit$frame, "coregp_matrix_frame")) f_new else f_new_frame
       predicted <- predict(fit, new, type = "latent")
       expect_digits(logLik(fit), -3.806871)
       expect_digits(predicted$mean, c(1.003599, 1.980275, 0.493329, 0.922656))

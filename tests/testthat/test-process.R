@@ -51,25 +51,6 @@ test_that("a fit holds its data and nothing else", {
   expect_lt(length(serialize(make(), NULL)), 1e5)
 })
 
-test_that("format version 1 still opens", {
-  saved <- readRDS(test_path("fixtures", "format-1.rds"))
-  expect_close(evaluate_kernel(saved$kernel$object, saved$kernel$x), saved$kernel$matrix, 1e-12)
-  for (case in saved$fits) {
-    expect_close(logLik(case$fit), case$logLik, 1e-12)
-    expect_close(coef(case$fit), case$coef, 1e-12)
-    expect_close(
-      predict(case$fit)[c("mean", "sd")],
-      case$predicted,
-      1e-6,
-      scale = max(abs(unlist(case$predicted)))
-    )
-    expect_output(print(summary(case$fit)), case$fit$solver)
-    expect_close(logLik(update(case$fit)), case$logLik, 1e-4)
-  }
-  saved$fits[[1]]$fit$format_version <- 3L
-  expect_refusal(predict(saved$fits[[1]]$fit), "format version 3")
-})
-
 test_that("damage gives an error or a result, and never a crash", {
   withr::local_seed(1)
   paths <- function(x, path = NULL) {

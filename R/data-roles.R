@@ -1,0 +1,77 @@
+# What each column of a model's x stands for. `model$roles` holds one of these for each:
+#   space      it says where a value was measured
+#   time       a date, a time, a duration, or the time of a `ts`
+#   other      a number beside coordinates, such as a depth
+#   group      the subject that a value belongs to
+#   output     the output's index
+#   replicate  the number of the sample at its inputs; see data-replicates.R
+input_roles <- c("space", "time", "other", "group")
+
+role_columns <- function(model, roles) which(model$roles %in% roles)
+
+input_columns <- function(model) role_columns(model, input_roles)
+
+# Gives each axis the `roles` of its columns. `time` names the numeric inputs that are times.
+# Without coordinates, all other numbers together say where a value was measured.
+with_roles <- function(axes, time = NULL) {
+  kinds <- axis_field(axes, "kind")
+  names <- axis_field(axes, "name")
+  is_time <- kinds %in% c("date", "time", "duration") | names %in% time
+  is_coordinate <- kinds %in% c("plane", "sphere")
+  if (!any(is_coordinate)) {
+    is_coordinate[coordinate_pair(replace(names, is_time, "")) %||% !is_time] <- TRUE
+  }
+  roles <- ifelse(is_time, "time", ifelse(is_coordinate, "space", "other"))
+  Map(
+    function(axis, role) {
+      axis$roles <- rep(role, axis$width)
+      # The third coordinate of planar points is a height.
+      axis$roles[axis$kind == "plane" & seq_len(axis$width) > 2] <- "other"
+      axis
+    },
+    axes,
+    roles
+  )
+}
+
+axis_field <- function(axes, field) vapply(axes, function(axis) axis[[field]], "")
+
+# The usual names of the two horizontal coordinates.
+coordinate_names <- list(
+  degrees = c("lon|long|lng|longitude", "lat|latitude"),
+  compass = c("e|east|easting", "n|north|northing"),
+  letters = c("x|xloc|xcoord", "y|yloc|ycoord")
+)
+
+# The positions of the two `names` that a pair of `patterns` fits, such as "utm_x" and "utm_y"; or
+# NULL.
+coordinate_pair <- function(names, patterns = coordinate_names) {
+  words <- tolower(gsub("([a-z])([A-Z])", "\\1_\\2", names))
+  for (pair in patterns) {
+    found <- lapply(sprintf("(^|[^a-z0-9])(%s)($|[^a-z0-9])", pair), grep, words)
+    if (all(lengths(found) == 1) && found[[1]] != found[[2]]) {
+      return(unlist(found))
+    }
+  }
+  NULL
+}
+
+# For each observation, the number of its distinct row among some `columns` of x.
+distinct_inputs <- function(model, columns) {
+  if (length(columns) == 0) {
+    return(rep(1L, length(model$y)))
+  }
+  site_index(model$observations$x[, columns, drop = FALSE])
+}
+
+# Each observation's point in the space of all the inputs, whatever its output or replicate.
+observation_sites <- function(model) distinct_inputs(model, input_columns(model))
+
+# The columns that say where a value was measured, whatever its time or depth. A series has only
+# its times.
+place_columns <- function(model) {
+  columns <- role_columns(model, "space")
+  if (length(columns) > 0) columns else input_columns(model)
+}
+
+observation_places <- function(model) distinct_inputs(model, place_columns(model))
