@@ -97,7 +97,7 @@ watch <- function(deadline) {
   }
 }
 
-# In the order of Outcome in src/inference/optimizer.h, and then one for the sites.
+# In the order of Outcome in src/optimizer/trust_region.h, and then one for the pseudo-observations.
 outcomes <- c(
   "converged",
   "converged to the limit of floating-point precision",

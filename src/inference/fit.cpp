@@ -17,83 +17,147 @@ constexpr double kMostJitter = 1e-6;
 constexpr double kSmoothJitter = 1e-11;
 // No rounding error takes a pivot from this share of its diagonal entry to the smallest.
 constexpr double kSafePivot = 300 * kSmallestPivot;
+// Of the ELBO: enough to rank the starts, and the least that any step is judged with.
+constexpr double kScreeningAccuracy = 0.1;
 // A first, cheap stage finds the length scales in which neighbours are then chosen.
 constexpr Index kFirstNeighbours = 10;
 constexpr Index kSmallProblem = 1000;
-// For each observation: better neighbours will move the objective by more than this anyway.
+// Its tolerance for each observation. Better neighbours will move the objective by more anyway.
 constexpr double kRoughTolerance = 1e-4;
-// The last steps on the sample teach the curvature to those on the whole data.
+// Converging this far on the sample leaves secant pairs that serve the steps on the whole data.
 constexpr double kPilotTolerance = 0.01;
 // This is a twentieth of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 1e-3;
 constexpr double kLargeChangeOfScale = 0.3;
 
+// The model's objective plus the log prior, as the optimizer sees it.
+class SearchObjective final : public Objective {
+ public:
+  SearchObjective(Model& model, const Coordinates& coordinates, const FitOptions& options)
+      : model_(model), coordinates_(coordinates), options_(options) {}
+
+  double value(const Vector& z, const double accuracy) override {
+    check_interrupt();
+    ++evaluations;
+    const Vector parameters = coordinates_.values(z, held);
+    double value = -HUGE_VAL;
+    last_.resize(0);
+    try {
+      value = model_.evaluate(parameters, std::clamp(accuracy, kFullAccuracy, kScreeningAccuracy)) +
+              coordinates_.log_prior(z);
+      last_ = parameters;
+    } catch (const NotPositiveDefinite&) {
+      has_failed = true;
+    }
+    highest_ = std::max(highest_, value);
+    if (options_.report) options_.report(highest_);
+    return value;
+  }
+
+  Quadratic quadratic(const Vector& z) override {
+    accepted = model_.pseudo_observations();
+    return coordinates_.quadratic(z, model_);
+  }
+
+  Vector move(const Quadratic& from, const Vector& step) const override {
+    return coordinates_.move(from, step);
+  }
+
+  Index n_observations() const override { return model_.problem().points.size(); }
+
+  // Whether the last evaluation was at these parameters, and succeeded.
+  bool is_at(const Vector& parameters) const { return last_.size() > 0 && last_ == parameters; }
+
+  Vector held;                  // gives the parameters that z does not
+  PseudoObservations accepted;  // at the last point that the optimizer accepted
+  Index evaluations = 0;
+  bool has_failed = false;  // whether S has lacked a factor since the jitter last changed
+
+ private:
+  Model& model_;
+  const Coordinates& coordinates_;
+  const FitOptions& options_;
+  double highest_ = -HUGE_VAL;
+  Vector last_;
+};
+
+// A point of the search, with what the model needs to return to it.
+struct Estimate : Optimum {
+  Vector parameters;
+  PseudoObservations pseudo;
+};
+
 class Search {
  public:
-  Search(Model& model, const ParameterMap& map, const FitOptions& options)
-      : model_(model), map_(map), options_(options) {}
+  Search(Model& model, const Coordinates& coordinates, const FitOptions& options)
+      : model_(model),
+        coordinates_(coordinates),
+        options_(options),
+        objective_(model, coordinates, options) {}
 
   Fit run(const std::vector<Vector>& candidates) {
-    const bool is_staged = options_.neighbours > 0 && map_.size() > 0;
-    const bool is_large = is_staged && model_.problem().points.size() > kSmallProblem;
+    const bool is_staged = options_.neighbours > 0 && has_free();
+    const bool is_large = is_staged && objective_.n_observations() > kSmallProblem;
     const Stopping fine = at_least(is_large ? kApproximateTolerance : 0);
-    Optimum best = is_large ? pilot(candidates) : search(candidates, options_.neighbours, fine);
+    Estimate best = is_large ? pilot(candidates) : search(candidates, options_.neighbours, fine);
     if (is_large) {
       solver().set_effort(Effort::steering);
-      best = climb_again(best, fine);
+      best = optimize_again(best, fine);
       solver().set_effort(Effort::full);
     } else if (is_staged) {
       best = refresh_neighbours(std::move(best), fine);
     }
     best = add_jitter(std::move(best), fine);
-    if (model_.has_sites() && map_.size() > 0) {
-      model_.start = best.sites;
-      best.value = model_.evaluate(best.parameters);
-      best.sites = model_.sites();
-    } else if (!is_at(best.parameters)) {
+
+    const double log_prior = coordinates_.log_prior(best.z);
+    double value = best.value - log_prior;
+    if (model_.is_variational() && (has_free() || !objective_.is_at(best.parameters))) {
+      model_.start = best.pseudo;
+      value = model_.evaluate(best.parameters);
+    } else if (!objective_.is_at(best.parameters)) {
       model_.evaluate(best.parameters);
     }
-    return {std::move(best), evaluations_, adapted_at_};
+    return {best.z,       best.parameters,        value,      log_prior,
+            best.outcome, objective_.evaluations, adapted_at_};
   }
 
  private:
   Solver& solver() { return model_.regression().solver(); }
+  bool has_free() const { return coordinates_.size() > 0; }
 
   Stopping at_least(const double tolerance) const {
     return {options_.stopping.max_iterations, std::max(tolerance, options_.stopping.tolerance)};
   }
 
-  Optimum search(const std::vector<Vector>& candidates, const Index neighbours,
-                 const Stopping& stopping) {
+  Estimate search(const std::vector<Vector>& candidates, const Index neighbours,
+                  const Stopping& stopping) {
     adapt(candidates.front(), neighbours);
-    return from_best_of(screen(candidates), stopping);
+    std::vector<Estimate> starts;
+    for (const Vector& candidate : candidates) {
+      const Vector z = coordinates_.coordinates(candidate);
+      starts.push_back({{z, 0, Outcome::converged, {}}, coordinates_.values(z, candidate), {}});
+    }
+    return from_best_of(screen(starts), stopping);
   }
 
   // Most steps of a large approximate fit are taken on a sample of the data, and the first of them
   // with few neighbours. The sample's optimum is then only a few steps from the whole's at any
   // size, so that the time is nearly linear in the data.
-  Optimum pilot(const std::vector<Vector>& candidates) {
+  Estimate pilot(const std::vector<Vector>& candidates) {
     solver().set_effort(Effort::sampling);
-    const auto n = static_cast<double>(model_.problem().points.size());
+    const auto n = static_cast<double>(objective_.n_observations());
     const Index neighbours = std::min(kFirstNeighbours, options_.neighbours);
     return refresh_neighbours(search(candidates, neighbours, at_least(kRoughTolerance * n)),
                               at_least(kPilotTolerance));
   }
 
-  Optimum refresh_neighbours(Optimum best, const Stopping& stopping) {
+  Estimate refresh_neighbours(Estimate best, const Stopping& stopping) {
     for (int refresh = 0; refresh < 2; ++refresh) {
       if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
       adapt(best.parameters, options_.neighbours);
-      best = climb_again(best, stopping);
+      best = optimize_again(best, stopping);
     }
     return best;
-  }
-
-  // After a change in the objective that leaves its curvature much as it was.
-  Optimum climb_again(const Optimum& from, const Stopping& stopping) {
-    Optimum start = screen({from.parameters})[0];
-    start.secants = from.secants;
-    return climb(std::move(start), stopping);
   }
 
   void adapt(const Vector& parameters, const Index neighbours) {
@@ -102,63 +166,53 @@ class Search {
     adapted_at_ = parameters;
   }
 
-  double evaluate(const Vector& parameters, const double accuracy) {
-    check_interrupt();
-    ++evaluations_;
-    double value = -HUGE_VAL;
-    last_.resize(0);
-    try {
-      value = model_.evaluate(parameters, accuracy);
-      last_ = parameters;
-    } catch (const NotPositiveDefinite&) {
-      has_failed_ = true;
-    }
-    highest_ = std::max(highest_, value);
-    if (options_.report) options_.report(highest_);
-    return value;
+  double evaluate(const Estimate& at, const double accuracy) {
+    objective_.held = at.parameters;
+    return objective_.value(at.z, accuracy);
   }
 
-  bool is_at(const Vector& parameters) const { return last_.size() > 0 && last_ == parameters; }
-
-  // The candidates that can be evaluated, best first.
-  std::vector<Optimum> screen(const std::vector<Vector>& candidates) {
-    const double accuracy = map_.size() == 0 ? Model::kFullAccuracy : 0.1;
-    std::vector<Optimum> result;
+  // The starts that can be evaluated, with their values, best first.
+  std::vector<Estimate> screen(const std::vector<Estimate>& starts) {
+    std::vector<Estimate> result;
     do {
-      for (const Vector& candidate : candidates) {
-        const Vector start = map_.values(map_.coordinates(candidate), candidate);
-        const double value = evaluate(start, accuracy);
-        if (std::isfinite(value))
-          result.push_back({start, value, Outcome::converged, model_.sites(), {}});
+      for (Estimate start : starts) {
+        start.value = evaluate(start, has_free() ? kScreeningAccuracy : kFullAccuracy);
+        start.outcome = Outcome::converged;
+        start.pseudo = model_.pseudo_observations();
+        if (std::isfinite(start.value)) result.push_back(std::move(start));
       }
     } while (result.empty() && raise_jitter(10));
     if (result.empty()) throw NotPositiveDefinite();
     std::stable_sort(result.begin(), result.end(),
-                     [](const Optimum& a, const Optimum& b) { return a.value > b.value; });
+                     [](const Estimate& a, const Estimate& b) { return a.value > b.value; });
     return result;
   }
 
-  Optimum climb(Optimum start, const Stopping& stopping) {
-    if (map_.size() == 0) return start;
-    if (model_.has_sites() || !is_at(start.parameters)) {
-      model_.start = start.sites;
-      start.value = evaluate(start.parameters, 1e-4);
+  Estimate optimize(Estimate start, const Stopping& stopping) {
+    if (!has_free()) return start;
+    if (model_.is_variational() || !objective_.is_at(start.parameters)) {
+      model_.start = start.pseudo;
+      start.value = evaluate(start, 1e-4);
       // More jitter since the screening changes the rounding, and a marginal start can then fail.
       if (!std::isfinite(start.value)) return start;
     }
-    return maximize(
-        model_, map_,
-        [this](const Vector& at, const double accuracy) { return evaluate(at, accuracy); }, start,
-        stopping);
+    const Optimum optimum = maximize(objective_, start, stopping);
+    return {optimum, coordinates_.values(optimum.z, start.parameters), objective_.accepted};
   }
 
-  Optimum from_best_of(const std::vector<Optimum>& starts, Stopping stopping) {
-    Optimum best = add_jitter(climb(starts[0], stopping), stopping);
+  // After a change in the objective that leaves its curvature much as it was, so that the secant
+  // pairs still hold.
+  Estimate optimize_again(const Estimate& from, const Stopping& stopping) {
+    return optimize(screen({from})[0], stopping);
+  }
+
+  Estimate from_best_of(const std::vector<Estimate>& starts, Stopping stopping) {
+    Estimate best = add_jitter(optimize(starts[0], stopping), stopping);
     for (Index k = 1; k < std::min(options_.n_starts, length(starts)); ++k) {
       const bool is_sound = best.outcome <= Outcome::precision_limit;
       // The same optimum found twice should not displace the first finding by rounding.
       stopping.incumbent = best.value + (is_sound ? 1e-2 : -1e-2);
-      Optimum other = climb(starts[k], stopping);
+      Estimate other = optimize(starts[k], stopping);
       if (other.value > stopping.incumbent) best = std::move(other);
     }
     return best;
@@ -166,13 +220,14 @@ class Search {
 
   // With next to no noise, S can be too ill-conditioned for the objective to be smooth, or the
   // search can end at the very edge of where S, or the trend's X' S^-1 X, has a factor.
-  bool needs_more_jitter(const Optimum& best) {
+  bool needs_more_jitter(const Estimate& best) {
     const bool is_stalled = best.outcome == Outcome::stalled;
-    if (map_.size() == 0 || model_.has_sites() || !(has_failed_ || is_stalled)) return false;
-    if (!is_at(best.parameters)) evaluate(best.parameters, 0);
+    if (!has_free() || model_.is_variational()) return false;
+    if (!objective_.has_failed && !is_stalled) return false;
+    if (!objective_.is_at(best.parameters)) evaluate(best, 0);
     if (model_.regression().least_trend_pivot() < kSafePivot) return true;
     const double least = is_stalled ? kMostJitter / 100 : kSafePivot;
-    const Vector prior = model_.jitter.prior_variances(model_.regression().system().covariance);
+    const Vector prior = model_.jitter().prior_variances(model_.regression().system().covariance);
     const Indices& output = model_.problem().points.output;
     for (Index i = 0; i < length(output); ++i) {
       if (std::abs(model_.noise()[i]) < least * prior[output[i]]) return true;
@@ -181,42 +236,40 @@ class Search {
   }
 
   bool raise_jitter(const double factor) {
-    has_failed_ = false;
+    objective_.has_failed = false;
     const double share =
-        std::max(map_.size() == 0 ? kLeastJitter : kSmoothJitter, model_.jitter.share * factor);
+        std::max(has_free() ? kSmoothJitter : kLeastJitter, model_.jitter().share * factor);
     if (share > 1.01 * kMostJitter) return false;
-    model_.jitter.share = share;
+    model_.jitter().share = share;
     return true;
   }
 
-  Optimum add_jitter(Optimum best, const Stopping& stopping) {
-    while (needs_more_jitter(best) && raise_jitter(100)) best = climb_again(best, stopping);
+  Estimate add_jitter(Estimate best, const Stopping& stopping) {
+    while (needs_more_jitter(best) && raise_jitter(100)) best = optimize_again(best, stopping);
     return best;
   }
 
   Model& model_;
-  const ParameterMap& map_;
+  const Coordinates& coordinates_;
   const FitOptions& options_;
-  Index evaluations_ = 0;
-  double highest_ = -HUGE_VAL;
-  bool has_failed_ = false;  // since the jitter last changed
-  Vector last_;              // where the model was last evaluated, if that succeeded
+  SearchObjective objective_;
   Vector adapted_at_;
 };
 
 }  // namespace
 
-Fit fit(Model& model, const ParameterMap& map, const std::vector<Vector>& candidates,
+Fit fit(Model& model, const Coordinates& coordinates, const std::vector<Vector>& candidates,
         const FitOptions& options) {
-  return Search(model, map, options).run(candidates);
+  return Search(model, coordinates, options).run(candidates);
 }
 
 void resume(Model& model, const Vector& parameters) {
   for (const double jitter : {kLeastJitter, 10 * kLeastJitter, 100 * kLeastJitter}) {
     try {
-      return model.restore(parameters);
+      model.restore(parameters);
+      return;
     } catch (const NotPositiveDefinite&) {
-      model.jitter.share += jitter;
+      model.jitter().share += jitter;
     }
   }
   model.restore(parameters);

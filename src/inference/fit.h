@@ -4,7 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "inference/optimizer.h"
+#include "inference/coordinates.h"
+#include "optimizer/trust_region.h"
 
 namespace coregp {
 
@@ -17,14 +18,19 @@ struct FitOptions {
 };
 
 struct Fit {
-  Optimum optimum;
+  Vector z;
+  Vector parameters;
+  double value;  // of the model's objective, without the log prior
+  double log_prior;
+  Outcome outcome;
   Index evaluations;
   Vector adapted_at;  // the parameters that chose the approximation
 };
 
-// Searches from the best few of `candidates`, and leaves the model conditioned at the result. With
-// no free parameters it only conditions. Throws NotPositiveDefinite if no jitter helps.
-Fit fit(Model& model, const ParameterMap& map, const std::vector<Vector>& candidates,
+// Maximizes the model's objective plus the log prior, from the best few of the `candidates` for the
+// parameters, and leaves the model conditioned at the result. With no coordinates it only
+// conditions. Throws NotPositiveDefinite if no jitter helps.
+Fit fit(Model& model, const Coordinates& coordinates, const std::vector<Vector>& candidates,
         const FitOptions& options);
 
 // Conditions the model where a search ended. Another processor may round S to just short of

@@ -7,8 +7,8 @@
 
 namespace coregp {
 
-// Minus the Hessian of the objective in the map's coordinates, each in units of its reach, by
-// differences of the analytic gradient. Variational sites are optimized anew at each point, so
+// Minus the Hessian of the objective in the map's coordinates, each in units of its scale, by
+// differences of the analytic gradient. Pseudo-observations are optimized anew at each point, so
 // their response is included. `report`, if set, is called after each coordinate.
 struct Information {
   Matrix matrix;

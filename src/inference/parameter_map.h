@@ -1,10 +1,10 @@
-// The coordinates in which the optimizer steps. They are free of the data's units, so the path
-// to the optimum is too.
+// Coordinates for maximum likelihood, one for each free parameter. They are free of the data's
+// units, so the path to the optimum is too.
 #pragma once
 
 #include <vector>
 
-#include "inference/model.h"
+#include "inference/coordinates.h"
 
 namespace coregp {
 
@@ -26,53 +26,40 @@ struct Parameter {
   double upper;
 };
 
-// The objective near z. A step δ gains about g'δ - δ'(information + bending)δ / 2, less a quartic
-// term (δ' roughness δ)² / 2: variances and B are quadratic in z, so a step also changes them by
-// δ², and the data object to that.
-struct Quadratic {
-  Vector z;
-  Vector gradient;
-  Matrix information;  // positive semidefinite
-  Matrix bending;      // what the curved coordinates add to it
-  Matrix roughness;
-  Vector reach;    // the size of a step that counts as 1
-  Vector weights;  // the diagonal of the roughness, before allowing for amplitudes
-  Vector least;    // the steps to the bounds
-  Vector most;
-};
-
-class ParameterMap {
+class ParameterMap final : public Coordinates {
  public:
   ParameterMap(const Structure& structure, std::vector<Parameter> free);
 
-  bool is_variance(const Index k) const { return free_[k].role == Role::variance; }
-  Index size() const { return length(free_); }
-  const Indices& indices() const { return indices_; }
+  Index size() const override { return length(free_); }
+  Vector coordinates(const Vector& values) const override;
+  Vector values(const Vector& z, Vector values) const override;
+  Quadratic quadratic(const Vector& z, Model& model) const override;
+  Vector move(const Quadratic& from, const Vector& step) const override;
 
-  Vector coordinates(const Vector& values) const;
-  // `values`, with its free entries set from z.
-  Vector values(const Vector& z, Vector values) const;
-  // The point that a step leads to, within the bounds.
-  Vector move(const Quadratic& from, const Vector& step) const;
+  bool is_variance(const Index k) const { return free_[k].role == Role::variance; }
+  const Indices& indices() const { return indices_; }
   // The derivative of each free value in its coordinate.
   Vector slopes(const Vector& z) const;
-  // The model was last evaluated at z.
-  Quadratic quadratic(const Vector& z, Model& model) const;
 
  private:
-  void bend_loadings(const Derivatives& derivatives, Quadratic& at) const;
-  // The u for which u'δ is the share of a step that scales these coordinates as a whole.
+  void add_second_order_of_w(const Derivatives& derivatives, Quadratic& at) const;
+  void add_quartic(const Derivatives& derivatives, Index n_observations, Quadratic& at) const;
+  // The u for which u'δ is the relative change that a step δ makes in the size of these
+  // coordinates as a whole.
   static Vector growth_rate(const Quadratic& at, const Indices& members);
 
   const Structure& structure_;
   const std::vector<Parameter> free_;
   Indices indices_;
-  // The free parameters, then any held kappa, whose information says how rough its row of W is.
-  Indices probed_;
-  Indices variance_of_;      // for each coordinate, the place in probed_ of that variance, or -1
+  // The parameters whose information is needed: the free ones, and then any held kappa, for the
+  // quartic term of its row of W.
+  Indices informed_;
+  // For each coordinate, the place in informed_ of the variance that its square adds to, or -1.
+  Indices variance_of_;
   Vector lowest_, highest_;  // z at the bounds
-  // For each coregionalization kernel, the coordinates of its free W and kappa.
-  std::vector<Indices> amplitudes_;
+  // For each coregionalization kernel, the coordinates of its free W and kappa. Multiplying them by
+  // t multiplies B by t².
+  std::vector<Indices> b_coordinates_;
 };
 
 }  // namespace coregp

@@ -135,6 +135,14 @@ Regression::Residuals Regression::residuals() {
   return result;
 }
 
+Regression::Fitted Regression::fitted() {
+  const Residuals parts = residuals();
+  const auto noise = system_->noise.array();
+  return {system_->columns.col(0).array() - noise * parts.alpha.array(),
+          noise * (1 - noise * solver_->inverse_diagonal().array()),
+          noise.square() * parts.absorbed.rowwise().squaredNorm().array()};
+}
+
 Matrix Regression::trend_factor(const Marginals& marginals, const Matrix& design) const {
   Matrix factor = design - marginals.means.rightCols(n_coefficients());
   solve_right(transposed(root_), factor);

@@ -48,11 +48,14 @@ class Regression {
   Matrix coefficient_covariance() const;
   // The least pivot of X' S^-1 X, as a share of its diagonal entry.
   double least_trend_pivot() const;
-  struct Residuals {
-    Vector alpha;     // S^-1 (y - X β)
-    Matrix absorbed;  // S^-1 X L^-T, whose square is what estimating β takes from S^-1
+
+  // Of the trend plus f at the data.
+  struct Fitted {
+    Vector mean;
+    Vector variance;        // given β
+    Vector trend_variance;  // what the uncertainty of β adds
   };
-  Residuals residuals();
+  Fitted fitted();
 
   // Of the trend plus f, with the uncertainty of β. `design` has a row per point.
   Moments predict(const Points& at, const Matrix& design);
@@ -67,6 +70,11 @@ class Regression {
   const System& system() const { return *system_; }
 
  private:
+  struct Residuals {
+    Vector alpha;     // S^-1 (y - X β)
+    Matrix absorbed;  // S^-1 X L^-T, whose square is what estimating β takes from S^-1
+  };
+  Residuals residuals();
   Index n_coefficients() const { return prior_precision_.size(); }
   // (X* - K* S^-1 X) L^-T, whose square is what β adds to the covariance.
   Matrix trend_factor(const Marginals& marginals, const Matrix& design) const;

@@ -1,9 +1,8 @@
-// A trust-region Newton method on the average information.
+// A trust-region Newton method with bounds, for an objective whose curvature is only estimated.
+// Near the optimum, BFGS updates correct that estimate.
 #pragma once
 
-#include <functional>
-
-#include "inference/step.h"
+#include "optimizer/step.h"
 
 namespace coregp {
 
@@ -25,18 +24,13 @@ enum class Outcome {
 };
 
 struct Optimum {
-  Vector parameters;
+  Vector z;
   double value;
   Outcome outcome;
-  Sites sites;
-  std::deque<Secant> secants;  // the last few steps on the way there
+  std::deque<Secant> secants;  // of the last few steps, for a search that goes on from here
 };
 
-// As Model::evaluate(), but -infinity where S is not positive definite.
-using Evaluate = std::function<double(const Vector& parameters, double accuracy)>;
-
-// `model` was last evaluated at `start`.
-Optimum maximize(Model& model, const ParameterMap& map, const Evaluate& evaluate,
-                 const Optimum& start, const Stopping& stopping);
+// The objective was last evaluated at `start`.
+Optimum maximize(Objective& objective, Optimum start, const Stopping& stopping);
 
 }  // namespace coregp

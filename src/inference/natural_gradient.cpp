@@ -1,4 +1,4 @@
-#include "inference/sites.h"
+#include "inference/natural_gradient.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,28 +14,23 @@ namespace {
 
 constexpr int kMostUpdates = 300;
 constexpr std::size_t kMemory = 5;
-// A site is a pseudo-observation of variance 1 / precision, and the marginals come from differences
-// at that scale. Keeping precision * variance this far from zero leaves them half their digits,
-// and lowers the ELBO by about its square.
-constexpr double kLeastInfluence = 1e-7;
 
-// Sites as one vector: the precisions, then the shifts.
+// Pseudo-observations as one vector: the precisions, then the shifts.
 struct Iterate {
   Vector position;
-  Vector step;  // to the sites that a full natural-gradient step gives
+  Vector step;  // a full natural-gradient step from there
 };
 
-double away_from_zero(const double precision, const double variance) {
-  const double least = kLeastInfluence / variance;
+double away_from_zero(const double precision, const double least) {
   return std::abs(precision) < least ? least : precision;
 }
 
 Iterate iterate_at(const Approximation& at) {
-  const Index n = at.sites.size();
+  const Index n = at.pseudo.size();
   Iterate result{Vector(2 * n), Vector(2 * n)};
-  result.position << at.sites.precision, at.sites.shift;
+  result.position << at.pseudo.precision, at.pseudo.shift;
   for (Index i = 0; i < n; ++i) {
-    const double precision = away_from_zero(-2 * at.scores[i].by_variance, at.vagueness[i]);
+    const double precision = away_from_zero(-2 * at.scores[i].by_variance, at.least_precision[i]);
     result.step[i] = precision;
     result.step[n + i] = at.scores[i].by_mean + precision * at.mean[i];
   }
@@ -43,24 +38,24 @@ Iterate iterate_at(const Approximation& at) {
   return result;
 }
 
-// A change of sites, scaled so that half its squared norm is the divergence of the marginals.
+// A change of position, scaled so that half its squared norm is the divergence of the marginals.
 Vector scaled(const Vector& change, const Approximation& at) {
-  const Index n = at.sites.size();
+  const Index n = at.pseudo.size();
   Vector result(2 * n);
-  result.head(n) = std::sqrt(0.5) * change.head(n).cwiseProduct(at.uncertainty);
-  result.tail(n) = (change.tail(n) - change.head(n).cwiseProduct(at.mean))
-                       .cwiseProduct(at.uncertainty.cwiseSqrt());
+  result.head(n) = std::sqrt(0.5) * change.head(n).cwiseProduct(at.metric);
+  result.tail(n) =
+      (change.tail(n) - change.head(n).cwiseProduct(at.mean)).cwiseProduct(at.metric.cwiseSqrt());
   return result;
 }
 
-Sites sites_at(const Vector& position, const Approximation& near) {
-  const Index n = near.sites.size();
-  Sites sites{position.head(n), position.tail(n)};
+PseudoObservations pseudo_at(const Vector& position, const Approximation& near) {
+  const Index n = near.pseudo.size();
+  PseudoObservations pseudo{position.head(n), position.tail(n)};
   for (Index i = 0; i < n; ++i) {
-    const double precision = away_from_zero(sites.precision[i], near.vagueness[i]);
-    sites.shift[i] += (precision - std::exchange(sites.precision[i], precision)) * near.mean[i];
+    const double precision = away_from_zero(pseudo.precision[i], near.least_precision[i]);
+    pseudo.shift[i] += (precision - std::exchange(pseudo.precision[i], precision)) * near.mean[i];
   }
-  return sites;
+  return pseudo;
 }
 
 // The damped step from the mixture of past iterates whose own step is shortest.
@@ -85,19 +80,19 @@ Vector extrapolate(const std::deque<Iterate>& history, const Approximation& at,
 
 }  // namespace
 
-Approximation optimize_sites(Approximation start, const Approximator& approximate,
-                             const double accuracy) {
+Approximation maximize_elbo(Approximation start, const Approximator& approximate,
+                            const double accuracy) {
   Approximation best = std::move(start);
   std::deque<Iterate> history{iterate_at(best)};
   best.gap = 0.5 * scaled(history.back().step, best).squaredNorm();
-  const double rounding = 1e-12 * (std::abs(best.elbo) + static_cast<double>(best.sites.size()));
+  const double rounding = 1e-12 * (std::abs(best.elbo) + static_cast<double>(best.pseudo.size()));
   double damping = 1;
   bool is_current = true;
   for (int update = 0; update < kMostUpdates && best.gap > accuracy && damping > 1e-6; ++update) {
     check_interrupt();
     std::optional<Approximation> trial;
     try {
-      trial = approximate(sites_at(extrapolate(history, best, damping), best));
+      trial = approximate(pseudo_at(extrapolate(history, best, damping), best));
     } catch (const NotPositiveDefinite&) {
       trial.reset();
     }
@@ -120,7 +115,7 @@ Approximation optimize_sites(Approximation start, const Approximator& approximat
     damping *= history.size() > 1 ? 0.7 : 0.35;
     history.erase(history.begin(), history.end() - 1);
   }
-  if (!is_current) approximate(best.sites);
+  if (!is_current) approximate(best.pseudo);
   return best;
 }
 

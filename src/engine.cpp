@@ -1,0 +1,135 @@
+#include "engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/kernel.h"
+
+namespace coregp::r {
+namespace {
+
+Design design_from(const Rcpp::NumericMatrix& values, const Indices& first) {
+  for (std::size_t p = 1; p < first.size(); ++p) {
+    require(first[p] >= first[p - 1] && first[p] - first[p - 1] <= values.ncol(), "trend");
+  }
+  return {view(values), first};
+}
+
+Problem problem_from(const Rcpp::List& problem) {
+  const Rcpp::NumericMatrix x = problem["x"];
+  const Vector values = view(Rcpp::as<Rcpp::NumericVector>(problem["values"]));
+  const KernelSpec kernel = kernel_from(problem["spec"], {x.ncol(), values.size()});
+  make_kernel(kernel, values);  // checks the shapes
+  const auto families = Rcpp::as<std::vector<std::string>>(problem["families"]);
+  const Indices column = indices_from(problem["output_column"], x.ncol());
+  require(!families.empty() && x.nrow() > 0 && x.ncol() > 0 && view(x).allFinite(), "data");
+  Structure structure(kernel, length(families), column.empty() ? -1 : column[0]);
+  Points points(view(x), structure);
+
+  const Indices offsets = indices_from(problem["likelihood_first"], values.size() + 1);
+  const Vector prior = view(Rcpp::as<Rcpp::NumericVector>(problem["prior_precision"]));
+  Design design =
+      design_from(problem["design"], indices_from(problem["design_first"], prior.size() + 1));
+  require(offsets.size() == families.size() && design.first.size() == families.size() + 1 &&
+              design.values.rows() == x.nrow() && design.n_coefficients() == prior.size(),
+          "model");
+  std::vector<LikelihoodSpec> likelihoods;
+  for (std::size_t p = 0; p < families.size(); ++p)
+    likelihoods.push_back({families[p], offsets[p]});
+  std::vector<Datum> data = data_from(problem["data"], points.row);
+  Vector offset = points.sorted(vector_from(problem["offset"], x.nrow()));
+  const Method method = Rcpp::as<bool>(problem["reml"]) ? Method::reml : Method::ml;
+  Indices approximated = nonconjugate(make_likelihoods(likelihoods, values), data, points.output);
+  return {std::move(structure),   std::move(points),       std::move(data),
+          std::move(offset),      std::move(design),       prior,
+          std::move(likelihoods), std::move(approximated), method};
+}
+
+bool has_known_variance(const Problem& problem) {
+  return std::any_of(problem.data.begin(), problem.data.end(),
+                     [](const Datum& datum) { return datum.known_variance != 0; });
+}
+
+}  // namespace
+
+Engine::Engine(const Rcpp::List& list)
+    : problem(problem_from(list)),
+      workload{problem.structure,
+               problem.points,
+               1 + problem.design.n_coefficients(),
+               Rf_xlength(list["values"]),
+               has_known_variance(problem),
+               !problem.approximated.empty(),
+               Rcpp::as<int>(list["neighbours"])} {
+  require(workload.neighbours >= 1, "number of neighbours");
+  parameters(list["values"]);
+}
+
+Vector Engine::parameters(SEXP values) const {
+  Vector result = vector_from(values, workload.n_parameters);
+  require(result.allFinite(), "parameters");
+  return result;
+}
+
+Points Engine::points_at(const Rcpp::NumericMatrix& x, const Index start, const Index count) const {
+  require(x.ncol() == problem.points.sites.cols(), "number of inputs");
+  require(!view(x).middleRows(start, count).hasNaN(), "inputs");
+  return {view(x).middleRows(start, count), problem.structure};
+}
+
+Engine& engine_of(SEXP pointer) { return *Rcpp::XPtr<Engine>(pointer).checked_get(); }
+
+Model& model_of(Engine& engine) {
+  require(engine.model != nullptr, "solver");
+  return *engine.model;
+}
+
+Regression& regression_of(Engine& engine) {
+  require(engine.is_conditioned, "state of the model");
+  return engine.model->regression();
+}
+
+Query::Query(const Engine& engine, const Rcpp::List& rows, const Index start, const Index count)
+    : points(engine.points_at(rows["x"], start, count)) {
+  const Rcpp::NumericMatrix values = rows["design"];
+  const Design& own = engine.problem.design;
+  require(values.nrow() >= start + count && values.ncol() == own.values.cols(), "trend");
+  design = Design{view(values).middleRows(start, count), own.first}.expanded(points);
+}
+
+Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List& search) {
+  const Rcpp::List given = search["candidates"];
+  require(given.size() > 0, "starting values");
+  std::vector<Vector> candidates;
+  for (SEXP candidate : given) candidates.push_back(engine.parameters(candidate));
+  FitOptions options{
+      {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
+      Rcpp::as<int>(search["starts"]),
+      engine.is_exact ? 0 : engine.workload.neighbours,
+      nullptr};
+  if (!Rf_isNull(search["report"])) {
+    options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
+  }
+  engine.is_conditioned = false;
+  Fit result = fit(model_of(engine), coordinates, candidates, options);
+  engine.is_conditioned = true;
+  return result;
+}
+
+Rcpp::List fit_list(Engine& engine, const Fit& fit) {
+  Model& model = model_of(engine);
+  const Regression& regression = regression_of(engine);
+  return Rcpp::List::create(
+      Rcpp::Named("values") = to_vector(fit.parameters), Rcpp::Named("value") = fit.value,
+      Rcpp::Named("outcome") = model.is_settled() ? 1 + static_cast<int>(fit.outcome) : 5,
+      Rcpp::Named("evaluations") = static_cast<int>(fit.evaluations),
+      Rcpp::Named("coefficients") = to_vector(regression.coefficients()),
+      Rcpp::Named("coefficient_covariance") = to_matrix(regression.coefficient_covariance()),
+      Rcpp::Named("jitter_share") = model.jitter().share,
+      Rcpp::Named("jitter") = to_vector(model.jitter().variances(regression.system().covariance)),
+      Rcpp::Named("site_precision") = to_vector(model.pseudo_observations().precision),
+      Rcpp::Named("site_shift") = to_vector(model.pseudo_observations().shift),
+      Rcpp::Named("adapted_at") = to_vector(fit.adapted_at));
+}
+
+}  // namespace coregp::r

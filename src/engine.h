@@ -1,0 +1,50 @@
+// A model that lives across calls from R, so that its factorization can be reused.
+#pragma once
+
+#include <memory>
+
+#include "convert.h"
+#include "inference/fit.h"
+
+namespace coregp::r {
+
+struct Engine {
+  // From the list that new_engine() makes in R.
+  explicit Engine(const Rcpp::List& list);
+
+  // R's values, checked.
+  Vector parameters(SEXP values) const;
+  Points points_at(const Rcpp::NumericMatrix& x, Index start, Index count) const;
+
+  const Problem problem;
+  const Workload workload;
+  std::unique_ptr<Model> model;  // once a solver is chosen
+  bool is_exact = true;
+  // Clear this before changing the model's parameters, and set it once that has succeeded.
+  bool is_conditioned = false;
+};
+
+// Each of these raises an error if the engine is not that far.
+Engine& engine_of(SEXP pointer);
+Model& model_of(Engine& engine);
+Regression& regression_of(Engine& engine);
+
+// New rows, from R's list of `x` and `design`.
+struct Query {
+  Query(const Engine& engine, const Rcpp::List& rows, Index start, Index count);
+  Query(const Engine& engine, const Rcpp::List& rows) : Query(engine, rows, 0, size(rows)) {}
+  static Index size(const Rcpp::List& rows) {
+    return Rcpp::as<Rcpp::NumericMatrix>(rows["x"]).nrow();
+  }
+
+  Points points;
+  Matrix design;
+};
+
+// `search` holds a list of `candidates`, `max_iterations`, `tolerance`, the number of `starts` and
+// a function `report` or NULL. The engine is left conditioned at the result.
+Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List& search);
+// That result, as with_result() takes it in R.
+Rcpp::List fit_list(Engine& engine, const Fit& fit);
+
+}  // namespace coregp::r
