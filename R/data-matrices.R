@@ -37,12 +37,9 @@ matrix_layout <- function(spec, width, names, likelihood) {
   }
   column <- if (length(readers) == 1) readers[[1]]$column
   n_outputs <- if (length(readers) == 1) readers[[1]]$n_outputs else 1L
-  leaves <- Filter(function(node) length(node$parts) == 0, all_nodes(spec))
+  leaves <- Filter(is_input_kernel, all_nodes(spec))
   for (leaf in leaves) {
-    if (
-      !leaf$type %in% c("coregionalization", "constant", "white_noise") &&
-        any(leaf$columns %in% column)
-    ) {
+    if (declares(leaf, "reads_values") && any(leaf$columns %in% column)) {
       caution(
         "`%s_kernel()` also covers column %d, the output index, and treats it as an input.",
         leaf$type,

@@ -1,4 +1,11 @@
-# A nugget belongs to a sample. The last column of x numbers the samples at each site.
+# A nugget belongs to a sample. The replicate column of x numbers the samples at each site from 1.
+
+# The points of `x` as points of the signal: they are in no sample, and so have no nugget. The
+# number is kNoSample in src/kernels/spec.h.
+signal_alone <- function(x, model) {
+  x[, model$replicate_column] <- 0
+  x
+}
 
 # Numbers the samples at each site, so that a nugget pairs their errors across outputs: by row for
 # wide data, and by order of appearance for long. `is_added` marks the rows of wide data that came
@@ -27,14 +34,14 @@ number_replicates <- function(cells, frame, is_added) {
 
 # Sets the replicate number that a nugget reads. A new measurement joins the first sample at its
 # site that lacks its output; with `joint`, repeats of a row within a `group` are further samples.
-# An infinite number leaves the nugget out.
+# Unless `is_response`, the rows are of the signal alone.
 with_replicates <- function(rows, model, is_response, joint = FALSE, group = 0) {
   column <- model$replicate_column
   if (is.null(column) || length(rows$output) == 0) {
     return(rows)
   }
   if (!is_response) {
-    rows$x[, column] <- Inf
+    rows$x <- signal_alone(rows$x, model)
     return(rows)
   }
   known <- model$observations$x
@@ -57,9 +64,8 @@ nugget_variance <- function(fit, rows) {
     return(numeric(length(rows$output)))
   }
   x <- replace(rows$x, is.na(rows$x), 1)
+  x[, column] <- 1
   kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
-  variance_at <- function(replicate) {
-    in_core(cpp_kernel_diagonal(kernel, `[<-`(x, , column, replicate)))
-  }
-  pmax(variance_at(1) - variance_at(Inf), 0)
+  variance_at <- function(x) in_core(cpp_kernel_diagonal(kernel, x))
+  pmax(variance_at(x) - variance_at(signal_alone(x, fit$model)), 0)
 }

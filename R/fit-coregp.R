@@ -17,7 +17,8 @@
 #' of one sample share. It is noise, so it is part of a `"response"` and not of
 #' the `"latent"` process. Replicates at a site draw separate errors, paired
 #' across outputs by row (wide data) or by order of appearance (long data). Its
-#' `kappa` would repeat the noise variance, so it is held at 0.
+#' `kappa` would repeat the noise variance, so it is held at 0. White noise on
+#' only some inputs, or in a product with another kernel, is part of the process.
 #'
 #' # Inputs
 #'
@@ -173,11 +174,7 @@ prepare_frame <- function(arguments, data, frame = NULL) {
   }
   frame <- frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
-  kernels <- c(
-    input_kernels(arguments$kernel, "kernel"),
-    lapply(own_terms(arguments$own_kernel, frame$outputs), `[[`, "kernel")
-  )
-  frame$has_replicates <- any(vapply(kernels, has_type, NA, "white_noise"))
+  frame$has_replicates <- needs_replicates(arguments, frame)
 
   cells <- observed_cells(frame, data, likelihoods, "data")
   if (length(cells$row) == 0) {

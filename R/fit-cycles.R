@@ -1,12 +1,13 @@
 # Cycles in one input, from the periodogram.
 
-remembered_period <- function(survey, column) {
-  key <- paste0("period", column)
-  if (is.null(survey$memo[[key]])) {
-    peaks <- spectral_peaks(survey$x[, column], survey$standard, survey$by_output)
-    survey$memo[[key]] <- c(peaks$period[which.max(peaks$power)], 1)[1]
+# It is found once, however many starts ask for it.
+strongest_period <- function(statistics, column) {
+  key <- as.character(column)
+  if (is.null(statistics$periods[[key]])) {
+    peaks <- spectral_peaks(statistics$x[, column], statistics$standard, statistics$by_output)
+    statistics$periods[[key]] <- c(peaks$period[which.max(peaks$power)], 1)[1]
   }
-  survey$memo[[key]]
+  statistics$periods[[key]]
 }
 
 # The local maxima of the outputs' summed periodogram, each with its `period`, its `power` and its

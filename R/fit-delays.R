@@ -1,9 +1,9 @@
-# Finding delays, in which the likelihood has many optima.
+# Starting values for delays, in which the likelihood has many optima.
 
 # Starting values for the first delay kernel: its parameters' `index`, and a list of `values` with
 # the matching `shifts` of the inputs. The likeliest come first.
-delay_candidates <- function(table, spec, model, survey) {
-  node <- nodes_of_type(spec, "delay")[1][[1]]
+delay_candidates <- function(table, spec, statistics) {
+  node <- nodes_with(spec, "shifts_input")[1][[1]]
   if (is.null(node)) {
     return(list(index = integer(), values = list(numeric())))
   }
@@ -11,7 +11,7 @@ delay_candidates <- function(table, spec, model, survey) {
   current <- table$value[index]
   is_kept <- (table$held | table$started)[index]
   scanned <- if (!all(is_kept)) {
-    scan_delays(survey$x[, node$columns[1]], survey$standard, survey$by_output)
+    scan_delays(statistics$x[, node$columns[1]], statistics$standard, statistics$by_output)
   }
   scanned <- lapply(scanned, function(delays) ifelse(is_kept, current, current[1] + delays))
   values <- unique(if (any(current != 0)) c(list(current), scanned) else c(scanned, list(current)))
@@ -79,53 +79,4 @@ lag_peaks <- function(a, b, grid) {
   peaks <- which(diff(sign(diff(c(-1, score, -1)))) < 0)
   peaks <- utils::head(peaks[order(-score[peaks], abs(steps[peaks]))], 3)
   list(lag = steps[peaks] * (grid[2] - grid[1]), score = score[peaks])
-}
-
-# With a kernel that has a corner at zero, the likelihood has one wherever two shifted times cross.
-kinked_delays <- function(spec, table) {
-  nodes <- Filter(
-    function(node) has_type(node, c("matern12", "spherical")),
-    nodes_of_type(spec, "delay")
-  )
-  index <- unlist(lapply(nodes, own_indices))
-  index[!table$held[index]]
-}
-
-# Newton steps stall on those corners. So each delay is bracketed on a grid and then narrowed down,
-# in turn with a search over the other parameters. `job` is from search_job(), with the `spacing`.
-settle_delays <- function(result, kinked, table, job) {
-  smooth <- replace(!table$held, kinked, FALSE)
-  evaluations <- result$evaluations
-  for (round in 1:6) {
-    values <- result$values
-    for (k in kinked) {
-      at <- function(delay) {
-        evaluations <<- evaluations + 1L
-        job$objective(replace(values, k, delay))
-      }
-      step <- job$spacing / 2
-      grid <- c(values[k], step * (round(values[k] / step) + if (round == 1) -16:16 else -3:3))
-      heights <- vapply(grid, at, 1)
-      centre <- grid[which.max(heights)]
-      inner <- stats::optimize(
-        function(u) at(centre + u * step),
-        c(-1, 1),
-        maximum = TRUE,
-        tol = 1e-4
-      )
-      values[k] <- if (inner$objective > max(heights)) centre + inner$maximum * step else centre
-    }
-    previous <- result$value
-    result <- job$search(list(values), smooth)
-    evaluations <- evaluations + result$evaluations
-    if (result$value - previous < 1e-4) break
-  }
-  replace(result, "evaluations", evaluations)
-}
-
-# The typical step between an output's times.
-delay_spacing <- function(spec, model) {
-  time <- model$observations$x[, nodes_of_type(spec, "delay")[[1]]$columns[1]]
-  steps <- unlist(lapply(split(time, model$observations$output), function(own) diff(sort(own))))
-  if (any(steps > 0)) stats::median(steps[steps > 0]) else 1
 }

@@ -23,6 +23,15 @@ fit_upgrades <- list(
       fit$model$roles <- frame_layout(fit$frame, model$method)$roles
     }
     fit
+  },
+  # Leaves say whether they are noise. In a model with replicates, all white noise was.
+  noise = function(fit) {
+    if (!is.null(fit$model$replicate_column)) {
+      fit$kernel <- map_nodes(fit$kernel, function(node) {
+        if (declares(node, "is_white")) replace(node, "is_noise", TRUE) else node
+      })
+    }
+    fit
   }
 )
 

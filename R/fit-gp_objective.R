@@ -18,7 +18,7 @@ gp_objective <- function(fit) {
   table <- fit$parameters
   values <- parameter_values(fit)
   free <- which(!table$held)
-  logged <- is_logged(table$kind[free])
+  logged <- is_logged(table)[free]
   par <- rlang::set_names(values[free], table$label[free])
   par[logged] <- log(par[logged])
   shift <- objective_shift(fit$model)

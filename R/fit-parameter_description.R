@@ -40,7 +40,10 @@ describe_parameter <- function(
 description_columns <- function(descriptions) {
   table <- list(description = unname(descriptions))
   c(
-    list(kind = declared(table, "kind", ""), role = match(declared(table, "role", ""), parameter_roles)),
+    list(
+      kind = declared(table, "kind", ""),
+      role = match(declared(table, "role", ""), parameter_roles)
+    ),
     table
   )
 }
@@ -53,4 +56,17 @@ declared <- function(table, property, default = FALSE) {
 
 described_parameters <- function(fit) {
   c(fit$parameters, parameter_table(fit$kernel, fit$likelihoods)[c("description", "value")])
+}
+
+# Whether gradients are given with respect to each parameter's log.
+is_logged <- function(table) parameter_roles[table$role] != "real"
+
+# Whether each parameter is the variance of an input kernel, which all outputs share.
+is_kernel_variance <- function(table) {
+  parameter_roles[table$role] == "variance" & is.na(table$output)
+}
+
+# Whether each parameter is one of a coregionalization kernel.
+is_between_outputs <- function(table) {
+  declared(table, "is_per_output") & !declared(table, "is_length")
 }

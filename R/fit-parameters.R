@@ -9,7 +9,17 @@ parameter_table <- function(kernel, likelihoods) {
 parameter_values <- function(fit) parameter_table(fit$kernel, fit$likelihoods)$value
 
 # What a fit keeps of the table.
-saved_columns <- c("label", "kind", "output", "structural", "held", "unit", "role", "lower", "upper")
+saved_columns <- c(
+  "label",
+  "kind",
+  "output",
+  "structural",
+  "held",
+  "unit",
+  "role",
+  "lower",
+  "upper"
+)
 
 # An earlier fit's values for the parameters among `labels`. Zeros that its form held say nothing.
 start_values <- function(fit, labels) {
@@ -34,7 +44,8 @@ apply_start <- function(table, start) {
   }
   # An earlier model's values do not undo this one's form.
   if (isTRUE(attr(start, "is_from_fit"))) {
-    start <- start[names(start) %in% table$label[!(table$structural & table$value %in% 0)]]
+    is_form <- (table$structural & table$value %in% 0) | declared(table, "is_held")
+    start <- start[names(start) %in% table$label[!is_form]]
   }
   if (length(start) > 0) {
     start <- check_named_values(start, "start")
@@ -51,7 +62,8 @@ apply_start <- function(table, start) {
 }
 
 held_parameters <- function(table, fixed) {
-  held <- table$structural | (declared(table, "sign", "") == "non-negative" & table$value %in% 0)
+  is_left_out <- declared(table, "sign", "") == "non-negative" & table$value %in% 0
+  held <- table$structural | declared(table, "is_held") | is_left_out
   if (is.character(fixed) && any(startsWith(fixed, "mean["), na.rm = TRUE)) {
     fail(
       "Trend coefficients cannot be held.",
@@ -62,30 +74,6 @@ held_parameters <- function(table, fixed) {
     held[unlist(match_parameters(fixed, table$label, "fixed"))] <- TRUE
   }
   held
-}
-
-# In a product, one factor carries the scale: the coregionalization kernel, if there is one.
-carrier_of <- function(product) {
-  c(which(vapply(product$parts, has_type, NA, "coregionalization")), 1L)[1]
-}
-
-# The variances that only repeat a carrier's scale, and the first of each set of delays.
-redundant_parameters <- function(node) {
-  scale_of <- function(part) {
-    switch(
-      part$type,
-      coregionalization = NULL,
-      product = scale_of(part$parts[[carrier_of(part)]]),
-      sum = ,
-      delay = scale_of(part$parts[[1]]),
-      part$offset + 1L
-    )
-  }
-  c(
-    if (node$type == "product") unlist(lapply(node$parts[-carrier_of(node)], scale_of)),
-    if (node$type == "delay") node$offset + 1L,
-    unlist(lapply(node$parts, redundant_parameters))
-  )
 }
 
 # Holds the parameters of outputs that have no data, and names those with too little.
@@ -146,35 +134,4 @@ with_bounds <- function(table, model, likelihoods) {
 
 core_parameters <- function(table, free = !table$held) {
   c(list(index = which(free)), take(table[c("role", "unit", "lower", "upper")], free))
-}
-
-# How many of the free parameters the data can tell apart.
-count_identifiable <- function(fit) {
-  table <- fit$parameters
-  free <- !table$held
-  total <- sum(free)
-  spec <- kernel_spec(fit$kernel, fit$model$observations$x)
-  n_outputs <- sum(output_counts(fit$model) > 0)
-  nuggets <- nugget_offsets(spec)
-  for (node in nodes_of_type(spec, "coregionalization")) {
-    own <- own_indices(node)
-    loadings <- own[table$kind[own] == "W"]
-    rotations <- if (sum(free[loadings]) == n_outputs * node$rank) choose(node$rank, 2) else 0
-    # The diagonal of a nugget's B is part of the noise.
-    in_noise <- if (node$offset %in% nuggets && !any(free[setdiff(own, loadings)])) {
-      sum(free & table$kind == "noise")
-    }
-    entries <- choose(n_outputs + 1, 2) - (in_noise %||% 0)
-    total <- total - sum(free[own]) + min(sum(free[own]) - rotations, entries)
-  }
-  total
-}
-
-nugget_offsets <- function(spec) {
-  unlist(lapply(nodes_of_type(spec, "product"), function(product) {
-    types <- vapply(product$parts, function(part) part$type, "")
-    if (identical(sort(types), c("coregionalization", "white_noise"))) {
-      product$parts[[which(types == "coregionalization")]]$offset
-    }
-  }))
 }

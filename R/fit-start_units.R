@@ -6,10 +6,13 @@ parameter_axes <- function(kernel, model, frame) {
   axes <- rlang::set_names(vector("list", length(table$label)), table$label)
   axis_at <- function(column) Find(function(axis) any(column %in% axis$columns), frame$axes)
   for (node in all_nodes(kernel_spec(kernel, model$observations$x))) {
-    own <- own_indices(node)
-    axes[own[table$kind[own] %in% c("period", "delays")]] <- list(axis_at(node$columns[1]))
-    if (node$type %in% radial_types) {
-      axes[node$offset + 1L + node$scale_of_column] <- lapply(node$columns, axis_at)
+    for (name in parameters_with(node, "is_length")) {
+      own <- parameter_indices(node)[[name]]
+      if (name %in% parameters_with(node, "is_per_column")) {
+        axes[own[node$scale_of_column]] <- lapply(node$columns, axis_at)
+      } else {
+        axes[own] <- list(axis_at(node$columns[1]))
+      }
     }
   }
   axes

@@ -47,13 +47,11 @@ kernel_gradient <- function(kernel, x, y = NULL, ...) {
     "A gradient"
   )
   derivatives <- in_core(cpp_kernel_derivatives(job$kernel, job$x, job$y, core_settings()))
-  for (k in which(is_logged(table$kind))) {
+  for (k in which(is_logged(table))) {
     derivatives[[k]] <- table$value[k] * derivatives[[k]]
   }
   rlang::set_names(derivatives, table$name)
 }
-
-is_logged <- function(kind) !kind %in% c("W", "delays")
 
 kernel_job <- function(kernel, x, y) {
   kernel <- check_kernel(kernel)

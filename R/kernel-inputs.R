@@ -1,117 +1,48 @@
-#' Kernels on the inputs
-#'
-#' A kernel gives the covariance between the values of a process at two inputs.
-#' Below, \eqn{t = x - x'}, \eqn{r^2 = \sum_d (t_d / \ell_d)^2} with \eqn{\ell}
-#' the length scale, and \eqn{v} is the variance.
-#'
-#' | Kernel | Covariance | Use |
-#' |---|---|---|
-#' | `matern12_kernel()` | \eqn{v e^{-r}} | Rough: prices, soil |
-#' | `matern32_kernel()` | \eqn{v (1 + \sqrt{3} r) e^{-\sqrt{3} r}} | A sound default |
-#' | `matern52_kernel()` | \eqn{v (1 + \sqrt{5} r + 5 r^2 / 3) e^{-\sqrt{5} r}} | Smooth |
-#' | `rbf_kernel()` | \eqn{v e^{-r^2 / 2}} | Very smooth: simulations |
-#' | `spherical_kernel()` | \eqn{v (1 - 3r/2 + r^3/2)}, and 0 from \eqn{r = 1} | Up to 3 columns |
-#' | `rational_quadratic_kernel()` | \eqn{v (1 + r^2 / (2 \alpha))^{-\alpha}} | Many scales |
-#' | `periodic_kernel()` | \eqn{v \exp(-2 \sum_d \sin^2(\pi t_d / p) / \ell_d^2)} | Any cycle |
-#' | `cosine_kernel()` | \eqn{v \cos(2 \pi t / p)} | A sine wave, on one column |
-#' | `linear_kernel()` | \eqn{v\, x \cdot x'} | A random slope |
-#' | `constant_kernel()` | \eqn{v} | A random level |
-#' | `white_noise_kernel()` | \eqn{v} where the rows are equal, else 0 | A nugget |
-#'
-#' In a fit, a value that you give is a starting value, and one that you leave
-#' out starts from the data. `optimize = FALSE` and `fixed` hold values instead.
-#'
-#' @param variance Positive number.
-#' @param length_scale Positive numbers: one for all columns, or one for each.
-#'   For dates and times in [coregp()], a `difftime`, or a list that mixes those
-#'   with numbers. Elsewhere a `difftime` counts in seconds.
-#' @param alpha Positive number. The smaller it is, the wider the mix of scales.
-#' @param period Positive number or `difftime`: \eqn{p}.
-#' @param ... Must be empty.
-#' @return A kernel: an immutable value of class `coregp_kernel`.
-#' @seealso [sum_kernel()] to combine kernels, [coregionalization_kernel()] for
-#'   the outputs, and [evaluate_kernel()].
-#' @examples
-#' evaluate_kernel(matern32_kernel(length_scale = 2), 1:3)
-#'
-#' # A daily cycle that changes from week to week.
-#' matern32_kernel(length_scale = 7) * cosine_kernel(period = 1)
-#' @name input_kernels
-NULL
+# The matrix of points that a kernel is evaluated on.
 
-#' @rdname input_kernels
-#' @export
-matern12_kernel <- function(variance = 1, length_scale = 1, ...) {
-  check_dots(...)
-  new_leaf("matern12")
+# A numeric matrix, from a vector, a matrix or a data frame. It may hold NA.
+as_input_matrix <- function(x, name) {
+  check_unitless(x, sprintf("`%s`", name))
+  if (is.data.frame(x)) {
+    labels <- sprintf("Column %s of `%s`", quoted(names(x)), name)
+    columns <- Map(check_numeric_column, Map(check_unitless, x, labels), labels)
+    x <- matrix(
+      unlist(columns, use.names = FALSE) %||% 0,
+      nrow(x),
+      ncol(x),
+      dimnames = list(NULL, names(x))
+    )
+  } else if (!is.matrix(x) && length(dim(x)) <= 1) {
+    x <- matrix(check_numeric_column(x, sprintf("`%s`", name)))
+  } else if (!is.numeric(x) || !is.matrix(x)) {
+    check_numeric_column(c(x), sprintf("`%s`", name))
+    if (!is.matrix(x)) fail("`%s` must be a vector, a matrix or a data frame.", name)
+  }
+  if (ncol(x) == 0) {
+    fail("`%s` has no columns.", name)
+  }
+  if (is.object(x) || !is.double(x)) {
+    x <- matrix(as.double(x), nrow(x), ncol(x), dimnames = dimnames(x))
+  }
+  check_finite(x, sprintf("`%s`", name), function(i) {
+    sprintf("row %d of column %d", (i - 1) %% nrow(x) + 1, (i - 1) %/% nrow(x) + 1)
+  })
 }
 
-#' @rdname input_kernels
-#' @export
-matern32_kernel <- function(variance = 1, length_scale = 1, ...) {
-  check_dots(...)
-  new_leaf("matern32")
-}
-
-#' @rdname input_kernels
-#' @export
-matern52_kernel <- function(variance = 1, length_scale = 1, ...) {
-  check_dots(...)
-  new_leaf("matern52")
-}
-
-#' @rdname input_kernels
-#' @export
-rbf_kernel <- function(variance = 1, length_scale = 1, ...) {
-  check_dots(...)
-  new_leaf("rbf")
-}
-
-#' @rdname input_kernels
-#' @export
-spherical_kernel <- function(variance = 1, length_scale = 1, ...) {
-  check_dots(...)
-  new_leaf("spherical")
-}
-
-#' @rdname input_kernels
-#' @export
-rational_quadratic_kernel <- function(variance = 1, length_scale = 1, alpha = 1, ...) {
-  check_dots(...)
-  new_leaf("rational_quadratic")
-}
-
-#' @rdname input_kernels
-#' @export
-periodic_kernel <- function(variance = 1, length_scale = 1, period = 1, ...) {
-  check_dots(...)
-  new_leaf("periodic")
-}
-
-#' @rdname input_kernels
-#' @export
-cosine_kernel <- function(variance = 1, period = 1, ...) {
-  check_dots(...)
-  new_leaf("cosine")
-}
-
-#' @rdname input_kernels
-#' @export
-linear_kernel <- function(variance = 1, ...) {
-  check_dots(...)
-  new_leaf("linear")
-}
-
-#' @rdname input_kernels
-#' @export
-constant_kernel <- function(variance = 1, ...) {
-  check_dots(...)
-  new_leaf("constant")
-}
-
-#' @rdname input_kernels
-#' @export
-white_noise_kernel <- function(variance = 1, ...) {
-  check_dots(...)
-  new_leaf("white_noise")
+# Checks the output indices first, so that a missing one is reported as such.
+check_kernel_inputs <- function(x, spec, name) {
+  for (reader in unique(output_readers(spec))) {
+    check_output_index(x[, reader$column], reader$n_outputs, sprintf("`%s`", name))
+  }
+  if (anyNA(x)) {
+    place <- which(is.na(x), arr.ind = TRUE)[1, ]
+    fail(
+      "`%s` has a missing value (NA) in row %d of column %d.",
+      name,
+      place[1],
+      place[2],
+      hint = "Remove that row."
+    )
+  }
+  x
 }

@@ -33,7 +33,7 @@ update_kernel_parameters <- function(kernel, parameters) {
   parameters <- check_named_values(parameters, "parameters")
   index <- match_names(names(parameters), table$name, "parameter", "parameters")
   for (i in seq_along(index)) {
-    check_numbers(parameters[[i]], names(parameters)[i], value_signs[[table$kind[index[i]]]])
+    check_numbers(parameters[[i]], names(parameters)[i], table$description[[index[i]]]$sign)
   }
   set_kernel_values(kernel, replace(table$value, index, parameters), given = index)
 }
@@ -51,18 +51,20 @@ check_named_values <- function(x, name) {
 # Parallel vectors, with an entry for each parameter in the order that C++ reads them.
 kernel_table <- function(kernel) {
   rows <- list()
-  visit <- function(node, path, depth, in_delay) {
+  # `is_taken` says whether a kernel around this one already has values under the same path.
+  visit <- function(node, path, depth, is_taken) {
     check_node(node, depth)
-    if (node$type == "delay" && in_delay) {
+    has_values <- length(node$values) > 0
+    if (is_taken && has_values && length(node$parts) > 0) {
       path <- paste0(path, "kernel1.")
     }
-    if (length(node$values) > 0) {
+    if (has_values) {
       rows[[length(rows) + 1L]] <<- node_table(node, path)
     }
-    is_level <- node$type %in% c("sum", "product")
+    is_level <- declares(node, "adds") || declares(node, "multiplies")
     for (i in seq_along(node$parts)) {
       below <- if (is_level) sprintf("%skernel%d.", path, i) else path
-      visit(node$parts[[i]], below, depth + 1L, !is_level && (in_delay || node$type == "delay"))
+      visit(node$parts[[i]], below, depth + 1L, !is_level && (is_taken || has_values))
     }
   }
   visit(kernel, "", 1L, FALSE)
@@ -74,17 +76,17 @@ kernel_table <- function(kernel) {
 
 node_table <- function(node, path) {
   values <- node$values
+  descriptions <- declares(node, "parameters")
+  descriptions[node$held] <- lapply(descriptions[node$held], c, is_held = TRUE)
   kind <- rep(names(values), lengths(values))
   position <- sequence(lengths(values))
-  is_indexed <- kind %in% c("kappa", "delays") | rep(lengths(values) > 1, lengths(values))
+  is_per_output <- kind %in% parameters_with(node, "is_per_output")
+  is_indexed <- is_per_output | rep(lengths(values) > 1, lengths(values))
   name <- paste0(path, kind, ifelse(is_indexed, paste0("[", position, "]"), ""))
-  output <- ifelse(kind %in% c("kappa", "delays"), position, NA_integer_)
-  if (length(values$W) > 0) {
-    if (!identical(nrow(values$W), length(values$kappa))) {
-      check_node(NULL)
-    }
-    name[kind == "W"] <- sprintf("%sW[%d,%d]", path, row(values$W), col(values$W))
-    output[kind == "W"] <- row(values$W)
+  output <- ifelse(is_per_output, position, NA_integer_)
+  for (own in parameters_with(node, "is_loading")) {
+    output[kind == own] <- row(values[[own]])
+    name[kind == own] <- sprintf("%s%s[%d,%d]", path, own, row(values[[own]]), col(values[[own]]))
   }
   rows <- list(
     name = name,
@@ -93,7 +95,7 @@ node_table <- function(node, path) {
     value = as.double(unlist(values, use.names = FALSE)),
     given = kind %in% node$given
   )
-  c(rows, description_columns(kernel_parameter_descriptions[kind]))
+  c(rows, description_columns(descriptions[kind]))
 }
 
 # `given` lists the values that now count as set by the user.

@@ -12,7 +12,7 @@ print.coregp_kernel <- function(x, ...) {
 }
 
 kernel_lines <- function(node, digits) {
-  if (node$type == "select") {
+  if (declares(node, "selects_columns")) {
     lines <- kernel_lines(node$parts[[1]], digits)
     noun <- if (length(node$columns) == 1) "column" else "columns"
     lines[1] <- paste(lines[1], "on", noun, listed(node$columns))
@@ -28,11 +28,18 @@ kernel_lines <- function(node, digits) {
     own <- if (i < length(node$parts)) branches[1:2] else branches[3:4]
     paste0(rep(own, c(1, length(lines) - 1)), lines)
   })
-  values <- lapply(node$values, format_values, digits)
-  if (node$type == "coregionalization") {
-    values <- c(list(n_outputs = nrow(node$values$W), rank = ncol(node$values$W)), values)
-  }
+  values <- c(
+    declares_at(node, "dimensions", node$values),
+    lapply(node$values, format_values, digits)
+  )
   c(paste0(node$type, format_arguments(values)), unlist(below))
+}
+
+# A kernel on one line, without its values, such as "(rbf + linear) * B(rank 1)".
+kernel_formula <- function(node, is_factor = FALSE) {
+  has_factors <- declares(node, "multiplies") || (is_factor && declares(node, "selects_columns"))
+  text <- declares(node, "formula")(node, vapply(node$parts, kernel_formula, "", has_factors))
+  if (is_factor && declares(node, "adds")) sprintf("(%s)", text) else text
 }
 
 format_arguments <- function(values) {

@@ -3,7 +3,7 @@
 kernel_spec <- function(kernel, x) {
   used <- 0L
   visit <- function(node, columns) {
-    if (node$type == "select") {
+    if (declares(node, "selects_columns")) {
       return(visit(node$parts[[1]], resolve_columns(node$columns, columns, colnames(x))))
     }
     size <- sum(lengths(node$values))
@@ -12,8 +12,10 @@ kernel_spec <- function(kernel, x) {
       columns = node_columns(node, columns, colnames(x)),
       offset = used,
       n_parameters = size,
+      sizes = lengths(node$values),
       scale_of_column = scale_of_column(node, columns, colnames(x)),
-      rank = ncol(node$values$W) %||% 0L,
+      rank = declares_at(node, "dimensions", node$values)$rank %||% 0L,
+      is_noise = isTRUE(node$is_noise),
       term = node$term
     )
     used <<- used + size
@@ -41,15 +43,15 @@ resolve_columns <- function(wanted, available, names) {
 }
 
 node_columns <- function(node, columns, names) {
-  if (node$type == "delay") {
+  if (declares(node, "shifts_input")) {
     return(vapply(node$columns, resolve_columns, 1L, columns, names))
   }
-  most <- switch(node$type, cosine = 1, coregionalization = 1, spherical = 3, Inf)
+  most <- declares(node, "most_columns")
   if (length(columns) > most) {
     fail(
       "`%s_kernel()` takes %s, but it is given %d.",
       node$type,
-      if (most == 1) "exactly one column" else "at most 3 columns",
+      if (most == 1) "exactly one column" else sprintf("at most %d columns", most),
       length(columns),
       hint = "Wrap it in `select_dimensions()`."
     )
@@ -58,18 +60,20 @@ node_columns <- function(node, columns, names) {
 }
 
 scale_of_column <- function(node, columns, names) {
-  scales <- node$values$length_scale
-  if (is.null(scales) || !is.null(node$groups)) {
+  name <- parameters_with(node, "is_per_column")
+  if (length(name) == 0 || !is.null(node$groups)) {
     return(node$groups)
   }
+  scales <- node$values[[name]]
   if (length(scales) == 1) {
     return(rep(1L, length(columns)))
   }
   if (length(scales) != length(columns)) {
     fail(
-      "`%s_kernel()` has %d values of `length_scale` for %s.",
+      "`%s_kernel()` has %d values of `%s` for %s.",
       node$type,
       length(scales),
+      name,
       counted(length(columns), "column"),
       hint = "Give one or one per column, or use `select_dimensions()`."
     )
@@ -84,59 +88,25 @@ scale_of_column <- function(node, columns, names) {
 
 own_indices <- function(spec) spec$offset + seq_len(spec$n_parameters)
 
+# The same, as a list by parameter.
+parameter_indices <- function(spec) {
+  names <- as.character(names(spec$sizes))
+  split(own_indices(spec), factor(rep(names, spec$sizes), names))
+}
+
+# The node's own list of values, from a vector of all parameters.
+own_values <- function(spec, values) lapply(parameter_indices(spec), function(i) values[i])
+
 # The nodes that read an output index, each with that column and its number of outputs.
 output_readers <- function(spec) {
-  lapply(nodes_of_type(spec, c("coregionalization", "delay")), function(node) {
+  readers <- Filter(
+    function(node) length(parameters_with(node, "is_per_output")) > 0,
+    all_nodes(spec)
+  )
+  lapply(readers, function(node) {
     list(
       column = node$columns[length(node$columns)],
       n_outputs = node$n_parameters %/% (node$rank + 1L)
     )
   })
-}
-
-# A numeric matrix, from a vector, a matrix or a data frame. It may hold NA.
-as_input_matrix <- function(x, name) {
-  check_unitless(x, sprintf("`%s`", name))
-  if (is.data.frame(x)) {
-    labels <- sprintf("Column %s of `%s`", quoted(names(x)), name)
-    columns <- Map(check_numeric_column, Map(check_unitless, x, labels), labels)
-    x <- matrix(
-      unlist(columns, use.names = FALSE) %||% 0,
-      nrow(x),
-      ncol(x),
-      dimnames = list(NULL, names(x))
-    )
-  } else if (!is.matrix(x) && length(dim(x)) <= 1) {
-    x <- matrix(check_numeric_column(x, sprintf("`%s`", name)))
-  } else if (!is.numeric(x) || !is.matrix(x)) {
-    check_numeric_column(c(x), sprintf("`%s`", name))
-    if (!is.matrix(x)) fail("`%s` must be a vector, a matrix or a data frame.", name)
-  }
-  if (ncol(x) == 0) {
-    fail("`%s` has no columns.", name)
-  }
-  if (is.object(x) || !is.double(x)) {
-    x <- matrix(as.double(x), nrow(x), ncol(x), dimnames = dimnames(x))
-  }
-  check_finite(x, sprintf("`%s`", name), function(i) {
-    sprintf("row %d of column %d", (i - 1) %% nrow(x) + 1, (i - 1) %/% nrow(x) + 1)
-  })
-}
-
-# Checks the output indices first, so that a missing one is reported as such.
-check_kernel_inputs <- function(x, spec, name) {
-  for (reader in unique(output_readers(spec))) {
-    check_output_index(x[, reader$column], reader$n_outputs, sprintf("`%s`", name))
-  }
-  if (anyNA(x)) {
-    place <- which(is.na(x), arr.ind = TRUE)[1, ]
-    fail(
-      "`%s` has a missing value (NA) in row %d of column %d.",
-      name,
-      place[1],
-      place[2],
-      hint = "Remove that row."
-    )
-  }
-  x
 }

@@ -1,49 +1,14 @@
 # A kernel is a tree of plain lists:
-#   type    the name that C++ knows it by, or "select"
+#   type    its name in `kernel_types`
 #   values  its own parameters, by name
 #   given   the names of those that the user set
+#   held    the names of those that a fit must not change, if any
 #   times   for a value given as a difftime, which of its entries are in seconds
 #   parts   the kernels inside it
-#   columns for "select" and "delay"
-# coregp() adds `labels`, the names of the values in coef(), and `groups`, the length scale that
-# each column uses. auto_coregp() sets `shares_scale` for one length scale with no given value.
-
-radial_values <- c("variance", "length_scale")
-
-# The values of each type, in the order that C++ reads them.
-kernel_types <- list(
-  rbf = radial_values,
-  matern12 = radial_values,
-  matern32 = radial_values,
-  matern52 = radial_values,
-  spherical = radial_values,
-  rational_quadratic = c(radial_values, "alpha"),
-  periodic = c(radial_values, "period"),
-  cosine = c("variance", "period"),
-  linear = "variance",
-  constant = "variance",
-  white_noise = "variance",
-  coregionalization = c("W", "kappa"),
-  delay = "delays",
-  sum = NULL,
-  product = NULL,
-  select = NULL
-)
-
-# Those of scaled distance, from the roughest.
-radial_types <- c("matern12", "spherical", "matern32", "matern52", "rational_quadratic", "rbf")
-
-kernel_parameter_descriptions <- list(
-  variance = describe_parameter("variance", "variance"),
-  length_scale = describe_parameter("length_scale", is_length = TRUE),
-  alpha = describe_parameter("alpha", bounds = c(1e-3, 1e5), is_shape = TRUE),
-  period = describe_parameter("period", is_length = TRUE),
-  W = describe_parameter("W", "real"),
-  kappa = describe_parameter("kappa", "variance", "non-negative"),
-  delays = describe_parameter("delays", "real", is_length = TRUE)
-)
-
-value_signs <- vapply(kernel_parameter_descriptions, function(own) own$sign, "")
+#   columns for a selection and a delay
+# coregp() adds `labels`, the names of the values in coef(); `groups`, the length scale that each
+# column uses; and `is_noise` (see R/kernel-noise.R). auto_coregp() sets `shares_scale` for one
+# length scale with no given value.
 
 new_kernel <- function(type, values = list(), given = character(), parts = list(), ...) {
   kernel <- list(
@@ -68,19 +33,24 @@ new_kernel <- function(type, values = list(), given = character(), parts = list(
 
 # Makes a leaf from the arguments of the constructor that calls this.
 new_leaf <- function(type, frame = parent.frame()) {
-  names <- kernel_types[[type]]
+  parameters <- kernel_types[[type]]$parameters
+  names <- names(parameters)
   given <- names[!vapply(names, function(name) eval(call("missing", as.name(name)), frame), NA)]
   values <- mget(names, frame)
   times <- list()
   for (name in names) {
     value <- values[[name]]
-    if (name == "period" || (name == "length_scale" && type != "periodic")) {
+    own <- parameters[[name]]
+    if (own$is_length) {
       times[[name]] <- is_duration(value)
       value <- in_seconds(value)
     }
-    values[[name]] <- c(check_numbers(value, name, "positive", single = name != "length_scale"))
+    values[[name]] <- c(check_numbers(value, name, own$sign, single = !isTRUE(own$is_per_column)))
   }
-  new_kernel(type, values, given, times = times)
+  leaf <- new_kernel(type, values, given, times = times)
+  held <- intersect(given, parameters_with(leaf, "is_held_if_given"))
+  leaf$held <- if (length(held) > 0) held
+  leaf
 }
 
 is_duration <- function(x) {
@@ -113,29 +83,28 @@ check_node <- function(node, depth) {
   is_sound <- is.list(node) &&
     rlang::is_string(node$type) &&
     node$type %in% names(kernel_types) &&
-    identical(as.character(names(node$values)), as.character(kernel_types[[node$type]])) &&
     is.list(node$parts) &&
-    depth <= limits$depth
+    depth <= limits$depth &&
+    has_declared_values(node)
   if (!is_sound) {
     fail("The kernel is damaged.", hint = "Build it again with the constructors.")
   }
-  for (name in names(node$values)) {
-    value <- node$values[[name]]
-    if (name != "W" || length(value) > 0) check_numbers(value, name, value_signs[[name]])
+  for (own in declares(node, "parameters")) {
+    value <- node$values[[own$kind]]
+    if (!isTRUE(own$is_loading) || length(value) > 0) check_numbers(value, own$kind, own$sign)
   }
+}
+
+has_declared_values <- function(node) {
+  values <- node$values
+  identical(as.character(names(values)), as.character(names(declares(node, "parameters")))) &&
+    all(vapply(values[parameters_with(node, "is_loading")], is.matrix, NA)) &&
+    length(unique(vapply(values[parameters_with(node, "is_per_output")], NROW, 1L))) <= 1
 }
 
 # The nodes of a kernel or of a compiled spec, parents first.
 all_nodes <- function(node) {
   c(list(node), unlist(lapply(node$parts, all_nodes), recursive = FALSE))
-}
-
-nodes_of_type <- function(node, types) {
-  Filter(function(part) part$type %in% types, all_nodes(node))
-}
-
-has_type <- function(node, types) {
-  node$type %in% types || any(vapply(node$parts, has_type, NA, types))
 }
 
 # Applies `change` to each node, children first.

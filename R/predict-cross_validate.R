@@ -223,17 +223,17 @@ output_alone <- function(fit, p) {
     p
   )
   kernel <- map_nodes(fit$kernel, function(node) {
-    if (node$type == "delay") {
+    if (declares(node, "shifts_input")) {
       return(node$parts[[1]])
     }
-    if (node$type != "coregionalization") {
+    if (!declares(node, "mixes_outputs")) {
       return(node)
     }
     coregionalization_kernel(1, 0, kappa = node_matrix(node)[p, p])
   })
-  table <- fit$parameters
+  table <- described_parameters(fit)
   labels <- parameter_table(kernel, fit$likelihoods[p])$label
-  fixed <- intersect(table$label[table$held & !table$kind %in% c("W", "kappa")], labels)
+  fixed <- intersect(table$label[table$held & !declared(table, "is_per_output")], labels)
   plan <- new_plan(fit$optimized, fixed, "auto", "auto", fit$control)
   fit_model(new_model(observations, layout, fit$likelihoods[p]), kernel, fit$likelihoods[p], plan)
 }

@@ -10,8 +10,7 @@ covariance_components <- function(fit) {
   spec <- kernel_spec(fit$kernel, x)
   values <- parameter_values(fit)
   nodes <- term_nodes(spec)
-  noise_free <- x
-  noise_free[, fit$model$replicate_column] <- Inf
+  noise_free <- signal_alone(x, fit$model)
 
   whole <- lapply(nodes, function(node) weighted_b(node, multiplier(spec, node, x), values))
   latent <- lapply(nodes, function(node) {
@@ -31,26 +30,25 @@ covariance_components <- function(fit) {
   list(
     terms = whole,
     total = component_sum(parts),
-    noise = whole_error(fit, whole, latent),
+    noise = whole_error(fit, whole),
     latent = lapply(parts, function(part) part$value)
   )
 }
 
 # The nuggets plus the Gaussian noise, and the names of those `terms`; NULL without a nugget.
-whole_error <- function(fit, whole, latent) {
-  is_nugget <- vapply(
-    names(whole),
-    function(term) all(latent[[term]]$value == 0) && any(whole[[term]]$value != 0),
-    NA
-  )
+whole_error <- function(fit, whole) {
+  is_nugget <- names(whole) %in%
+    noise_terms(fit) &
+    vapply(whole, function(term) any(term$value != 0), NA)
   if (!any(is_nugget)) {
     return(NULL)
   }
-  table <- fit$parameters
+  table <- described_parameters(fit)
+  is_noise <- declared(table, "is_noise")
   noise <- noise_variance(fit)
   own <- list(
     value = diag(ifelse(is.finite(noise), noise, 0), length(noise)),
-    slope = function(p, q) as.double(p == q & table$kind == "noise" & table$output %in% p)
+    slope = function(p, q) as.double(p == q & is_noise & table$output %in% p)
   )
   c(component_sum(c(whole[is_nugget], list(own))), list(terms = names(whole)[is_nugget]))
 }
@@ -68,7 +66,7 @@ multiplier <- function(spec, node, x) {
   # With no parts, a product is 1 and a sum is 0.
   rewrite <- function(keep) {
     map_nodes(spec, function(part) {
-      if (part$type != "coregionalization") {
+      if (!declares(part, "mixes_outputs")) {
         return(part)
       }
       part[c("type", "n_parameters", "rank")] <- list(
@@ -84,10 +82,7 @@ multiplier <- function(spec, node, x) {
   size <- function(own, values) {
     mean(in_core(cpp_kernel_diagonal(list(spec = own, values = values), x)))
   }
-  variances <- Filter(
-    function(part) length(part$parts) == 0 && part$type != "coregionalization",
-    all_nodes(spec)
-  )
+  variances <- Filter(is_input_kernel, all_nodes(spec))
   structure(
     function(values) size(with, values) - if (is.null(node)) 0 else size(without, values),
     variances = vapply(variances, function(part) part$offset + 1L, 1L)

@@ -59,7 +59,7 @@ coef.coregp <- function(object, ...) {
 # coregp() leaves out the variances of 1 that only multiply a B.
 shown_parameters <- function(fit) {
   table <- fit$parameters
-  is_unit <- table$structural & table$kind == "variance" & parameter_values(fit) == 1
+  is_unit <- table$structural & is_kernel_variance(table) & parameter_values(fit) == 1
   which(!(is_unit & fit$frame$builds_kernel))
 }
 

@@ -42,7 +42,7 @@ fit_heading <- function(fit) {
   value <- stats::logLik(fit)
   fields <- c(
     Outputs = paste(outputs, collapse = ", "),
-    Kernel = kernel_summary(fit),
+    Kernel = kernel_formula(fit$kernel),
     Likelihood = paste0(
       likelihood,
       if (censored > 0) paste(", with", counted(censored, "censored value"))
@@ -88,27 +88,6 @@ output_titles <- function(fit) {
   ifelse(transforms == "none", fit$outputs, paste(transforms, fit$outputs))
 }
 
-kernel_summary <- function(fit) {
-  describe <- function(node, in_product = FALSE) {
-    parts <- vapply(
-      node$parts,
-      describe,
-      "",
-      node$type == "product" || (in_product && node$type == "select")
-    )
-    switch(
-      node$type,
-      select = parts,
-      sum = sprintf(if (in_product) "(%s)" else "%s", paste(parts, collapse = " + ")),
-      product = paste(parts, collapse = " * "),
-      delay = sprintf("delay(%s)", parts),
-      coregionalization = sprintf("B(rank %d)", ncol(node$values$W)),
-      node$type
-    )
-  }
-  describe(fit$kernel)
-}
-
 solver_summary <- function(fit) {
   if (fit$solver == "vecchia") {
     return(sprintf("vecchia, an approximation with %s", counted(fit$neighbours, "neighbour")))
@@ -140,15 +119,14 @@ search_summary <- function(fit) {
 # The parameters that are lengths along an input or shapes, each with its `index`, `label`, `axis`
 # and `text`.
 scale_table <- function(fit) {
-  table <- fit$parameters
-  values <- parameter_values(fit)
+  table <- described_parameters(fit)
+  values <- table$value
   axes <- unname(parameter_axes(fit$kernel, fit$model, fit$frame)[table$label])
-  is_first_delay <- table$kind == "delays" & table$structural & values == 0
-  index <- which(
-    table$kind %in% c("length_scale", "period", "delays", "alpha", "df", "size") & !is_first_delay
-  )
+  is_delay <- declared(table, "is_relative")
+  is_first_delay <- is_delay & table$structural & values == 0
+  index <- which((declared(table, "is_length") | declared(table, "is_shape")) & !is_first_delay)
   # Delays are there to be compared, so they share a unit.
-  sizes <- ifelse(table$kind == "delays", max(abs(values[table$kind == "delays"]), 0), values)
+  sizes <- ifelse(is_delay, max(abs(values[is_delay]), 0), values)
   list(
     index = index,
     label = table$label[index],

@@ -27,7 +27,8 @@ parameter_covariance <- function(fit, identified = FALSE) {
   spectrum <- eigen(observed$information, symmetric = TRUE)
   variances <- 1 / pmax(abs(spectrum$values), least_information)
   if (identified) {
-    in_b <- colSums(spectrum$vectors[table$kind[free] %in% c("W", "kappa"), , drop = FALSE]^2) > 0.9
+    is_between <- is_between_outputs(described_parameters(fit))
+    in_b <- colSums(spectrum$vectors[is_between[free], , drop = FALSE]^2) > 0.9
     variances[in_b & abs(spectrum$values) < 0.05] <- 0
   }
   result[free, free] <- tcrossprod(

@@ -23,8 +23,8 @@ search_space <- function(arguments, data, held) {
   # A transform of Student-t noise would leave predictions without a mean.
   is_gaussian <- family_names(prepared$likelihoods) == "gaussian"
   peaks <- if (is_series && has_terms) {
-    survey <- survey_data(model, prepared$likelihoods)
-    spectral_peaks(survey$x[, 1], survey$standard, by_output)
+    statistics <- data_statistics(model, prepared$likelihoods)
+    spectral_peaks(statistics$x[, 1], statistics$standard, by_output)
   }
   list(
     arguments = arguments,

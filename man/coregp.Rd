@@ -133,7 +133,8 @@ A \code{white_noise_kernel()} term is a \emph{correlated nugget}: error that the
 of one sample share. It is noise, so it is part of a \code{"response"} and not of
 the \code{"latent"} process. Replicates at a site draw separate errors, paired
 across outputs by row (wide data) or by order of appearance (long data). Its
-\code{kappa} would repeat the noise variance, so it is held at 0.
+\code{kappa} would repeat the noise variance, so it is held at 0. White noise on
+only some inputs, or in a product with another kernel, is part of the process.
 }
 
 \section{Inputs}{

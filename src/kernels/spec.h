@@ -8,6 +8,9 @@
 
 namespace coregp {
 
+// Samples at a site are numbered from 1. A point with this number is of the signal alone.
+constexpr double kNoSample = 0;
+
 struct KernelSpec {
   std::string type;
   // The input columns that it reads. A delay has two: the shifted column, then the output column.
@@ -19,6 +22,8 @@ struct KernelSpec {
   Indices scale_of_column;
   // The columns of W, for a coregionalization kernel.
   Index rank = 0;
+  // Whether it is noise, which belongs to a sample. Its last column then numbers the samples.
+  bool is_noise = false;
   std::vector<KernelSpec> parts;
 
   // For a coregionalization kernel, whose values are W (P x rank) and then kappa (P).

@@ -90,6 +90,7 @@ Structure::Structure(const KernelSpec& kernel, const Index n_outputs, const Inde
   for (const Term& term : terms) {
     if (term.outputs) require_shape(*term.outputs, term.outputs->n_outputs() == n_outputs);
     walk(term.input, [&](const KernelSpec& spec) {
+      if (spec.is_noise) replicate_column = spec.columns.back();
       if (spec.type == "constant") return;
       site_columns.insert(site_columns.end(), spec.columns.begin(), spec.columns.end());
     });

@@ -24,6 +24,8 @@ struct Structure {
 
   Index n_outputs;
   Index output_column;
+  // The column that numbers the samples at a site, or -1 if no term is noise.
+  Index replicate_column = -1;
   std::vector<Term> terms;
   // The columns that the k_q read, in increasing order. Points equal in these share a site.
   Indices site_columns;

@@ -5,20 +5,22 @@
 
 namespace coregp {
 
-// A point with an infinite coordinate differs even from itself. That is how a prediction of the
-// noise-free process leaves a nugget out.
 class WhiteNoise final : public Leaf {
  public:
   WhiteNoise(const KernelSpec& spec, const Vector& parameters)
-      : Leaf(spec, parameters, Scales::none, 0) {}
+      : Leaf(spec, parameters, Scales::none, 0), is_noise_(spec.is_noise) {}
 
   const Tile& evaluate(Pairs& pairs) override {
     value_.setConstant(pairs.size(), variance());
     for (Index d = 0; d < n_columns(); ++d) {
       value_ = (pairs.difference(column(d)) == 0).select(value_, 0);
     }
+    if (is_noise_) value_ = (pairs.left(column(n_columns() - 1)) == kNoSample).select(0, value_);
     return value_;
   }
+
+ private:
+  const bool is_noise_;
 };
 
 }  // namespace coregp

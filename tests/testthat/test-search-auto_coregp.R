@@ -11,7 +11,7 @@ test_that("the search finds the delay in two_sines, and holds what it is given",
     delay = FALSE,
     trace = FALSE
   )
-  expect_identical(kernel_summary(held), "matern12 * B(rank 1)")
+  expect_identical(kernel_formula(held$kernel), "matern12 * B(rank 1)")
   expect_identical(
     nrow(auto_coregp(y ~ x, sines(), "output", time_limit = 0, trace = FALSE)$search),
     1L

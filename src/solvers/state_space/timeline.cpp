@@ -75,8 +75,8 @@ int Timeline::compare(const Stop& a, const Stop& b) const {
 Event Timeline::event_at(const Stop& stop, const Stop* previous) const {
   const double time = coordinate(stop, form_.time_column);
   Event event{kInfinity, time, kInfinity, static_cast<int>(stop.points->output[stop.index]), true};
-  for (const Index column : structure_.site_columns) {
-    if (std::isinf(coordinate(stop, column))) event.has_nugget = false;
+  if (structure_.replicate_column >= 0) {
+    event.has_nugget = coordinate(stop, structure_.replicate_column) != kNoSample;
   }
   if (previous != nullptr) {
     const double lag =

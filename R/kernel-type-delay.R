@@ -33,3 +33,20 @@ delay_kernel <- function(kernel, delays, column = 1L, output_column = 2L, ...) {
   values <- list(delays = as.vector(check_numbers(in_seconds(delays), "delays")))
   new_kernel("delay", values, "delays", list(check_kernel(kernel)), columns = columns)
 }
+
+kernel_types$delay <- describe_kernel(
+  # They start from delay_candidates(), and matter on a scale between the spacing and the extent.
+  describe_parameter(
+    "delays",
+    "real",
+    unit = function(inputs) {
+      if (is.na(inputs$extent[1])) 1 else inputs$extent[1] / sqrt(inputs$n_sites)
+    },
+    is_length = TRUE,
+    is_per_output = TRUE,
+    is_relative = TRUE,
+    keeps_start = TRUE
+  ),
+  shifts_input = TRUE,
+  formula = function(node, parts) sprintf("delay(%s)", parts)
+)

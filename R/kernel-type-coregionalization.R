@@ -106,6 +106,15 @@ coregionalization_kernel <- function(
   new_kernel("coregionalization", values, given)
 }
 
+kernel_types$coregionalization <- describe_kernel(
+  describe_parameter("W", "real", is_per_output = TRUE, is_loading = TRUE),
+  describe_parameter("kappa", "variance", "non-negative", is_per_output = TRUE),
+  most_columns = 1,
+  mixes_outputs = TRUE,
+  dimensions = function(values) list(n_outputs = nrow(values$W), rank = ncol(values$W)),
+  formula = function(node, parts) sprintf("B(rank %d)", ncol(node$values$W))
+)
+
 #' The covariance between outputs
 #'
 #' Gives \eqn{B = W W^\top + \mathrm{diag}(\kappa)} for each
@@ -123,7 +132,7 @@ coregionalization_matrix <- function(x) {
   if (!inherits(x, "coregp")) {
     x <- check_kernel(x, "x")
     kernel_table(x)
-    return(lapply(nodes_of_type(x, "coregionalization"), node_matrix))
+    return(lapply(nodes_with(x, "mixes_outputs"), node_matrix))
   }
   nodes <- term_nodes(check_fit(x, "x")$kernel)
   lapply(unname(nodes), function(node) {
@@ -135,7 +144,7 @@ node_matrix <- function(node) evaluate_kernel(node, seq_along(node$values$kappa)
 
 # The coregionalization nodes of a kernel or spec, named by term and in the user's order.
 term_nodes <- function(kernel) {
-  nodes <- nodes_of_type(kernel, "coregionalization")
+  nodes <- nodes_with(kernel, "mixes_outputs")
   number <- vapply(seq_along(nodes), function(i) nodes[[i]]$term %||% i, 1L)
   rlang::set_names(nodes, sprintf("term%d", number))[order(number)]
 }

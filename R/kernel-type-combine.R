@@ -49,6 +49,21 @@ Ops.coregp_kernel <- function(e1, e2) {
   new_composite(type, c(spliced(e1), spliced(e2)))
 }
 
+kernel_types$sum <- describe_kernel(
+  adds = TRUE,
+  formula = function(node, parts) paste(parts, collapse = " + ")
+)
+
+kernel_types$product <- describe_kernel(
+  multiplies = TRUE,
+  formula = function(node, parts) paste(parts, collapse = " * ")
+)
+
+kernel_types$select <- describe_kernel(
+  selects_columns = TRUE,
+  formula = function(node, parts) parts
+)
+
 new_composite <- function(type, parts) {
   if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) {
     parts <- parts[[1]]

@@ -1,0 +1,86 @@
+# Starting values for the parameters that depend on the inputs' scales; see one_start().
+
+# `level` is as `length_level` in `start_settings`, and no length scale starts below `shortest`.
+propose_lengths <- function(node, level, start, shortest = 0) {
+  for (own in declares(node, "parameters")) {
+    if (is.null(own$start) && is.null(own$unit)) {
+      next
+    }
+    index <- parameter_indices(node)[[own$kind]]
+    if (isTRUE(own$is_per_column)) {
+      for (k in unique(node$scale_of_column)) {
+        inputs <- input_scales(node$columns[node$scale_of_column == k], level, shortest, start)
+        inputs$length <- inputs$length * length_perturbation(node, k, start$setting$seed)
+        start$propose_declared(index[k], inputs)
+      }
+    } else {
+      start$propose_declared(index, input_scales(node$columns, level, shortest, start))
+    }
+  }
+  levels <- level + numeric(length(node$parts))
+  if (declares(node, "adds")) {
+    levels <- levels + 0.6 * start$setting$term_order * smoothness_ranks(node$parts, start)
+  }
+  # A cycle goes first, and then its envelope lasts at least two periods.
+  is_cycle <- vapply(node$parts, declares, NA, "is_cycle")
+  for (i in order(!is_cycle)) {
+    part <- node$parts[[i]]
+    propose_lengths(part, levels[i], start, shortest)
+    if (is_cycle[i] && declares(node, "multiplies")) {
+      shortest <- 2 * own_values(part, start$value)[[parameters_with(part, "is_period")]]
+    }
+  }
+}
+
+# What a kernel's parameter may start from, given the `columns` that it applies to:
+#   extent              of each column; NA if it is constant
+#   diameter            of the data, if every input had the extent of these
+#   length, shortest    the length scale that this start aims at, and the least that makes sense
+#   n_sites             roughly
+#   strongest_period()  along the first column
+input_scales <- function(columns, level, shortest, start) {
+  statistics <- start$statistics
+  extent <- statistics$extent[columns]
+  diameter <- if (all(is.na(extent))) {
+    1
+  } else {
+    sqrt(statistics$n_inputs * mean(extent^2, na.rm = TRUE))
+  }
+  list(
+    extent = extent,
+    diameter = diameter,
+    length = statistics$n_sites^((level - 1) / statistics$n_inputs) / 2 * diameter,
+    shortest = shortest,
+    n_sites = statistics$n_sites,
+    strongest_period = function() strongest_period(statistics, columns[1])
+  )
+}
+
+# A factor for a kernel's k-th length scale. One with more parameters has more optima to reach.
+length_perturbation <- function(node, k, seed) {
+  spread <- if (node$n_parameters > 2) 1.5 else 0.4
+  if (seed == 0) 1 else exp(spread * pseudo_random(node$offset + k, seed))
+}
+
+# Spreads the terms of a sum evenly from -1/2, the roughest, to 1/2. A term that does not decay, has
+# a cycle or leaves out some outputs has no rival for its scale, and gets 0.
+smoothness_ranks <- function(terms, start) {
+  roughness <- vapply(
+    terms,
+    function(term) {
+      leaves <- nodes_with(term, "decays")
+      if (length(leaves) == 0 || has_node(term, "is_cycle") || !all(active_outputs(term, start))) {
+        return(NA_real_)
+      }
+      max(vapply(
+        leaves,
+        function(leaf) declares_at(leaf, "roughness", own_values(leaf, start$value)),
+        1
+      ))
+    },
+    1
+  )
+  ranks <- rank(-roughness, ties.method = "first", na.last = "keep")
+  centred <- (ranks - mean(ranks, na.rm = TRUE)) / max(1, ranks - 1, na.rm = TRUE)
+  ifelse(is.na(centred), 0, centred)
+}

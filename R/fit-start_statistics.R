@@ -1,0 +1,53 @@
+# The summaries of the data that starting values are made from.
+
+# For each output, its `variance` about the trend and its rows (`by_output`); the `standard`ized
+# residuals; and for each column of `x`, its `extent` (NA if it is constant) and `mean_square`.
+data_statistics <- function(model, likelihoods) {
+  observations <- model$observations
+  counts <- output_counts(model)
+  variance <- vapply(model$trend$blocks, function(block) block$spread, 1)
+  is_known <- is.finite(variance) & variance > 0
+  variance[!is_known] <- if (any(is_known)) exp(mean(log(variance[is_known]))) else 1
+  standard <- numeric(length(model$y))
+  by_output <- rows_by_output(observations$output, length(counts))
+  for (p in which(counts > 1)) {
+    i <- by_output[[p]]
+    working <- families[[likelihoods[[p]]$family]]$working(model$y[i]) - model$trend$offset[i]
+    working <- robust_residual(working, likelihoods[[p]])
+    standard[i] <- (working - mean(working)) / max(stats::sd(working), 1e-300)
+  }
+  columns <- matrix_columns(observations$x)
+  sds <- vapply(columns, function(x) sqrt(mean((x - mean(x))^2)), 1)
+  list(
+    variance = variance,
+    standard = standard,
+    x = observations$x,
+    by_output = by_output,
+    # Evenly spread values have a range of √12 standard deviations.
+    extent = ifelse(sds > 0, sqrt(12) * sds, NA),
+    mean_square = sds^2 + vapply(columns, mean, 1)^2,
+    n_sites = max(counts, 2),
+    n_inputs = max(1, length(input_columns(model))),
+    periods = new.env()
+  )
+}
+
+# `shift` is subtracted from the inputs.
+empirical_correlation <- function(model, statistics, shift = NULL) {
+  columns <- input_columns(model)
+  n_outputs <- length(model$outputs)
+  if (n_outputs == 1 || length(columns) == 0) {
+    return(diag(n_outputs))
+  }
+  x <- statistics$x
+  output <- model$observations$output
+  if (!is.null(shift)) {
+    x[, shift$column] <- x[, shift$column] - shift$delays[output]
+  }
+  in_core(cpp_nearby_correlation(
+    x[, columns, drop = FALSE],
+    output,
+    statistics$standard,
+    n_outputs
+  ))
+}

@@ -1,0 +1,127 @@
+# Puts a term's input kernel on the columns of x, in the units of the inputs.
+
+# The user's input kernel, with each leaf on its columns of x and its parameters labelled.
+# `inputs` are the positions in the formula that this node sees.
+place_kernel <- function(node, path, frame, inputs) {
+  if (declares(node, "selects_columns")) {
+    return(place_kernel(
+      node$parts[[1]],
+      path,
+      frame,
+      resolve_columns(node$columns, inputs, names(frame$inputs))
+    ))
+  }
+  if (length(node$parts) > 0) {
+    paths <- sprintf("%skernel%d.", path, seq_along(node$parts))
+    return(new_composite(
+      node$type,
+      Map(place_kernel, node$parts, paths, list(frame), list(inputs))
+    ))
+  }
+  seen <- names(frame$inputs)[inputs]
+  axis_of <- vapply(
+    seen,
+    function(name) Position(function(axis) name %in% axis$inputs, frame$axes),
+    1L
+  )
+  axes <- frame$axes[unique(axis_of)]
+  if (sum(lengths(lapply(axes, function(axis) axis$inputs))) != length(seen)) {
+    fail("A kernel must take longitude and latitude together.")
+  }
+  node <- in_axis_units(node, axes, seen)
+  labels <- lapply(names(node$values), function(name) {
+    is_by_axis <- name %in%
+      parameters_with(node, "is_per_column") &&
+      length(node$values[[name]]) == length(axes)
+    if (is_by_axis) sprintf("%s[%s]", name, vapply(axes, function(axis) axis$name, "")) else name
+  })
+  node$labels <- paste0(path, unlist(labels))
+  columns <- unlist(lapply(axes, function(axis) axis$columns))
+  select_dimensions(
+    node,
+    c(columns, if (is_noise(node)) frame_layout(frame, "ML")$replicate_column)
+  )
+}
+
+# Gives a leaf one length scale per axis, unless the user gave a single one, and converts times.
+in_axis_units <- function(node, axes, seen) {
+  for (name in parameters_with(node, "is_per_column")) {
+    scales <- node$values[[name]]
+    pick <- length_scale_picks(
+      scales,
+      name %in% node$given || isTRUE(node$shares_scale),
+      axes,
+      seen
+    )
+    node$values[[name]] <- unname(scales[pick])
+    node$times[[name]] <- node$times[[name]][pick]
+    node$groups <- rep(
+      rep_len(seq_along(pick), length(axes)),
+      vapply(axes, function(axis) axis$width, 1L)
+    )
+  }
+  for (name in intersect(names(node$times), node$given)) {
+    values <- node$values[[name]]
+    for (k in seq_along(values)) {
+      values[k] <- in_unit(
+        values[k],
+        node$times[[name]][k],
+        if (length(values) == 1) axes else axes[k],
+        name
+      )
+    }
+    node$values[[name]] <- values
+  }
+  node$times <- list()
+  node
+}
+
+# Which of the user's length scales each axis takes; one pick serves them all.
+length_scale_picks <- function(scales, is_given, axes, seen) {
+  if (!is_given) {
+    return(rep(1L, length(axes)))
+  }
+  leads <- vapply(axes, function(axis) axis$inputs[1], "")
+  if (rlang::is_named(scales) && length(scales) > 1) {
+    match_names(
+      names(scales),
+      c(seen, vapply(axes, function(axis) axis$name, "")),
+      "input",
+      "length_scale"
+    )
+    pick <- vapply(axes, function(axis) which(names(scales) %in% c(axis$name, axis$inputs))[1], 1L)
+    if (!anyNA(pick)) {
+      return(pick)
+    }
+  } else if (length(scales) %in% c(1, length(axes))) {
+    return(seq_along(scales))
+  }
+  fail(
+    "`length_scale` has %s, but needs one for all inputs or one for each of %s.",
+    counted(length(scales), "value"),
+    listed(leads),
+    hint = "Coordinates share one length scale."
+  )
+}
+
+in_unit <- function(value, is_seconds, axes, name) {
+  units <- unique(lapply(axes, function(axis) axis$unit))
+  if (is_seconds && (length(units) > 1 || !isTRUE(units[[1]] %in% names(seconds_in)))) {
+    fail(
+      "`%s` is a difftime, so the inputs that it applies to must be dates or times of one kind.",
+      name
+    )
+  }
+  for (axis in axes) {
+    if (!is_seconds && axis$kind == "time") {
+      fail(
+        "`%s` is the plain number %s, but the input %s is a time.",
+        name,
+        quoted(value),
+        quoted(axis$name),
+        hint = "Give it a unit, as in `as.difftime(6, units = \"hours\")`."
+      )
+    }
+  }
+  if (is_seconds) value / seconds_in[[units[[1]]]] else value
+}
