@@ -11,7 +11,7 @@ Rcpp::IntegerVector cpp_nearest(const Rcpp::NumericMatrix& points,
                                 const int limit) {
   r::require(points.nrow() > 0 && points.nrow() == queries.nrow(), "coordinates");
   const Session session(Settings{});
-  const KdTree tree(r::view(points));
+  const NearestNeighbours tree(r::view(points));
   std::vector<int> result;
   for (Index j = 0; j < queries.ncol(); ++j) {
     for (const Index i : tree.nearest(r::view(queries).col(j).data(), count, limit)) {

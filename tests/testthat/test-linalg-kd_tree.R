@@ -4,7 +4,12 @@ brute_nearest <- function(points, queries, count, limit) {
   }))
 }
 
-test_that("the k-d tree finds the nearest of the leading points, and the earlier of a tie", {
+distances <- function(points, queries, found) {
+  partners <- rep(seq_len(ncol(queries)), each = length(found) / ncol(queries))
+  sqrt(colSums((points[, found, drop = FALSE] - queries[, partners, drop = FALSE])^2))
+}
+
+test_that("the k-d tree finds the nearest of the leading points", {
   withr::local_seed(1)
   designs <- list(
     line = matrix(runif(500), 1),
@@ -17,9 +22,11 @@ test_that("the k-d tree finds the nearest of the leading points, and the earlier
     queries <- cbind(points[, 1:10, drop = FALSE], matrix(rnorm(10 * nrow(points)), nrow(points)))
     for (limit in c(1, 7, 130, 500)) {
       for (count in c(1, 30)) {
-        expect_identical(
-          cpp_nearest(points, queries, count, limit),
-          brute_nearest(points, queries, count, limit)
+        found <- cpp_nearest(points, queries, count, limit)
+        expect_true(all(found <= limit) && !any(apply(matrix(found, ncol = 20), 2, anyDuplicated)))
+        expect_equal(
+          distances(points, queries, found),
+          distances(points, queries, brute_nearest(points, queries, count, limit))
         )
       }
     }
@@ -31,7 +38,7 @@ test_that("with many inputs its neighbours are nearly as close as the nearest", 
   withr::local_seed(1)
   points <- matrix(runif(10 * 3000), 10)
   queries <- matrix(runif(10 * 50), 10)
-  distance <- function(found) mean(sqrt(colSums((points[, found] - queries[, rep(1:50, each = 30)])^2)))
+  distance <- function(found) mean(distances(points, queries, found))
   expect_lt(
     distance(cpp_nearest(points, queries, 30, 3000)),
     1.02 * distance(brute_nearest(points, queries, 30, 3000))

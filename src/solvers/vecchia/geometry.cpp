@@ -76,7 +76,7 @@ double Geometry::distance_from(const Geometry& other) const {
 }
 
 Orders::Orders(const Matrix& coordinates) {
-  const KdTree tree(coordinates, 1);
+  const KdTree tree(coordinates, KdTree::Cut::median);
   sweep = tree.sweep();
   const std::vector<int> depths = tree.depths();
   // Within a depth, a fixed shuffle: a sweep would give each point neighbours on one side only.

@@ -55,7 +55,7 @@ Neighbours::Neighbours(const Geometry& geometry, const Points& points, const Ind
     for (Index k = 0; k < own.cols(); ++k) {
       std::copy_n(coordinates_at(positions[k]), own.rows(), &own(0, k));
     }
-    searches_.emplace_back(std::move(own));
+    searches_.emplace_back(own);
   }
 }
 

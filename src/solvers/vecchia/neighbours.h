@@ -56,7 +56,7 @@ class Neighbours {
   Indices sweep_;
   // For each output:
   std::vector<Positions> positions_;
-  std::vector<KdTree> searches_;
+  std::vector<NearestNeighbours> searches_;
   Indices tiers_;
 };
 
