@@ -57,7 +57,7 @@ test_that("every method takes a fit in format 1", {
     function(fit) cross_validate(fit, by = "site"),
     function(fit) gp_objective(fit)$par,
     function(fit) plot(fit)$data,
-    function(fit) next_observations(fit, augment(fit)[1:3, names(training_inputs(check_fit(fit))), drop = FALSE], 1)
+    function(fit) next_observations(fit, check_fit(fit)$data[1:3, , drop = FALSE], 1)
   )
   for (case in format_1()$fits[1:2]) {
     for (method in methods) {
@@ -69,7 +69,7 @@ test_that("every method takes a fit in format 1", {
 test_that("a fit in format 1 serves as a start, and takes more rows", {
   old <- format_1()$fits[[2]]$fit
   expect_close(coef(update(old, start = old, optimize = FALSE)), coef(old), 1e-6)
-  more <- add_observations(old, data.frame(day = as.Date("1974-01-01"), Ozone = 30, Temp = 70))
+  more <- add_observations(old, transform(old$data[1, ], day = day + 400))
   expect_equal(nobs(more), nobs(old) + 2)
   expect_identical(versions(more), format_version)
 })
