@@ -17,12 +17,24 @@ cpp_nearby_correlation <- function(x, output, values, n_outputs) {
     .Call(`_coregp_cpp_nearby_correlation`, x, output, values, n_outputs)
 }
 
-cpp_response_moments <- function(likelihood, latent) {
-    .Call(`_coregp_cpp_response_moments`, likelihood, latent)
+cpp_backend <- function(control) {
+    .Call(`_coregp_cpp_backend`, control)
 }
 
-cpp_response_quantile <- function(likelihood, latent, probability) {
-    .Call(`_coregp_cpp_response_quantile`, likelihood, latent, probability)
+cpp_hardware_threads <- function() {
+    .Call(`_coregp_cpp_hardware_threads`)
+}
+
+cpp_response_moments <- function(likelihood, mean, variance) {
+    .Call(`_coregp_cpp_response_moments`, likelihood, mean, variance)
+}
+
+cpp_conditional_quantile <- function(likelihood, f, probability) {
+    .Call(`_coregp_cpp_conditional_quantile`, likelihood, f, probability)
+}
+
+cpp_response_quantiles <- function(likelihood, latent, z, control) {
+    .Call(`_coregp_cpp_response_quantiles`, likelihood, latent, z, control)
 }
 
 cpp_response_cdf <- function(likelihood, latent, y) {
@@ -35,14 +47,6 @@ cpp_response_density <- function(likelihood, latent, data) {
 
 cpp_gauss_hermite <- function(size) {
     .Call(`_coregp_cpp_gauss_hermite`, size)
-}
-
-cpp_backend <- function(control) {
-    .Call(`_coregp_cpp_backend`, control)
-}
-
-cpp_hardware_threads <- function() {
-    .Call(`_coregp_cpp_hardware_threads`)
 }
 
 cpp_nearest <- function(points, queries, count, limit) {

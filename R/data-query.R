@@ -92,14 +92,6 @@ core_rows <- function(model, rows) {
   list(core = core, known = known)
 }
 
-# The mean and variance of the trend plus the process.
-latent_moments <- function(fit, rows) {
-  prepared <- core_rows(fit$model, rows)
-  moments <- call_engine(fit, cpp_predict, prepared$core)
-  moments$mean <- moments$mean + prepared$core$offset
-  if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
-}
-
 # `values` at the places that `known` marks, and NA elsewhere.
 spread_out <- function(values, known) {
   index <- replace(cumsum(known), !known, NA)

@@ -1,6 +1,7 @@
 # The transforms of a response. The model is for z = forward(y).
 #   log_slope  log dz/dy, given the `step` that its values near zero are taken to be rounded to
 #   moments    the mean and sd of y for a normal z
+#   average    the name in `average_laws` for an average of y; NULL leaves it to the likelihood
 transforms <- list(
   none = list(
     forward = identity,
@@ -12,6 +13,7 @@ transforms <- list(
     forward = function(y) log(pmax(y, 0)),
     inverse = exp,
     log_slope = function(y, step) -log(y),
+    average = "lognormal",
     moments = function(mean, variance) {
       expected <- exp(mean + variance / 2)
       list(mean = expected, sd = expected * sqrt(expm1(variance)))
@@ -23,6 +25,7 @@ transforms <- list(
     forward = function(y) ifelse(y < 0, -Inf, sqrt(abs(y))),
     inverse = function(z) pmax(z, 0)^2,
     log_slope = function(y, step) -log(ifelse(y > 0, 4 * y, step / 2)) / 2,
+    average = "lognormal",
     moments = function(mean, variance) {
       sd <- pmax(sqrt(variance), 1e-150)
       above <- stats::pnorm(mean / sd)

@@ -1,5 +1,5 @@
-# An engine is a model inside C++, with its factorization. A fit never holds one: the last one used
-# is kept here, and is rebuilt from the fit whenever it is missing.
+# An engine is a model inside C++, with its factorization. A fit never holds one: those of the last
+# fit used are kept here, and are rebuilt from the fit whenever they are missing.
 cache <- new.env(parent = emptyenv())
 
 new_engine <- function(fit, spec, values) {
@@ -42,10 +42,18 @@ engine_key <- function(fit) {
 }
 
 forget_engine <- function() {
+  forget_components()
   if (!is.null(cache$engine)) {
     cpp_engine_release(cache$engine)
   }
   cache$engine <- cache$key <- NULL
+}
+
+forget_components <- function() {
+  for (engine in cache$components) {
+    if (!is.null(engine)) cpp_engine_release(engine)
+  }
+  cache$components <- cache$components_key <- cache$capacity <- NULL
 }
 
 keep_engine <- function(engine, fit) {
@@ -54,22 +62,74 @@ keep_engine <- function(engine, fit) {
   cache$key <- engine_key(fit)
 }
 
-# Calls binding(engine, ..., settings) with the fit's conditioned engine.
-call_engine <- function(fit, binding, ...) {
+# Calls binding(engine, ..., settings) with a conditioned engine: that of a `component` of the fit's
+# mixture, or else that of the fit's own values.
+call_engine <- function(fit, binding, ..., component = NULL) {
   arguments <- list(...)
   settings <- core_settings(fit$control)
+  is_own <- is.null(component) || is.null(fit$posterior$mixture)
+  engine <- if (is_own) own_engine(fit, settings) else component_engine(fit, component, settings)
+  # An interrupt or an error can leave the factorization half changed.
+  on.exit(forget_engine())
+  result <- in_core(do.call(binding, c(list(engine), arguments, list(settings))))
+  on.exit()
+  result
+}
+
+own_engine <- function(fit, settings) {
   if (!identical(cache$key, engine_key(fit))) {
     forget_engine()
     engine <- resumed_engine(fit)
     in_core(cpp_condition(engine, parameter_values(fit), settings))
     keep_engine(engine, fit)
   }
-  # An interrupt or an error can leave the factorization half changed.
-  key <- cache$key
-  cache$key <- NULL
-  result <- in_core(do.call(binding, c(list(cache$engine), arguments, list(settings))))
-  cache$key <- key
-  result
+  cache$engine
+}
+
+# The components' engines may together take this share of `memory_limit`.
+component_memory_share <- 0.1
+
+# The first components keep their engines. Any others take turns in the last place there is room for.
+component_engine <- function(fit, k, settings) {
+  values <- fit$posterior$mixture$values
+  key <- list(engine_key(fit), values, fit$control$memory_limit)
+  if (!identical(cache$components_key, key)) {
+    if (identical(cache$key, key[[1]])) forget_components() else forget_engine()
+    cache$components <- vector("list", ncol(values))
+    cache$components_key <- key
+  }
+  if (is.null(cache$components[[k]])) {
+    engine <- resumed_engine(fit)
+    make_room(engine, fit, settings)
+    condition_at(engine, fit, values[, k], settings)
+    cache$components[[k]] <- engine
+  }
+  cache$components[[k]]
+}
+
+make_room <- function(engine, fit, settings) {
+  if (is.null(cache$capacity)) {
+    bytes <- in_core(cpp_solver_costs(engine, settings))[[fit$solver]]$bytes
+    cache$capacity <- component_memory_share * fit$control$memory_limit / bytes
+  }
+  if (cache$capacity < 1 && !is.null(cache$engine)) {
+    cpp_engine_release(cache$engine)
+    cache$engine <- cache$key <- NULL
+  }
+  held <- which(lengths(cache$components) > 0)
+  if (length(held) > 0 && length(held) + 1 > cache$capacity) {
+    cpp_engine_release(cache$components[[max(held)]])
+    cache$components[max(held)] <- list(NULL)
+  }
+}
+
+# A variational approximation is optimized anew for these values, from the fit's own.
+condition_at <- function(engine, fit, values, settings) {
+  if (fit$inference == "exact") {
+    in_core(cpp_condition(engine, values, settings))
+  } else {
+    search_job(engine, fit, 0L)$search(list(values), logical(length(values)))
+  }
 }
 
 .onUnload <- function(libpath) forget_engine()

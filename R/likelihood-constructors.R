@@ -49,38 +49,6 @@ NULL
 
 #' @rdname likelihoods
 #' @export
-gaussian_likelihood <- function(variance = NULL, ...) {
-  check_dots(...)
-  new_likelihood("gaussian", list(variance = variance), sign = "non-negative")
-}
-
-#' @rdname likelihoods
-#' @export
-student_t_likelihood <- function(scale = NULL, df = NULL, ...) {
-  check_dots(...)
-  new_likelihood("student_t", list(scale = scale, df = df))
-}
-
-#' @rdname likelihoods
-#' @export
-bernoulli_likelihood <- function(link = "logit", ...) {
-  check_dots(...)
-  new_likelihood(paste0("bernoulli_", check_choice(link, "link", c("logit", "probit"))))
-}
-
-#' @rdname likelihoods
-#' @export
-poisson_likelihood <- function() new_likelihood("poisson")
-
-#' @rdname likelihoods
-#' @export
-negative_binomial_likelihood <- function(size = NULL, ...) {
-  check_dots(...)
-  new_likelihood("negative_binomial", list(size = size))
-}
-
-#' @rdname likelihoods
-#' @export
 switched_likelihood <- function(...) {
   parts <- list(...)
   if (length(parts) == 1 && rlang::is_bare_list(parts[[1]])) {
@@ -93,8 +61,9 @@ switched_likelihood <- function(...) {
   structure(list(family = "switched", parts = parts), class = "coregp_likelihood")
 }
 
-new_likelihood <- function(family, values = list(), sign = "positive") {
+new_likelihood <- function(family, values = list()) {
   for (name in names(values)) {
+    sign <- families[[family]]$parameters[[name]]$sign
     if (!is.null(values[[name]])) values[[name]] <- check_numbers(values[[name]], name, sign)
   }
   structure(list(family = family, values = values), class = "coregp_likelihood")
@@ -156,8 +125,9 @@ likelihood_table <- function(likelihoods) {
   values <- lapply(likelihoods, function(likelihood) likelihood$values)
   output <- rep(seq_along(values), lengths(values))
   values <- unlist(unname(values), recursive = FALSE)
-  kind <- sub("variance", "noise", as.character(names(values)), fixed = TRUE)
-  name <- sprintf("%s[%s]", kind, names(likelihoods)[output])
+  descriptions <- lapply(unname(likelihoods), function(own) family_of(own)$parameters)
+  columns <- description_columns(unlist(descriptions, recursive = FALSE))
+  name <- sprintf("%s[%s]", columns$kind, names(likelihoods)[output])
   rows <- list(
     name = name,
     label = name,
@@ -165,35 +135,8 @@ likelihood_table <- function(likelihoods) {
     value = vapply(values, function(value) value %||% NA_real_, 1, USE.NAMES = FALSE),
     given = unname(lengths(values) > 0)
   )
-  c(rows, description_columns(likelihood_parameters[kind]))
+  c(rows, columns)
 }
-
-likelihood_parameters <- list(
-  noise = describe_parameter(
-    "noise",
-    "variance",
-    "non-negative",
-    start = function(variance, noise_share) noise_share * variance,
-    unit = function(variance, noise_share) variance,
-    is_noise = TRUE
-  ),
-  scale = describe_parameter(
-    "scale",
-    start = function(variance, noise_share) sqrt(noise_share * variance / 2)
-  ),
-  df = describe_parameter(
-    "df",
-    bounds = c(2.1, 1e3),
-    start = function(variance, noise_share) 4,
-    is_shape = TRUE
-  ),
-  size = describe_parameter(
-    "size",
-    bounds = c(1e-3, 1e6),
-    start = function(variance, noise_share) 1 / noise_share,
-    is_shape = TRUE
-  )
-)
 
 set_likelihood_values <- function(likelihoods, values) {
   used <- 0L
@@ -205,6 +148,8 @@ set_likelihood_values <- function(likelihoods, values) {
   })
 }
 
-core_likelihood <- function(likelihood) {
-  list(family = likelihood$family, values = as.double(unlist(likelihood$values)))
+# For C++. `values` has a row for each parameter, and a column for each component of a mixture.
+core_likelihood <- function(likelihood, values = matrix(as.double(unlist(likelihood$values)))) {
+  powers <- vapply(family_of(likelihood)$parameters, function(own) own$power, 1)
+  list(family = likelihood$family, values = values, powers = powers)
 }

@@ -1,27 +1,14 @@
-# The distribution of an average, from `moments`: its `mean` and `variance`, and a list of the
-# `means` of its rows.
+# The distribution of an average that is not linear in the latent values, from `moments`: its `mean`
+# and `variance`, and a list of the `means` of its rows.
 
-# The columns of predict() for averages of output p.
-summarize_average <- function(fit, p, moments, request) {
-  support <- support_of(fit$likelihoods[[p]])
-  threshold <- request$threshold[[p]]
+# The columns of predict(), by the law that the output's transform or likelihood names.
+summarize_by_law <- function(predictive, moments, request) {
+  law <- predictive$transform$average %||% predictive$family$averages[[request$type]]
+  threshold <- request$threshold[[predictive$output]]
   columns <- c("median", "lower", "upper", if (!is.null(threshold)) "exceedance")
   known <- is.finite(moments$variance)
-  own <- take(moments, known)
-  values <- if (!any(known)) {
-    list()
-  } else if (request$type == "response" && support != "real") {
-    summarize_discrete(own, request$level, threshold, fit, p)
-  } else {
-    is_normal <- request$type == "latent" || channel_of(fit, p)$is_linear
-    law <- if (is_normal) {
-      "normal"
-    } else if (support == "binary") {
-      "beta"
-    } else {
-      "lognormal"
-    }
-    summarize_continuous(own, request$level, threshold, law)
+  values <- if (any(known)) {
+    average_laws[[law]](take(moments, known), request$level, threshold, predictive)
   }
   c(
     list(mean = moments$mean, sd = sqrt(moments$variance)),
@@ -29,62 +16,66 @@ summarize_average <- function(fit, p, moments, request) {
   )
 }
 
-summarize_continuous <- function(moments, level, threshold, law) {
-  mean <- moments$mean
-  sd <- sqrt(moments$variance)
-  if (law == "normal") {
-    shape <- list(mean, sd)
-    law <- list(stats::qnorm, stats::pnorm)
-  } else if (law == "beta") {
-    size <- pmin(pmax(mean * (1 - mean) / sd^2 - 1, 1e-2), 1e8)
+# Each gives the quantiles, and any exceedance, of a distribution with those moments.
+average_laws <- list(
+  lognormal = function(moments, level, threshold, predictive) {
+    variance <- log1p((sqrt(moments$variance) / pmax(moments$mean, 1e-300))^2)
+    shape <- list(log(moments$mean) - variance / 2, sqrt(variance))
+    summarize_standard(stats::qlnorm, stats::plnorm, shape, level, threshold)
+  },
+  beta = function(moments, level, threshold, predictive) {
+    mean <- moments$mean
+    size <- pmin(pmax(mean * (1 - mean) / moments$variance - 1, 1e-2), 1e8)
     shape <- list(mean * size, (1 - mean) * size)
-    law <- list(stats::qbeta, stats::pbeta)
-  } else {
-    spread <- log1p((sd / pmax(mean, 1e-300))^2)
-    shape <- list(log(mean) - spread / 2, sqrt(spread))
-    law <- list(stats::qlnorm, stats::plnorm)
+    summarize_standard(stats::qbeta, stats::pbeta, shape, level, threshold)
+  },
+  same_family = function(moments, level, threshold, predictive) {
+    through_totals(summarize_family_total, moments, level, threshold, predictive)
+  },
+  one_factor = function(moments, level, threshold, predictive) {
+    through_totals(summarize_binary_total, moments, level, threshold, predictive)
   }
-  result <- lapply(interval_probabilities(level), law[[1]], shape[[1]], shape[[2]])
+)
+
+summarize_standard <- function(quantile, cdf, shape, level, threshold) {
+  result <- lapply(interval_probabilities(level), quantile, shape[[1]], shape[[2]])
   if (!is.null(threshold)) {
-    result$exceedance <- law[[2]](threshold, shape[[1]], shape[[2]], lower.tail = FALSE)
+    result$exceedance <- cdf(threshold, shape[[1]], shape[[2]], lower.tail = FALSE)
   }
   result
 }
 
-# An average of counts or yes/no values is a whole total, divided by their number.
-summarize_discrete <- function(moments, level, threshold, fit, p) {
+# An average of n values is their total, which `summarize_total` describes, divided by n.
+through_totals <- function(summarize_total, moments, level, threshold, predictive) {
   bind_tables(lapply(seq_along(moments$mean), function(k) {
     means <- moments$means[[k]]
     n <- length(means)
     total <- list(mean = sum(means), variance = n^2 * moments$variance[k], means = means)
     # A threshold such as 1/3 must give a whole total, however it was rounded.
-    limit <- if (!is.null(threshold)) floor(n * threshold + 1e-9)
-    result <- if (support_of(fit$likelihoods[[p]]) == "count") {
-      summarize_count_total(total, level, limit, fit, p)
-    } else {
-      summarize_binary_total(total, level, limit)
-    }
+    limit <- if (!is.null(threshold)) n * threshold + predictive$family$is_discrete * 1e-9
+    result <- summarize_total(total, level, limit, predictive)
     quantiles <- names(interval_probabilities(level))
     replace(result, quantiles, lapply(result[quantiles], `/`, n))
   }))
 }
 
-# One count of the same family, whose log rate is normal with variance v. Negative binomial sizes
-# add, and E[y (y - 1)] = mean^2 exp(v) (1 + 1 / size).
-summarize_count_total <- function(total, level, threshold, fit, p) {
-  size <- length(total$means) * (fit$likelihoods[[p]]$values$size %||% Inf)
-  if (is.finite(size)) {
-    fit$likelihoods[[p]]$values$size <- size
-  }
-  mean <- max(total$mean, 1e-150)
-  variance <- log1p(max(total$variance - mean, 0) / mean^2) - log1p(1 / size)
-  latent <- list(mean = log(mean) - max(variance, 0) / 2, variance = max(variance, 0))
-  summarize_output(channel_of(fit, p), latent, "response", level, threshold)
+# One value of the same family, with a log link, whose log mean is normal with some variance v. At a
+# given mean, the value's variance is linear in exp(v), so two trials find the v that matches.
+summarize_family_total <- function(total, level, threshold, predictive) {
+  likelihood <- predictive$likelihood
+  likelihood$values <- predictive$family$total(likelihood$values, length(total$means))
+  core <- core_likelihood(likelihood)
+  log_mean <- log(max(total$mean, 1e-150))
+  trials <- log(1:2)
+  reached <- in_core(cpp_response_moments(core, log_mean - trials / 2, trials))$variance
+  v <- log1p(max(total$variance - reached[1], 0) / max(diff(reached), 1e-15 * reached[1]))
+  latent <- new_mixture(list(list(mean = log_mean - v / 2, variance = v)))
+  probability_columns(core, latent, level, threshold, predictive$control)
 }
 
 # The rows keep their own probabilities, and are independent given one normal factor, whose share
 # of their probits gives the total its variance.
-summarize_binary_total <- function(total, level, threshold) {
+summarize_binary_total <- function(total, level, threshold, ...) {
   nodes <- seq(-6, 6, by = 0.1)
   weights <- proportions(stats::dnorm(nodes))
   probits <- stats::qnorm(pmin(pmax(total$means, 1e-15), 1 - 1e-15))

@@ -14,23 +14,60 @@ predict_averages <- function(fit, query, average_by, request) {
   groups <- unname(split(which(kept), site_index(codes[kept, , drop = FALSE])))
   group <- replace(integer(length(kept)), unlist(groups), rep(seq_along(groups), lengths(groups)))
   rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE, group)
-  request$has_replicates <- TRUE
-  each <- predict_in_tiles(fit, rows, request)
-  moments <- list(means = lapply(groups, function(i) each$mean[i]))
-  moments$mean <- vapply(moments$means, mean, 1)
-  # A group of one row takes that row's own prediction, and needs no variance.
-  alone <- lengths(groups) == 1
-  moments$variance <- replace(moments$mean, alone, NA)
-  open <- is.finite(moments$variance)
-  moments$variance[open] <- total_variances(fit, rows, groups[open], request$type) /
-    lengths(groups[open])^2
-  first <- vapply(groups, function(i) i[1], 1L)
-  leads <- take(rows[c("row", "output")], first)
+  latent <- latent_mixture(fit, rows, nugget_apart = request$type == "expected")
+  leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
   values <- by_output(fit, leads$output, function(p, i) {
-    summarize_average(fit, p, take(moments, i), request)
+    # A group of one row takes that row's own prediction.
+    alone <- lengths(groups[i]) == 1
+    predictive_at <- function(own) new_predictive(fit, p, take(latent, unlist(own)))
+    parts <- list(
+      summarize_predictive(predictive_at(groups[i][alone]), request),
+      summarize_averages(fit, rows, groups[i][!alone], predictive_at(groups[i][!alone]), request)
+    )
+    take(bind_tables(parts), order(c(which(alone), which(!alone))))
   })
-  values <- Map(replace, values, list(alone), take(each[names(values)], first[alone]))
   result_table(fit, labels, leads, values)
+}
+
+# The columns of predict() for groups of one output's rows. `predictive` has those rows in turn.
+summarize_averages <- function(fit, rows, groups, predictive, request) {
+  is_linear <- request$type == "latent" || predictive$is_linear
+  summarize <- if (is_linear) summarize_linear_averages else summarize_nonlinear_averages
+  summarize(fit, rows, groups, predictive, request)
+}
+
+# In each component the average is normal, so it is a mixture like any one row.
+summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
+  sizes <- lengths(groups)
+  weights <- component_weights(fit)
+  mean <- rowsum(predictive$latent$mean, rep(seq_along(groups), sizes)) / sizes
+  open <- !is.na(mean[, 1])
+  totals <- total_variances(fit, rows, groups[open], function(part, reduce) {
+    core <- core_rows(fit$model, part)$core
+    lapply(seq_along(weights), function(k) {
+      reduce(call_engine(fit, cpp_covariance, core, component = k))
+    })
+  })
+  variance <- mean
+  variance[open, ] <- totals / sizes[open]^2
+  if (request$type == "response") {
+    variance <- variance + outer(1 / sizes, predictive$noises)
+  }
+  average <- list(mean = unname(mean), variance = unname(variance))
+  average$weight <- weights_by_row(weights, length(groups))
+  summarize_normals(average, request$level, request$threshold[[predictive$output]], fit$control)
+}
+
+summarize_nonlinear_averages <- function(fit, rows, groups, predictive, request) {
+  sizes <- lengths(groups)
+  means <- unname(split(response_moments(predictive)$mean, rep(seq_along(groups), sizes)))
+  moments <- list(means = means, mean = vapply(means, mean, 1))
+  open <- is.finite(moments$mean)
+  totals <- total_variances(fit, rows, groups[open], function(part, reduce) {
+    list(reduce(joint_covariance(fit, part, request$type, fit$model$transforms)))
+  })
+  moments$variance <- replace(moments$mean, open, totals / sizes[open]^2)
+  summarize_by_law(predictive, moments, request)
 }
 
 group_columns <- function(average_by, data) {
@@ -58,45 +95,44 @@ group_columns <- function(average_by, data) {
   list(group = average_by)
 }
 
-# For each group of rows, the variance of its sum. Small groups share a covariance matrix, except
-# where that is approximate, and so would make one group's result depend on the others.
-total_variances <- function(fit, rows, groups, type, size = 300L) {
+# For each group of rows, the variance of its sum. `covariances(rows, reduce)` gives a list of
+# reduce(covariance) for one or more covariance matrices of those rows, and the result has a column
+# for each. Small groups share a matrix, except where that is approximate, and so would make one
+# group's result depend on the others.
+total_variances <- function(fit, rows, groups, covariances, size = 300L) {
+  if (length(groups) == 0) {
+    return(numeric())
+  }
   sizes <- lengths(groups)
   is_apart <- sizes > size | fit$solver == "vecchia"
   batch <- ifelse(is_apart, -seq_along(groups), cumsum(sizes * !is_apart) %/% size)
   batches <- split(seq_along(groups), batch)
   advance <- progress_bar(fit$control, "Averaging", length(batches))
-  totals <- numeric(length(groups))
-  for (own in batches) {
+  totals <- lapply(batches, function(own) {
     part <- take(rows, unlist(groups[own]))
-    totals[own] <- if (length(own) == 1) {
-      total_variance(fit, part, type)
+    result <- if (length(own) == 1) {
+      total_variance(part, covariances)
     } else {
-      covariance <- joint_covariance(fit, part, type, fit$model$transforms)
-      within <- split(seq_len(nrow(covariance)), rep(own, sizes[own]))
-      vapply(within, function(i) sum(covariance[i, i]), 1)
+      within <- split(seq_along(part$output), rep(own, sizes[own]))
+      do.call(cbind, covariances(part, function(x) vapply(within, function(i) sum(x[i, i]), 1)))
     }
     if (!is.null(advance)) {
       advance()
     }
-  }
-  pmax(totals, 0)
+    result
+  })
+  pmax(do.call(rbind, totals)[order(unlist(batches)), , drop = FALSE], 0)
 }
 
 # The sum of all entries of the rows' covariance, from pairs of blocks so that memory stays bounded.
-total_variance <- function(fit, rows, type, size = 1500L) {
+total_variance <- function(rows, covariances, size = 1500L) {
   blocks <- in_blocks(length(rows$output), size)
   total <- 0
   for (a in seq_along(blocks)) {
+    own <- seq_along(blocks[[a]])
     for (b in seq_len(a)) {
-      covariance <- joint_covariance(
-        fit,
-        take(rows, union(blocks[[a]], blocks[[b]])),
-        type,
-        fit$model$transforms
-      )
-      own <- seq_along(blocks[[a]])
-      total <- total + if (a == b) sum(covariance) else 2 * sum(covariance[own, -own])
+      reduce <- if (a == b) sum else function(x) 2 * sum(x[own, -own])
+      total <- total + unlist(covariances(take(rows, union(blocks[[a]], blocks[[b]])), reduce))
     }
   }
   total

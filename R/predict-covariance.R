@@ -24,37 +24,53 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
 # nonlinear mean it is a power series in the latent correlation (Mehler's formula).
 joint_covariance <- function(fit, rows, type, transforms) {
   prepared <- core_rows(fit$model, rows)
-  covariance <- if (any(prepared$known)) {
-    call_engine(fit, cpp_covariance, prepared$core)
-  } else {
-    diag(0)
+  known <- prepared$known
+  if (!any(known)) {
+    return(matrix(NA_real_, length(known), length(known)))
   }
-  rows <- take(rows, prepared$known)
-  channels <- lapply(seq_along(fit$outputs), function(p) channel_of(fit, p, transforms[p]))
-  is_linear <- type == "latent" || all(vapply(channels[unique(rows$output)], `[[`, NA, "is_linear"))
-  latent <- list(mean = numeric(nrow(covariance)), variance = diag(covariance))
-  if (!is_linear) {
-    latent$mean <- latent_moments(fit, rows)$mean
+  rows <- take(rows, known)
+  is_linear <- type == "latent" || all(is_linear_output(fit, unique(rows$output), transforms))
+  joint <- latent_covariance(fit, prepared$core, needs_means = !is_linear)
+  covariance <- joint$covariance
+  latent <- joint$latent
+  if (type == "expected" && !is_linear) {
+    latent$nugget <- nugget_mixture(fit, rows)
   }
-  nugget <- if (type == "expected") nugget_variance(fit, rows) else numeric(nrow(covariance))
+  each <- function(summarize) by_predictive(fit, rows$output, latent, summarize, transforms)
   if (!is_linear) {
-    coefficients <- matrix(0, nrow(covariance), 30)
-    for (p in unique(rows$output)) {
-      i <- which(rows$output == p)
-      coefficients[i, ] <- hermite_coefficients(channels[[p]], take(latent, i), nugget[i])
-    }
-    covariance <- mehler_series(coefficients, covariance)
+    coefficients <- each(function(predictive, i) {
+      terms <- hermite_coefficients(predictive)
+      rlang::set_names(matrix_columns(terms), seq_len(ncol(terms)))
+    })
+    covariance <- mehler_series(do.call(cbind, unname(coefficients)), covariance)
   }
   if (type == "response") {
-    diag(covariance) <- by_output(fit, rows$output, function(p, i) {
-      response_moments(channels[[p]], take(latent, i))
-    })$sd^2
+    diag(covariance) <- each(function(predictive, i) response_moments(predictive))$sd^2
   }
-  if (all(prepared$known)) {
-    covariance
-  } else {
-    spread_out(t(spread_out(covariance, prepared$known)), prepared$known)
+  if (all(known)) covariance else spread_out(t(spread_out(covariance, known)), known)
+}
+
+# The `covariance` of the latent values at `core` rows: the components' mean covariance, plus the
+# covariance of their means. `latent` is as from latent_mixture(), but has means of zero where
+# nothing needs them.
+latent_covariance <- function(fit, core, needs_means) {
+  weights <- component_weights(fit)
+  is_mixed <- length(weights) > 1
+  parts <- vector("list", length(weights))
+  for (k in seq_along(weights)) {
+    own <- call_engine(fit, cpp_covariance, core, component = k)
+    parts[[k]] <- list(mean = numeric(nrow(own)), variance = diag(own))
+    if (needs_means || is_mixed) {
+      parts[[k]]$mean <- call_engine(fit, cpp_predict, core, component = k)$mean + core$offset
+    }
+    covariance <- if (!is_mixed) own else weights[k] * own + if (k > 1) covariance else 0
   }
+  latent <- new_mixture(parts, weights)
+  if (is_mixed) {
+    deviations <- sqrt(latent$weight) * (latent$mean - mixture_mean(latent, "mean"))
+    covariance <- covariance + tcrossprod(deviations)
+  }
+  list(covariance = covariance, latent = latent)
 }
 
 mehler_series <- function(coefficients, covariance) {

@@ -153,8 +153,7 @@ held_out <- function(fit, labels, plan) {
     !plan$has_folds ||
     (fit$solver != "vecchia" && max(tabulate(fold)) <= 64)
   if (!plan$refit && is_closed_form && (fit$inference == "exact" || !plan$has_folds)) {
-    latent <- call_engine(fit, cpp_leave_out, fold)
-    latent$variance <- pmax(latent$variance, 0)
+    latent <- leave_out_mixture(fit, fold)
     return(held_out_columns(fit, fit$model$observations, latent, plan$level))
   }
   groups <- unname(split(seq_along(fold), fold))
@@ -169,24 +168,37 @@ held_out <- function(fit, labels, plan) {
   take(bind_tables(parts), order(unlist(groups)))
 }
 
+# Each observation's latent value given the other folds, in each component of the fit's mixture.
+leave_out_mixture <- function(fit, fold) {
+  weights <- component_weights(fit)
+  parts <- lapply(seq_along(weights), function(k) {
+    call_engine(fit, cpp_leave_out, fold, component = k)
+  })
+  latent <- new_mixture(parts, weights)
+  latent$variance <- pmax(latent$variance, 0)
+  latent
+}
+
 predict_fold <- function(held, fit, plan) {
   observations <- fit$model$observations
   rows <- take(observations, held)
   # Fitted alone, an output may lie wholly in one fold.
   if (length(held) == length(fit$model$y)) {
     unknown <- rep(NA_real_, length(held))
-    return(held_out_columns(fit, rows, list(mean = unknown, variance = unknown), plan$level))
+    latent <- new_mixture(list(list(mean = unknown, variance = unknown)))
+    return(held_out_columns(component_fit(fit, 1L), rows, latent, plan$level))
   }
   rest <- refit_model(fit, take(observations, -held), plan$refit)
-  latent <- suppressWarnings(latent_moments(rest, rows), "coregp_trend_warning")
+  latent <- suppressWarnings(latent_mixture(rest, rows), "coregp_trend_warning")
   held_out_columns(rest, rows, latent, plan$level)
 }
 
+# `latent` is a mixture of the fit's components, whose weights may differ from row to row.
 held_out_columns <- function(fit, rows, latent, level) {
   density <- log_density(fit, rows, latent)
   latent$variance <- latent$variance + (rows$known_variance %||% 0)
-  columns <- by_output(fit, rows$output, function(p, i) {
-    summarize_output(channel_of(fit, p), take(latent, i), "response", level)
+  columns <- by_predictive(fit, rows$output, latent, function(predictive, i) {
+    summarize_predictive(predictive, list(type = "response", level = level))
   })
   c(columns, list(log_density = density))
 }

@@ -1,137 +1,62 @@
-# From a normal latent value, `latent` = list(mean, variance), to what users ask about.
+# The predictive distribution of one output at some rows: a latent mixture (R/predict-mixture.R), a
+# likelihood for each of its components, and a transform.
+#
+# Probabilities come from the mixture itself. Means and sds come from the normal that matches it,
+# with the likelihood's parameters averaged. That is exact where the output is linear in the latent
+# value. Elsewhere, the exact mean would be infinite or ruled by the widest component.
 
 prediction_types <- c("response", "latent", "expected")
 
-interval_probabilities <- function(level) {
-  c(median = 0.5, lower = (1 - level) / 2, upper = (1 + level) / 2)
-}
-
-# How one output's measurements come from its latent value.
-channel_of <- function(fit, p, transform = fit$model$transforms[p]) {
+#   normal      the matched normal of each row
+#   core        the likelihood of each component, for C++
+#   likelihood  the one with their average parameters
+#   noises      the variance of each component's additive noise, or zeros
+#   scatter     for each row, the average variance that noise, and a nugget that `latent` holds
+#               apart, add before the inverse link or transform
+new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) {
   likelihood <- fit$likelihoods[[p]]
+  family <- family_of(likelihood)
+  core <- core_likelihood(likelihood)
+  values <- fit$posterior$mixture$values
+  if (!is.null(values)) {
+    own <- utils::tail(which(fit$parameters$output == p), length(core$powers))
+    core$values <- values[own, , drop = FALSE]
+    averages <- core$values^core$powers %*% component_weights(fit)
+    likelihood$values[] <- as.list(c(averages)^(1 / core$powers))
+  }
+  noises <- numeric(ncol(core$values))
+  if (family$is_additive) {
+    noises <- in_core(cpp_response_moments(core, noises, noises))$variance
+  }
+  # The exponential of a t variable has no mean.
+  is_unbounded <- any(is.infinite(noises)) || (transform == "log" && family$is_heavy_tailed)
+  scatter <- if (is_unbounded) rep(Inf, nrow(latent$weight)) else c(latent$weight %*% noises)
   list(
-    core = core_likelihood(likelihood),
+    output = p,
+    latent = latent,
+    normal = matched_normal(latent),
+    family = family,
+    core = core,
+    likelihood = likelihood,
+    noises = noises,
+    scatter = if (is.null(latent$nugget)) scatter else scatter + mixture_mean(latent, "nugget"),
     transform = transforms[[transform]],
-    is_linear = transform == "none" && support_of(likelihood) == "real",
-    # The exponential of a t variable has no mean.
-    is_unbounded = transform == "log" && likelihood$family == "student_t",
-    is_transformed = transform != "none"
+    is_linear = transform == "none" && family$is_additive,
+    is_exponential = transform == "log" || family$link == "log",
+    control = fit$control
   )
 }
 
-response_moments <- function(channel, latent) {
-  moments <- in_core(cpp_response_moments(channel$core, latent))
-  variance <- if (channel$is_unbounded) moments[, 2] + Inf else moments[, 2]
-  if (channel$is_transformed && any(is.infinite(variance))) {
-    return(list(mean = variance, sd = variance))
-  }
-  channel$transform$moments(moments[, 1], variance)
+is_linear_output <- function(fit, p, transforms) {
+  transforms[p] == "none" & families_are(fit$likelihoods[p], "is_additive")
 }
 
-# `output` holds the outputs of results that are infinite.
-report_infinite_means <- function(fit, output) {
-  has_none <- family_names(fit$likelihoods) == "student_t" & fit$model$transforms != "none"
-  for (p in intersect(which(has_none), output)) {
-    caution(
-      "Output %s has no mean or sd: Student-t noise on the %s scale makes them infinite.",
-      quoted(fit$outputs[p]),
-      fit$model$transforms[p],
-      hint = "Use the `median` and interval of a single \"response\", or `type = \"latent\"`.",
-      class = "coregp_infinite_mean_warning"
-    )
-  }
-}
-
-# The mean of a measurement given the noise-free process `f`.
-expected_value <- function(channel, f, nugget) {
-  response_moments(channel, list(mean = f, variance = rep_len(nugget, length(f))))$mean
-}
-
-# The first `order` coefficients of that mean in orthonormal Hermite polynomials of the standardized
-# process, after the constant: their squares sum to its variance.
-hermite_coefficients <- function(channel, latent, nugget, order = 30L) {
-  rule <- cpp_gauss_hermite(40L)
-  polynomials <- matrix(1, nrow(rule), order + 1L)
-  polynomials[, 2] <- rule[, 1]
-  for (k in seq_len(order - 1L)) {
-    polynomials[, k + 2] <- (rule[, 1] * polynomials[, k + 1] - sqrt(k) * polynomials[, k]) /
-      sqrt(k + 1)
-  }
-  values <- expected_value(
-    channel,
-    c(latent$mean + outer(sqrt(latent$variance), rule[, 1])),
-    nugget
-  )
-  values <- matrix(values, ncol = nrow(rule))
-  (values - values[, nrow(rule) / 2]) %*% (rule[, 2] * polynomials[, -1])
-}
-
-# A list of `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold, `exceedance`. For a
-# response, `latent` includes the nugget; otherwise `nugget` is its variance.
-summarize_output <- function(channel, latent, type, level, threshold = NULL, nugget = 0) {
-  probabilities <- interval_probabilities(level)
-  if (type == "response") {
-    quantiles <- lapply(probabilities, function(p) {
-      channel$transform$inverse(in_core(cpp_response_quantile(channel$core, latent, p)))
-    })
-    exceedance <- if (!is.null(threshold)) {
-      list(
-        exceedance = 1 -
-          in_core(cpp_response_cdf(channel$core, latent, channel$transform$forward(threshold)))
-      )
-    }
-    return(c(response_moments(channel, latent), quantiles, exceedance))
-  }
-  sd <- sqrt(latent$variance)
-  result <- c(
-    list(mean = latent$mean, sd = sd),
-    lapply(probabilities, function(p) latent$mean + stats::qnorm(p) * sd)
-  )
-  if (type == "expected" && !channel$is_linear) {
-    result[names(probabilities)] <- lapply(
-      result[names(probabilities)],
-      expected_value,
-      channel = channel,
-      nugget = nugget
-    )
-    result$mean <- response_moments(
-      channel,
-      list(mean = latent$mean, variance = latent$variance + nugget)
-    )$mean
-    result$sd <- expected_sd(channel, latent, nugget, result$mean)
-    result$sd[is.infinite(result$mean)] <- Inf
-    if (!is.null(threshold)) threshold <- invert_expected(channel, threshold, nugget)
-  }
-  if (!is.null(threshold)) {
-    result$exceedance <- stats::pnorm(threshold, latent$mean, sd, lower.tail = FALSE)
-  }
-  result
-}
-
-expected_sd <- function(channel, latent, nugget, mean) {
-  is_exponential <- identical(channel$transform$inverse, exp) ||
-    families[[channel$core$family]]$support == "count"
-  if (is_exponential) {
-    return(mean * sqrt(expm1(latent$variance)))
-  }
-  sqrt(rowSums(hermite_coefficients(channel, latent, nugget)^2))
-}
-
-# The latent value at which the mean of a measurement is `target`, by bisection.
-invert_expected <- function(channel, target, nugget) {
-  if (is.na(target)) {
-    return(NA_real_)
-  }
-  distinct <- unique(nugget)
-  low <- rep(-150, length(distinct))
-  high <- -low
-  for (step in 1:60) {
-    middle <- (low + high) / 2
-    is_above <- !(expected_value(channel, sinh(middle), distinct) <= target) %in% TRUE
-    high[is_above] <- middle[is_above]
-    low[!is_above] <- middle[!is_above]
-  }
-  sinh(high)[match(nugget, distinct)]
+# Applies summarize(predictive, rows of its output) to each output, as by_output() does.
+by_predictive <- function(fit, output, latent, summarize, transforms = fit$model$transforms) {
+  by_output(fit, output, function(p, i) {
+    own <- if (length(i) == length(output)) latent else take(latent, i)
+    summarize(new_predictive(fit, p, own, transforms[p]), i)
+  })
 }
 
 # Applies summarize(p, rows of that output) and weaves the resulting columns together.
@@ -154,14 +79,83 @@ by_output <- function(fit, output, summarize) {
   result
 }
 
+# A list of `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold, `exceedance`, for the
+# `type`, `level` and `threshold` of a request. A response's latent mixture includes the nugget.
+summarize_predictive <- function(predictive, request) {
+  level <- request$level
+  threshold <- request$threshold[[predictive$output]]
+  if (request$type == "response") {
+    summarize_response(predictive, level, threshold)
+  } else if (request$type == "latent" || predictive$is_linear) {
+    summarize_normals(predictive$latent, level, threshold, predictive$control, predictive$normal)
+  } else {
+    summarize_expected(predictive, level, threshold)
+  }
+}
+
+summarize_response <- function(predictive, level, threshold) {
+  transform <- predictive$transform
+  limit <- if (!is.null(threshold)) transform$forward(threshold)
+  result <- probability_columns(predictive$core, predictive$latent, level, limit, predictive$control)
+  quantiles <- names(interval_probabilities(level))
+  result[quantiles] <- lapply(result[quantiles], transform$inverse)
+  c(response_moments(predictive), result)
+}
+
+# The mean and sd of a measurement.
+response_moments <- function(predictive) {
+  normal <- predictive$normal
+  moments_at(predictive, normal$mean, normal$variance + predictive$scatter)
+}
+
+# The same, where the argument of the inverse link or transform has this mean and variance.
+moments_at <- function(predictive, mean, variance) {
+  variance <- rep_len(variance, length(mean)) + 0 * mean
+  if (!predictive$family$is_additive) {
+    moments <- in_core(cpp_response_moments(core_likelihood(predictive$likelihood), mean, variance))
+    return(list(mean = moments$mean, sd = sqrt(moments$variance)))
+  }
+  if (!predictive$is_linear && any(is.infinite(variance))) {
+    return(list(mean = variance, sd = variance))
+  }
+  predictive$transform$moments(mean, variance)
+}
+
+# `output` holds the outputs of results that are infinite.
+report_infinite_means <- function(fit, output) {
+  has_none <- families_are(fit$likelihoods, "is_heavy_tailed") & fit$model$transforms != "none"
+  for (p in intersect(which(has_none), output)) {
+    caution(
+      "Output %s has no mean or sd: Student-t noise on the %s scale makes them infinite.",
+      quoted(fit$outputs[p]),
+      fit$model$transforms[p],
+      hint = "Use the `median` and interval of a single \"response\", or `type = \"latent\"`.",
+      class = "coregp_infinite_mean_warning"
+    )
+  }
+}
+
 # The log density of `values` (observations' fields), on the data's scale. `latent` includes the
 # nugget.
 log_density <- function(fit, values, latent) {
-  density <- by_output(fit, values$output, function(p, i) {
+  density <- by_predictive(fit, values$output, latent, function(predictive, i) {
     own <- take(values[value_fields], i)
-    y <- model_response(own, fit$model, fit$likelihoods, p)
-    likelihood <- core_likelihood(fit$likelihoods[[p]])
-    list(value = in_core(cpp_response_density(likelihood, take(latent, i), core_data(y, own))))
+    data <- core_data(model_response(own, fit$model, fit$likelihoods, predictive$output), own)
+    list(value = in_core(cpp_response_density(predictive$core, predictive$latent, data)))
   })
   density$value + log_jacobian(fit$model, values)
+}
+
+# Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
+# that does not exist.
+fitted_moments <- function(fit, known_variance = 0) {
+  rows <- fit$model$observations
+  latent <- latent_mixture(fit, with_replicates(rows, fit$model, FALSE), nugget_apart = TRUE)
+  latent$variance <- latent$variance + known_variance
+  by_predictive(fit, rows$output, latent, function(predictive, i) {
+    moments <- response_moments(predictive)
+    endless <- is.infinite(moments$mean)
+    moments$mean[endless] <- predictive$transform$inverse(predictive$normal$mean[endless])
+    moments
+  })
 }

@@ -39,7 +39,7 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
     }
   }
   rows[setdiff(value_fields, names(rows))] <- list(NULL)
-  log_density(fit, rows, latent_moments(fit, with_replicates(rows, fit$model, TRUE)))
+  log_density(fit, rows, latent_mixture(fit, with_replicates(rows, fit$model, TRUE)))
 }
 
 # `y` as a number for each prediction, whose outputs are `output`.

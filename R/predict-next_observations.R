@@ -6,8 +6,8 @@
 #'
 #' Each candidate is scored alone, so neighbouring ones score alike. To choose
 #' several, take the best, pass it to [add_observations()], and ask again. For a
-#' likelihood that is not Gaussian, the fall in variance is that of the best
-#' linear predictor.
+#' likelihood that is not Gaussian, or a Bayesian fit, the fall in variance is
+#' that of the best linear predictor.
 #'
 #' @param fit A `coregp` fit.
 #' @param candidates Data frame or matrix, as `newdata` in [predict.coregp()].
@@ -52,10 +52,13 @@ next_observations <- function(fit, candidates, target, cost = 1, region = NULL, 
     own <- seq_along(reference$output)
     colMeans(joint_covariance(fit, both, "latent", fit$model$transforms)[own, -own, drop = FALSE]^2)
   })
-  latent <- latent_moments(fit, rows)
-  precision <- by_output(fit, rows$output, function(p, i) {
-    list(value = observation_precision(fit, p, take(latent, i)))
-  })$value
+  precision <- by_predictive(
+    fit,
+    rows$output,
+    latent_mixture(fit, rows),
+    function(predictive, i) list(value = observation_precision(fit, predictive)),
+    transforms = rep("none", length(fit$outputs))
+  )$value
   reduction <- as.double(unlist(squares)) * precision
   values <- list(
     reduction = reduction,
@@ -79,20 +82,14 @@ reference_rows <- function(fit, region, target, argument) {
 }
 
 # An observation lowers a variance by its latent value's squared covariance with it, times this.
-observation_precision <- function(fit, p, latent) {
-  likelihood <- fit$likelihoods[[p]]
-  channel <- channel_of(fit, p, "none")
-  if (!channel$is_linear) {
-    return(
-      hermite_coefficients(channel, latent, 0, 2L)[, 1]^2 /
-        latent$variance /
-        response_moments(channel, latent)$sd^2
-    )
+observation_precision <- function(fit, predictive) {
+  variance <- predictive$normal$variance
+  if (!predictive$is_linear) {
+    slope <- hermite_coefficients(predictive, 2L)[, 1]
+    return(slope^2 / variance / response_moments(predictive)$sd^2)
   }
-  # Student-t noise counts by its Fisher information, which exists for any degrees of freedom.
-  values <- likelihood$values
-  noise <- values$variance %||% (values$scale^2 * (values$df + 3) / (values$df + 1))
-  total <- latent$variance + noise + fit$jitter[p]
+  p <- predictive$output
+  total <- variance + predictive$family$noise(predictive$likelihood$values) + fit$jitter[p]
   # A noise-free value that is already known has only rounding error left to explain.
   ifelse(total > 1e-12 * fit$model$trend$blocks[[p]]$spread, 1 / total, 0)
 }

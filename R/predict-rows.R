@@ -1,7 +1,11 @@
 #' Predict from a fit
 #'
-#' Predictions allow for the trend having been estimated. They take the kernel
-#' and noise parameters as known.
+#' Predictions allow for the trend having been estimated. A fit by REML or ML
+#' takes the kernel and noise parameters as known. For a Bayesian fit, the
+#' prediction is a mixture over their posterior, which gives the median, interval
+#' and exceedance. So it does the mean and sd of an output with no link or
+#' transform. Through one, they come from the normal with the mixture's mean and
+#' variance, since the exact mean would be ruled by the widest component.
 #'
 #' Where `newdata` carries the output column, the result has one row per row of
 #' it, in its order. Otherwise it has every row for the first output, then every
@@ -94,6 +98,7 @@ predict.coregp <- function(
 
 # The tiles are the same under any plan, and so are the results.
 predict_in_tiles <- function(fit, rows, request, size = 50000L) {
+  rows <- with_replicates(rows, fit$model, request$type == "response")
   n <- length(rows$output)
   if (n <= size) {
     return(predict_rows(rows, fit, request))
@@ -110,22 +115,9 @@ predict_in_tiles <- function(fit, rows, request, size = 50000L) {
   ))
 }
 
-# With `request$has_replicates`, the rows' replicate numbers are already set.
 predict_rows <- function(rows, fit, request) {
-  type <- request$type
-  if (!isTRUE(request$has_replicates)) {
-    rows <- with_replicates(rows, fit$model, type == "response")
-  }
-  latent <- latent_moments(fit, rows)
-  nugget <- if (type == "expected") nugget_variance(fit, rows)
-  by_output(fit, rows$output, function(p, i) {
-    summarize_output(
-      channel_of(fit, p),
-      take(latent, i),
-      type,
-      request$level,
-      request$threshold[[p]],
-      nugget[i]
-    )
+  latent <- latent_mixture(fit, rows, nugget_apart = request$type == "expected")
+  by_predictive(fit, rows$output, latent, function(predictive, i) {
+    summarize_predictive(predictive, request)
   })
 }

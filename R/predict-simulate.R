@@ -50,31 +50,49 @@ simulate.coregp <- function(
   structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
 }
 
+# Each draw is a whole surface from one component of the fit's mixture.
 draw_rows <- function(fit, rows, nsim, type) {
   prepared <- core_rows(
     fit$model,
     with_replicates(rows, fit$model, type == "response", joint = TRUE)
   )
   rows <- take(rows, prepared$known)
-  draws <- matrix(0, 0, nsim)
-  if (any(prepared$known)) {
-    draws <- call_engine(fit, cpp_draw, prepared$core, nsim) + prepared$core$offset
+  draw <- function(k, count) {
+    f <- call_engine(fit, cpp_draw, prepared$core, count, component = k) + prepared$core$offset
+    if (type == "latent") f else draw_given_process(component_fit(fit, k), rows, f, type)
   }
-  nugget <- if (type == "expected") nugget_variance(fit, rows)
-  for (p in if (type != "latent") sort(unique(rows$output))) {
-    i <- which(rows$output == p)
-    channel <- channel_of(fit, p)
-    f <- c(draws[i, ])
-    draws[i, ] <- if (type == "expected") {
-      expected_value(channel, f, nugget[i])
-    } else {
-      latent <- list(mean = f, variance = numeric(length(f)))
-      channel$transform$inverse(in_core(cpp_response_quantile(
-        channel$core,
-        latent,
-        stats::runif(length(f))
-      )))
+  weights <- component_weights(fit)
+  if (!any(prepared$known)) {
+    draws <- matrix(0, 0, nsim)
+  } else if (length(weights) == 1) {
+    draws <- draw(1L, nsim)
+  } else {
+    component <- sample.int(length(weights), nsim, replace = TRUE, prob = weights)
+    draws <- matrix(0, length(rows$output), nsim)
+    for (k in sort(unique(component))) {
+      draws[, component == k] <- draw(k, sum(component == k))
     }
   }
   spread_out(draws, prepared$known)
+}
+
+# Takes draws `f` of the process, a column each, to the data's scale. `fit` has one component.
+draw_given_process <- function(fit, rows, f, type) {
+  zeros <- numeric(nrow(f))
+  latent <- new_mixture(list(list(mean = zeros, variance = zeros)))
+  if (type == "expected") {
+    latent$nugget <- nugget_mixture(fit, rows)
+  }
+  for (p in sort(unique(rows$output))) {
+    i <- which(rows$output == p)
+    predictive <- new_predictive(fit, p, take(latent, i))
+    own <- c(f[i, ])
+    f[i, ] <- if (type == "expected") {
+      expected_value(predictive, own)
+    } else {
+      drawn <- in_core(cpp_conditional_quantile(predictive$core, own, stats::runif(length(own))))
+      predictive$transform$inverse(drawn)
+    }
+  }
+  f
 }

@@ -114,7 +114,7 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
 expected_medians <- function(fit, rows, level) {
   latent <- predict_in_tiles(fit, rows, list(type = "latent", level = level))
   by_output(fit, rows$output, function(p, i) {
-    transform <- channel_of(fit, p)$transform
+    transform <- transforms[[fit$model$transforms[p]]]
     own <- take(latent, i)
     replace(lapply(own, transform$inverse), "sd", transform$moments(own$mean, own$sd^2)["sd"])
   })

@@ -71,10 +71,10 @@ noise_variance <- function(fit) {
   vapply(
     check_fit(fit)$likelihoods,
     function(likelihood) {
-      if (support_of(likelihood) != "real") {
+      if (!family_of(likelihood)$is_additive) {
         return(NA_real_)
       }
-      in_core(cpp_response_moments(core_likelihood(likelihood), list(mean = 0, variance = 0)))[2]
+      in_core(cpp_response_moments(core_likelihood(likelihood), 0, 0))$variance
     },
     1
   )
@@ -122,21 +122,6 @@ residuals.coregp <- function(object, type = "response", ...) {
   moments <- fitted_moments(object, rows$known_variance %||% 0)
   report_infinite_means(object, rows$output[is.infinite(moments$sd)])
   with_excluded(object, (rows$observed - moments$mean) / moments$sd)
-}
-
-# Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
-# that does not exist.
-fitted_moments <- function(fit, known_variance = 0) {
-  rows <- fit$model$observations
-  latent <- latent_moments(fit, with_replicates(rows, fit$model, FALSE))
-  latent$variance <- latent$variance + nugget_variance(fit, rows) + known_variance
-  by_output(fit, rows$output, function(p, i) {
-    channel <- channel_of(fit, p)
-    moments <- response_moments(channel, take(latent, i))
-    endless <- is.infinite(moments$mean)
-    moments$mean[endless] <- channel$transform$inverse(latent$mean[i][endless])
-    moments
-  })
 }
 
 with_excluded <- function(fit, values) {

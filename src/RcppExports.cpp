@@ -62,37 +62,70 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_response_moments
-Rcpp::NumericMatrix cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::List& latent);
-RcppExport SEXP _coregp_cpp_response_moments(SEXP likelihoodSEXP, SEXP latentSEXP) {
+// cpp_backend
+Rcpp::IntegerVector cpp_backend(const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_backend(SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type latent(latentSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_response_moments(likelihood, latent));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_backend(control));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_response_quantile
-Rcpp::NumericVector cpp_response_quantile(const Rcpp::List& likelihood, const Rcpp::List& latent, const Rcpp::NumericVector& probability);
-RcppExport SEXP _coregp_cpp_response_quantile(SEXP likelihoodSEXP, SEXP latentSEXP, SEXP probabilitySEXP) {
+// cpp_hardware_threads
+int cpp_hardware_threads();
+RcppExport SEXP _coregp_cpp_hardware_threads() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_hardware_threads());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_response_moments
+Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::NumericVector& mean, const Rcpp::NumericVector& variance);
+RcppExport SEXP _coregp_cpp_response_moments(SEXP likelihoodSEXP, SEXP meanSEXP, SEXP varianceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_response_moments(likelihood, mean, variance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_conditional_quantile
+Rcpp::NumericVector cpp_conditional_quantile(const Rcpp::List& likelihood, const Rcpp::NumericVector& f, const Rcpp::NumericVector& probability);
+RcppExport SEXP _coregp_cpp_conditional_quantile(SEXP likelihoodSEXP, SEXP fSEXP, SEXP probabilitySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type f(fSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probability(probabilitySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_conditional_quantile(likelihood, f, probability));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_response_quantiles
+Rcpp::NumericMatrix cpp_response_quantiles(const Rcpp::List& likelihood, const Rcpp::List& latent, const Rcpp::NumericVector& z, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_response_quantiles(SEXP likelihoodSEXP, SEXP latentSEXP, SEXP zSEXP, SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type latent(latentSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probability(probabilitySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_response_quantile(likelihood, latent, probability));
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_response_quantiles(likelihood, latent, z, control));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_response_cdf
-Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent, const Rcpp::NumericVector& y);
+Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent, const double y);
 RcppExport SEXP _coregp_cpp_response_cdf(SEXP likelihoodSEXP, SEXP latentSEXP, SEXP ySEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type latent(latentSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const double >::type y(ySEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_response_cdf(likelihood, latent, y));
     return rcpp_result_gen;
 END_RCPP
@@ -116,25 +149,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const int >::type size(sizeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_gauss_hermite(size));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_backend
-Rcpp::IntegerVector cpp_backend(const Rcpp::List& control);
-RcppExport SEXP _coregp_cpp_backend(SEXP controlSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_backend(control));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_hardware_threads
-int cpp_hardware_threads();
-RcppExport SEXP _coregp_cpp_hardware_threads() {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(cpp_hardware_threads());
     return rcpp_result_gen;
 END_RCPP
 }
@@ -317,13 +331,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_diagonal", (DL_FUNC) &_coregp_cpp_kernel_diagonal, 2},
     {"_coregp_cpp_kernel_derivatives", (DL_FUNC) &_coregp_cpp_kernel_derivatives, 4},
     {"_coregp_cpp_nearby_correlation", (DL_FUNC) &_coregp_cpp_nearby_correlation, 4},
-    {"_coregp_cpp_response_moments", (DL_FUNC) &_coregp_cpp_response_moments, 2},
-    {"_coregp_cpp_response_quantile", (DL_FUNC) &_coregp_cpp_response_quantile, 3},
+    {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
+    {"_coregp_cpp_hardware_threads", (DL_FUNC) &_coregp_cpp_hardware_threads, 0},
+    {"_coregp_cpp_response_moments", (DL_FUNC) &_coregp_cpp_response_moments, 3},
+    {"_coregp_cpp_conditional_quantile", (DL_FUNC) &_coregp_cpp_conditional_quantile, 3},
+    {"_coregp_cpp_response_quantiles", (DL_FUNC) &_coregp_cpp_response_quantiles, 4},
     {"_coregp_cpp_response_cdf", (DL_FUNC) &_coregp_cpp_response_cdf, 3},
     {"_coregp_cpp_response_density", (DL_FUNC) &_coregp_cpp_response_density, 3},
     {"_coregp_cpp_gauss_hermite", (DL_FUNC) &_coregp_cpp_gauss_hermite, 1},
-    {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
-    {"_coregp_cpp_hardware_threads", (DL_FUNC) &_coregp_cpp_hardware_threads, 0},
     {"_coregp_cpp_nearest", (DL_FUNC) &_coregp_cpp_nearest, 4},
     {"_coregp_cpp_engine", (DL_FUNC) &_coregp_cpp_engine, 1},
     {"_coregp_cpp_engine_is_alive", (DL_FUNC) &_coregp_cpp_engine_is_alive, 1},

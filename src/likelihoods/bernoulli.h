@@ -32,6 +32,9 @@ class Bernoulli final : public Likelihood {
     const double rare = predictive_cdf(0, {std::abs(f.mean), f.variance});
     return {f.mean > 0 ? 1 - rare : rare, rare * (1 - rare)};
   }
+  double predictive_cdf(const double y, const Normal f) const override {
+    return y >= 1 ? 1 : Likelihood::predictive_cdf(y, f);
+  }
   double predictive_quantile(const double probability, const Normal f) const override {
     return probability > predictive_cdf(0, f) ? 1 : 0;
   }

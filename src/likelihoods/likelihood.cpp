@@ -116,18 +116,23 @@ double Likelihood::predictive_cdf(const double y, const Normal f) const {
   return std::min(sum, 1.0);
 }
 
+double Likelihood::predictive_quantile(const double probability, const Normal f) const {
+  return invert([&](const double y) { return predictive_cdf(y, f); }, probability, f);
+}
+
 // Brackets the quantile from a normal approximation, then closes in: by bisection for a count, and
 // otherwise by the Illinois method on the normal scale, where the cdf is nearly straight.
-double Likelihood::predictive_quantile(const double probability, const Normal f) const {
+double Likelihood::invert(const std::function<double(double)>& distribution,
+                          const double probability, const Normal f) const {
   const double z = normal_quantile(probability);
-  const auto excess = [&](const double y) {
-    return normal_quantile(std::clamp(predictive_cdf(y, f), 1e-16, 1 - 1e-16)) - z;
+  const auto excess = [&](const double at) {
+    return normal_quantile(std::clamp(distribution(inverse_link(at)), 1e-16, 1 - 1e-16)) - z;
   };
   const double spread = locate({quantile(0.5, std::min(f.mean, 30.0))}).variance;
   const double share = std::sqrt(f.variance / (f.variance + spread));
   const double latent = f.mean + z * share * std::sqrt(f.variance);
   if (is_discrete() && latent > 30) return std::exp(latent);
-  double low = quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent);
+  double low = link(quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent));
   double high = low;
   double at_low = excess(low);
   double at_high = at_low;
@@ -146,12 +151,12 @@ double Likelihood::predictive_quantile(const double probability, const Normal f)
     const double next = is_discrete() ? std::floor((low + high) / 2)
                                       : low + (high - low) * at_low / (at_low - at_high);
     const double at_next = excess(next);
-    if (!is_discrete() && std::abs(at_next) < 1e-8) return next;
+    if (!is_discrete() && std::abs(at_next) < 1e-8) return inverse_link(next);
     (at_next < 0 ? low : high) = next;
     (at_next < 0 ? at_low : at_high) = at_next;
     if (i > 3) (at_next < 0 ? at_high : at_low) /= 2;
   }
-  return high;
+  return inverse_link(high);
 }
 
 }  // namespace coregp

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include "linalg/matrix.h"
@@ -52,12 +53,19 @@ class Likelihood {
   virtual Normal locate(const Datum& datum) const = 0;
   // The mean and variance of Y, for a normal f.
   virtual Normal moments(Normal f) const = 0;
+  // A continuous Y on the scale of f, and back. Quantiles are searched on that scale.
+  virtual double link(const double y) const { return y; }
+  virtual double inverse_link(const double f) const { return f; }
 
   // The rest are for a normal f too, and use quadrature unless overridden.
   virtual Score expected_score(const Datum& datum, Normal f) const;
   virtual double log_predictive(const Datum& datum, Normal f) const;
   virtual double predictive_cdf(double y, Normal f) const;
   virtual double predictive_quantile(double probability, Normal f) const;
+
+  // The quantile of `distribution`, a cdf that resembles the predictive one at `f`.
+  double invert(const std::function<double(double)>& distribution, double probability,
+                Normal f) const;
 };
 
 struct LikelihoodSpec {

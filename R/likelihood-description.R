@@ -1,0 +1,99 @@
+# What R knows of each family of likelihood; src/likelihoods has the densities. Each file
+# R/likelihood-family_*.R adds its description to `families`, under the name that C++ knows it by.
+# Other code asks the description, and never tests a family's name.
+families <- list()
+
+#   constructor      the call that makes it, for messages
+#   parameters       a describe_parameter() for each, by its argument's name and in C++'s order. Its
+#                    `power` is that in which the family's variance is about linear: the components
+#                    of a posterior are averaged on that scale.
+#   support          from describe_support()
+#   link             between the mean of a measurement and the latent value
+#   working          function(y): the response on the scale of the latent process, roughly
+#   trend_family     a function that gives the glm() family for the trend alone; NULL if no values
+#                    can send a coefficient to infinity
+#   averages         the names in `average_laws` for a "response" and an "expected" average; NULL
+#                    with additive noise, whose averages are normal
+#   total            function(values, n): the parameters for a sum of n values with one mean
+#   noise            for a measurement that is the latent value plus noise, function(values): the
+#                    variance of the Gaussian noise that would be as informative. Otherwise NULL.
+#   is_gaussian      whether that noise is normal. Only then does a known variance add to it.
+#   is_heavy_tailed  whether it gives outliers, and so has no mean under a log transform
+#   absorbs_nugget   whether the data cannot tell an output's own nugget from the family's scatter
+describe_family <- function(
+  constructor,
+  support,
+  link,
+  working,
+  parameters = list(),
+  trend_family = NULL,
+  averages = NULL,
+  total = NULL,
+  noise = NULL,
+  takes_censoring = !is.null(noise),
+  takes_transform = !is.null(noise),
+  is_gaussian = FALSE,
+  is_heavy_tailed = FALSE,
+  absorbs_nugget = TRUE
+) {
+  c(mget(names(formals())), is_additive = !is.null(noise), is_discrete = support$is_discrete)
+}
+
+#   wording      ends the sentence "It must be ..."
+#   contains     function(y): whether each value is possible
+#   is_discrete  whether values are whole numbers, with probabilities instead of densities
+#   has_classes  whether they may be given as a factor of two levels
+describe_support <- function(wording, contains, is_discrete = FALSE, has_classes = FALSE) {
+  mget(names(formals()))
+}
+
+real_support <- describe_support("a number", is.finite)
+
+count_support <- describe_support(
+  "a count: a whole number from 0 up",
+  function(y) y >= 0 & abs(y - round(y)) <= 1e-7 & y <= 1e15,
+  is_discrete = TRUE
+)
+
+family_of <- function(likelihood) {
+  family <- if (rlang::is_string(likelihood$family)) families[[likelihood$family]]
+  family %||% fail("The likelihood is damaged, or comes from a later version of coregp.")
+}
+
+# A yes/no property of the family of each likelihood.
+families_are <- function(likelihoods, property) {
+  vapply(likelihoods, function(likelihood) family_of(likelihood)[[property]], NA)
+}
+
+family_names <- function(likelihoods) vapply(likelihoods, function(own) own$family, "")
+
+support_of <- function(likelihood) {
+  family <- family_of(likelihood)
+  if (family$is_additive) "real" else if (family$support$has_classes) "binary" else "count"
+}
+
+# `rows` are the data's row numbers for `y`.
+check_support <- function(y, likelihood, output, rows) {
+  support <- family_of(likelihood)$support
+  bad <- which(!support$contains(y))
+  if (length(bad) > 0) {
+    fail(
+      "Output %s has the value %s in row %d, but it must be %s.",
+      quoted(output),
+      quoted(y[bad[1]]),
+      rows[bad[1]],
+      support$wording,
+      hint = sprintf("Correct the value, or use %s for this output.", suitable_likelihoods(y))
+    )
+  }
+  if (support$is_discrete) round(y) else y
+}
+
+# The likelihoods with the narrowest support that holds all of `y`, as text.
+suitable_likelihoods <- function(y) {
+  suitable <- Filter(function(family) all(family$support$contains(y)), families)
+  probes <- seq(-2, 4, by = 0.5)
+  breadth <- vapply(suitable, function(family) sum(family$support$contains(probes)), 1)
+  calls <- vapply(suitable[breadth == min(breadth)], function(family) family$constructor, "")
+  paste0("`", unique(calls), "`", collapse = " or ")
+}

@@ -1,0 +1,92 @@
+# What a fit knows of the latent values at some rows: for each row, a mixture of normals.
+#
+# A Bayesian fit holds `posterior$mixture`: the `values` of all parameters, with a column for each of
+# K components, and their `weights`. Each component is the plug-in model at its values. Any other
+# fit is the one component at its own values.
+#
+# A `latent` mixture is a table of matrices, each with K columns:
+#   mean, variance   of the latent value in each component
+#   weight           of each component; a row sums to 1
+#   nugget           if present, the variance of a nugget that `variance` leaves out
+
+component_weights <- function(fit) fit$posterior$mixture$weights %||% 1
+
+# The plug-in fit of component k. Its engine is that of call_engine(fit, component = k).
+component_fit <- function(fit, k) {
+  values <- fit$posterior$mixture$values
+  fit$posterior <- NULL
+  if (is.null(values)) fit else with_values(fit, values[, k])
+}
+
+# `parts` has a `mean` and a `variance` for each component.
+new_mixture <- function(parts, weights = 1) {
+  columns <- function(name) do.call(cbind, lapply(parts, `[[`, name))
+  mean <- columns("mean")
+  list(mean = mean, variance = columns("variance"), weight = weights_by_row(weights, nrow(mean)))
+}
+
+weights_by_row <- function(weights, n) matrix(rep(weights, each = n), n, length(weights))
+
+# Of the trend plus the process, at rows whose replicates are set.
+latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
+  prepared <- core_rows(fit$model, rows)
+  weights <- component_weights(fit)
+  parts <- lapply(seq_along(weights), function(k) {
+    moments <- call_engine(fit, cpp_predict, prepared$core, component = k)
+    moments$mean <- moments$mean + prepared$core$offset
+    if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
+  })
+  latent <- new_mixture(parts, weights)
+  if (nugget_apart) {
+    latent$nugget <- nugget_mixture(fit, rows)
+  }
+  latent
+}
+
+nugget_mixture <- function(fit, rows) {
+  components <- seq_along(component_weights(fit))
+  do.call(cbind, lapply(components, function(k) nugget_variance(component_fit(fit, k), rows)))
+}
+
+# Each row's average of one field over the components.
+mixture_mean <- function(latent, name) {
+  if (ncol(latent$weight) == 1) c(latent[[name]]) else rowSums(latent$weight * latent[[name]])
+}
+
+# For each row, the normal with the mixture's mean and variance.
+matched_normal <- function(latent) {
+  mean <- mixture_mean(latent, "mean")
+  if (ncol(latent$weight) > 1) {
+    latent$variance <- latent$variance + (latent$mean - mean)^2
+  }
+  list(mean = mean, variance = mixture_mean(latent, "variance"))
+}
+
+# The columns of predict() for the mixture itself.
+summarize_normals <- function(latent, level, threshold, control, normal = matched_normal(latent)) {
+  noise_free <- core_likelihood(gaussian_likelihood(), matrix(0, 1, ncol(latent$mean)))
+  result <- c(
+    list(mean = normal$mean, sd = sqrt(normal$variance)),
+    probability_columns(noise_free, latent, level, NULL, control)
+  )
+  if (!is.null(threshold)) {
+    latent$above <- stats::pnorm(threshold, latent$mean, sqrt(latent$variance), lower.tail = FALSE)
+    result$exceedance <- mixture_mean(latent, "above")
+  }
+  result
+}
+
+interval_probabilities <- function(level) {
+  c(median = 0.5, lower = (1 - level) / 2, upper = (1 + level) / 2)
+}
+
+# The `median`, `lower`, `upper` and any `exceedance` of a measurement with the likelihood `core`.
+probability_columns <- function(core, latent, level, threshold, control) {
+  z <- stats::qnorm(interval_probabilities(level))
+  quantiles <- in_core(cpp_response_quantiles(core, latent, z, core_settings(control)))
+  result <- rlang::set_names(matrix_columns(quantiles), names(z))
+  if (!is.null(threshold)) {
+    result$exceedance <- 1 - in_core(cpp_response_cdf(core, latent, threshold))
+  }
+  result
+}

@@ -1,0 +1,173 @@
+// Likelihoods on their own, apart from a model. `likelihood` is what R's core_likelihood() gives,
+// and `latent` holds the matrices `mean`, `variance` and `weight`, with a column for each component.
+#include <algorithm>
+#include <numeric>
+
+#include "convert.h"
+#include "likelihoods/predictive.h"
+#include "likelihoods/quadrature.h"
+
+using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
+
+namespace {
+
+// Rows between checks for an interrupt, and in a thread's task.
+constexpr Index kBlock = 256;
+
+Predictive predictive_from(const Rcpp::List& likelihood) {
+  const Rcpp::NumericMatrix values = likelihood["values"];
+  r::require(values.ncol() > 0, "likelihood");
+  return {Rcpp::as<std::string>(likelihood["family"]), r::view(values),
+          r::vector_from(likelihood["powers"], values.nrow())};
+}
+
+bool is_known(const Normal f) {
+  return std::isfinite(f.mean) && std::isfinite(f.variance) && f.variance >= 0;
+}
+
+// A mixture for each row. It reads R's memory without calling R, so threads may share it.
+class LatentRows {
+ public:
+  LatentRows(const Rcpp::List& latent, const Index n_components)
+      : mean_(latent["mean"]),
+        variance_(latent["variance"]),
+        weight_(latent["weight"]),
+        n_components_(n_components),
+        size_(mean_.size() / n_components) {
+    r::require(mean_.size() == size_ * n_components && variance_.size() == mean_.size() &&
+                   weight_.size() == mean_.size(),
+               "mixture");
+  }
+
+  Index size() const { return size_; }
+  Index n_blocks() const { return (size_ + kBlock - 1) / kBlock; }
+
+  // Calls action(row, mixture) for the rows of a block that have no missing part.
+  template <typename Action>
+  void visit(const Index block, const Action& action) const {
+    NormalMixture mixture(n_components_);
+    for (Index i = block * kBlock; i < std::min(size_, (block + 1) * kBlock); ++i) {
+      bool is_whole = true;
+      double total = 0;
+      for (Index k = 0, at = i; k < n_components_; ++k, at += size_) {
+        mixture[k] = {{mean_.begin()[at], variance_.begin()[at]}, weight_.begin()[at]};
+        is_whole = is_whole && is_known(mixture[k].normal) && mixture[k].weight >= 0;
+        total += mixture[k].weight;
+      }
+      if (is_whole && std::abs(total - 1) < 1e-6) action(i, mixture);
+    }
+  }
+
+  template <typename Action>
+  void visit_all(const Action& action) const {
+    for (Index block = 0; block < n_blocks(); ++block) {
+      if (block > 0) Rcpp::checkUserInterrupt();
+      visit(block, action);
+    }
+  }
+
+ private:
+  const Rcpp::NumericVector mean_;
+  const Rcpp::NumericVector variance_;
+  const Rcpp::NumericVector weight_;
+  const Index n_components_;
+  const Index size_;
+};
+
+}  // namespace
+
+// The mean and variance of a measurement for each normal f. The components take turns.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::NumericVector& mean,
+                                const Rcpp::NumericVector& variance) {
+  const Predictive predictive = predictive_from(likelihood);
+  r::require(variance.size() == mean.size(), "variances");
+  Rcpp::NumericVector means(mean.size(), NA_REAL);
+  Rcpp::NumericVector variances(mean.size(), NA_REAL);
+  for (Index i = 0; i < mean.size(); ++i) {
+    if ((i + 1) % kBlock == 0) Rcpp::checkUserInterrupt();
+    const Normal f{mean[i], variance[i]};
+    if (!is_known(f)) continue;
+    const Normal y = predictive.likelihood(i % predictive.n_components()).moments(f);
+    means[i] = y.mean;
+    variances[i] = y.variance;
+  }
+  return Rcpp::List::create(Rcpp::Named("mean") = means, Rcpp::Named("variance") = variances);
+}
+
+// For one component, the quantile of a measurement at each known f and its own probability.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_conditional_quantile(const Rcpp::List& likelihood,
+                                             const Rcpp::NumericVector& f,
+                                             const Rcpp::NumericVector& probability) {
+  const Predictive predictive = predictive_from(likelihood);
+  r::require(predictive.n_components() == 1 && probability.size() == f.size(), "probabilities");
+  Rcpp::NumericVector result(f.size(), NA_REAL);
+  for (Index i = 0; i < f.size(); ++i) {
+    if ((i + 1) % kBlock == 0) Rcpp::checkUserInterrupt();
+    if (std::isfinite(f[i])) result[i] = predictive.likelihood(0).quantile(probability[i], f[i]);
+  }
+  return result;
+}
+
+// A column for each probability Φ(z).
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_response_quantiles(const Rcpp::List& likelihood, const Rcpp::List& latent,
+                                           const Rcpp::NumericVector& z,
+                                           const Rcpp::List& control) {
+  const Predictive predictive = predictive_from(likelihood);
+  const LatentRows rows(latent, predictive.n_components());
+  const Vector scores = r::view(z);
+  r::require(scores.size() > 0 && !scores.hasNaN(), "probabilities");
+  Matrix result = Matrix::Constant(rows.size(), scores.size(), NA_REAL);
+  const auto fill = [&](const Index i, const NormalMixture& mixture) {
+    result.row(i) = predictive.quantiles(scores, mixture);
+  };
+  if (predictive.is_normal()) {
+    const Session session(r::settings_from(control));
+    const auto flops = 300 * static_cast<double>(result.size() * (predictive.n_components() - 1));
+    parallel_for(rows.n_blocks(), flops, [&](const Index block, int /*worker*/) {
+      check_interrupt();
+      rows.visit(block, fill);
+    });
+  } else {
+    rows.visit_all(fill);
+  }
+  return r::to_matrix(result);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent,
+                                     const double y) {
+  const Predictive predictive = predictive_from(likelihood);
+  const LatentRows rows(latent, predictive.n_components());
+  Rcpp::NumericVector result(rows.size(), NA_REAL);
+  if (std::isnan(y)) return result;
+  rows.visit_all(
+      [&](const Index i, const NormalMixture& mixture) { result[i] = predictive.cdf(y, mixture); });
+  return result;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_response_density(const Rcpp::List& likelihood, const Rcpp::List& latent,
+                                         const Rcpp::List& data) {
+  const Predictive predictive = predictive_from(likelihood);
+  const LatentRows rows(latent, predictive.n_components());
+  Indices order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  const std::vector<Datum> observed = r::data_from(data, order);
+  Rcpp::NumericVector result(rows.size(), NA_REAL);
+  rows.visit_all([&](const Index i, const NormalMixture& mixture) {
+    result[i] = predictive.log_density(observed[i], mixture);
+  });
+  return result;
+}
+
+// Positions and weights for a standard normal.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_gauss_hermite(const int size) {
+  Matrix result(size, 2);
+  Index i = 0;
+  for (const Node& node : gauss_hermite(size)) result.row(i++) << node.position, node.weight;
+  return r::to_matrix(result);
+}
