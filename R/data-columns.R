@@ -58,7 +58,7 @@ response_values <- function(x, likelihood, output, classes = NULL) {
   label <- paste("Output", quoted(output))
   classes <- classes %||% if (nlevels(x) > 1) response_classes(x)
   is_labelled <- (is.factor(x) || is.character(x)) && !is.null(classes)
-  if (support_of(likelihood) == "binary" && is_labelled) {
+  if (family_of(likelihood)$has_classes && is_labelled) {
     code <- match(as.character(x), classes)
     bad <- which(!is.na(x) & is.na(code))
     if (length(bad) > 0) {

@@ -35,10 +35,11 @@ model_response <- function(values, layout, likelihoods, p) {
   output <- layout$outputs[p]
   likelihood <- likelihoods[[p]]
   transform <- layout$transforms[p]
+  family <- family_of(likelihood)
   misuse <- c(
-    "A transform" = transform != "none" && support_of(likelihood) != "real",
-    "`censored`" = any(values$censoring != 0) && support_of(likelihood) != "real",
-    "`known_variance`" = any(values$known_variance != 0) && likelihood$family != "gaussian"
+    "A transform" = transform != "none" && !family$takes_transform,
+    "`censored`" = any(values$censoring != 0) && !family$takes_censoring,
+    "`known_variance`" = any(values$known_variance != 0) && !family$is_gaussian
   )
   if (any(misuse)) {
     fail(

@@ -57,15 +57,21 @@ with_replicates <- function(rows, model, is_response, joint = FALSE, group = 0) 
   rows
 }
 
-# The variance of the nugget at each row.
-nugget_variance <- function(fit, rows) {
+# The variance of the nugget at each row, for each column of the parameters' `values`.
+nugget_variances <- function(fit, rows, values) {
   column <- fit$model$replicate_column
   if (is.null(column)) {
-    return(numeric(length(rows$output)))
+    return(matrix(0, length(rows$output), ncol(values)))
   }
   x <- replace(rows$x, is.na(rows$x), 1)
   x[, column] <- 1
-  kernel <- list(spec = kernel_spec(fit$kernel, x), values = kernel_table(fit$kernel)$value)
-  variance_at <- function(x) in_core(cpp_kernel_diagonal(kernel, x))
-  pmax(variance_at(x) - variance_at(signal_alone(x, fit$model)), 0)
+  signal <- signal_alone(x, fit$model)
+  spec <- kernel_spec(fit$kernel, x)
+  variances <- lapply(matrix_columns(values), function(own) {
+    variance_at <- function(x) in_core(cpp_kernel_diagonal(list(spec = spec, values = own), x))
+    pmax(variance_at(x) - variance_at(signal), 0)
+  })
+  do.call(cbind, unname(variances))
 }
+
+nugget_variance <- function(fit, rows) c(nugget_variances(fit, rows, matrix(parameter_values(fit))))

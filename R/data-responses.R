@@ -90,7 +90,7 @@ observed_cells <- function(frame, data, likelihoods, argument) {
       observed = values[cell + 1L]
     )
   } else {
-    all_binary <- all(vapply(likelihoods, support_of, "") == "binary")
+    all_binary <- all(families_are(likelihoods, "has_classes"))
     likelihood <- if (all_binary) likelihoods[[1]] else gaussian_likelihood()
     values <- response_values(columns[[1]], likelihood, names(columns), frame$classes[[1]])
     labels <- evaluate_column(as.name(frame$output), data, emptyenv(), argument)

@@ -36,7 +36,8 @@ trend_block <- function(own, y, likelihood) {
     if (decomposition$rank > 0) block[c("kept", "basis", "aliases")] <- trend_basis(decomposition)
   }
   design <- covariates[, block$kept, drop = FALSE] %*% block$basis
-  working <- families[[likelihood$family]]$working(y) - (own$offset %||% 0)
+  family <- family_of(likelihood)
+  working <- family$working(y) - (own$offset %||% 0)
   block$centre <- drop(crossprod(design, working)) / n
   residual <- robust_residual(working - drop(design %*% block$centre), likelihood)
   block$spread <- if (n > 0) mean(residual^2) else 0
@@ -44,11 +45,11 @@ trend_block <- function(own, y, likelihood) {
   if (n > 0 && block$spread <= 1e-28 * mean(working^2)) {
     block$spread <- 0
   }
-  if (support_of(likelihood) != "real") {
+  if (family$is_discrete) {
     block$spread <- block$variance <- max(block$spread, 0.25)
   }
-  if (ncol(design) > 0 && is_separated(design, y, own, likelihood)) {
-    scale <- if (support_of(likelihood) == "real") {
+  if (ncol(design) > 0 && is_separated(design, y, own, family)) {
+    scale <- if (family$is_additive) {
       max(block$spread, 1e-4 * mean(y^2), 1e-200)
     } else {
       1
@@ -70,25 +71,25 @@ trend_basis <- function(decomposition) {
   list(kept, sqrt(nrow(decomposition$qr)) * inverse, aliases)
 }
 
-# Outliers should not set the scales that a Student-t fit starts from.
+# Outliers should not set the scales that a heavy-tailed fit starts from.
 robust_residual <- function(residual, likelihood) {
-  reach <- if (likelihood$family == "student_t") 3 * stats::mad(residual)
-  if (!isTRUE(reach > 0)) {
+  limit <- if (family_of(likelihood)$is_heavy_tailed) 3 * stats::mad(residual)
+  if (!isTRUE(limit > 0)) {
     return(residual)
   }
   centre <- stats::median(residual)
-  pmin(pmax(residual, centre - reach), centre + reach)
+  pmin(pmax(residual, centre - limit), centre + limit)
 }
 
 # Whether the trend's likelihood keeps rising as some coefficient goes to infinity.
-is_separated <- function(design, y, own, likelihood) {
-  if (support_of(likelihood) == "real") {
+is_separated <- function(design, y, own, family) {
+  if (is.null(family$trend_family)) {
     exact <- own$censoring == 0
     return(!all(exact) && qr(design[exact, , drop = FALSE])$rank < ncol(design))
   }
   iterate <- function(...) {
-    family <- families[[likelihood$family]]$glm()
-    suppressWarnings(stats::glm.fit(design, y, offset = own$offset, family = family, ...))
+    glm_family <- family$trend_family()
+    suppressWarnings(stats::glm.fit(design, y, offset = own$offset, family = glm_family, ...))
   }
   settled <- iterate(control = list(epsilon = 1e-5, maxit = 50))
   further <- iterate(start = settled$coefficients, control = list(epsilon = 1e-300, maxit = 4))

@@ -139,7 +139,7 @@ planned_parameters <- function(table, spec, model, plan) {
 
 needs_sites <- function(observations, likelihoods) {
   censored <- observations$output[observations$censoring != 0]
-  family_names(likelihoods) != "gaussian" | seq_along(likelihoods) %in% censored
+  !families_are(likelihoods, "is_gaussian") | seq_along(likelihoods) %in% censored
 }
 
 choose_inference <- function(model, likelihoods, table, requested) {

@@ -120,7 +120,7 @@ with_bounds <- function(table, model, likelihoods) {
   floor <- 1e-10 * pmax(ifelse(is.finite(centred), centred, 1), 1e-4)[table$output]
   bounds[1, ] <- ifelse(declared(table, "is_noise"), floor, bounds[1, ])
   # A logit or log rate of any size fits separated data, so its amplitude stops at 30 units.
-  is_link <- vapply(likelihoods, support_of, "")[table$output] %in% c("binary", "count")
+  is_link <- families_are(likelihoods, "is_additive")[table$output] %in% FALSE
   is_capped <- is_link & !is_shape & !declared(table, "is_length")
   bounds[2, is_capped & is_variance] <- 30^2
   bounds[, is_capped & is_real] <- c(-30, 30)

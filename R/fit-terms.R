@@ -104,7 +104,7 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
   # A nugget's kappa would repeat the noise, unless the output has no free noise of its own.
   is_noisy <- vapply(
     likelihoods,
-    function(own) own$family != "poisson" && !identical(own$values$variance, 0),
+    function(own) family_of(own)$absorbs_nugget && !identical(own$values$variance, 0),
     NA
   )
   Map(

@@ -36,7 +36,7 @@ describe_family <- function(
   is_heavy_tailed = FALSE,
   absorbs_nugget = TRUE
 ) {
-  c(mget(names(formals())), is_additive = !is.null(noise), is_discrete = support$is_discrete)
+  c(mget(names(formals())), is_additive = !is.null(noise), support[c("is_discrete", "has_classes")])
 }
 
 #   wording      ends the sentence "It must be ..."
@@ -66,11 +66,6 @@ families_are <- function(likelihoods, property) {
 }
 
 family_names <- function(likelihoods) vapply(likelihoods, function(own) own$family, "")
-
-support_of <- function(likelihood) {
-  family <- family_of(likelihood)
-  if (family$is_additive) "real" else if (family$support$has_classes) "binary" else "count"
-}
 
 # `rows` are the data's row numbers for `y`.
 check_support <- function(y, likelihood, output, rows) {

@@ -24,7 +24,7 @@ plot_fit <- function(fit, newdata, view) {
       .value = if (view$type == "latent") fit$model$y else observations$observed
     )
   ))
-  is_linked <- view$type == "latent" & vapply(fit$likelihoods, support_of, "") != "real"
+  is_linked <- view$type == "latent" & !families_are(fit$likelihoods, "is_additive")
   data$.value[is_linked[data$output]] <- NA
   titles <- if (view$type == "latent") {
     paste0(output_titles(fit), ifelse(is_linked, " (link scale)", ""))

@@ -44,8 +44,7 @@ latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
 }
 
 nugget_mixture <- function(fit, rows) {
-  components <- seq_along(component_weights(fit))
-  do.call(cbind, lapply(components, function(k) nugget_variance(component_fit(fit, k), rows)))
+  nugget_variances(fit, rows, fit$posterior$mixture$values %||% matrix(parameter_values(fit)))
 }
 
 # Each row's average of one field over the components.

@@ -86,7 +86,7 @@ incomparable <- function(fits) {
   if (differ(data_signature)) {
     c("they are fits to different data", "Fit them to the same observations.")
   } else if (
-    differ(function(fit) by_name(fit, vapply(fit$likelihoods, support_of, "") == "real"))
+    differ(function(fit) by_name(fit, families_are(fit$likelihoods, "is_discrete")))
   ) {
     c("one has densities where another has probabilities", "Score both with `cross_validate()`.")
   } else if (differ(is_reml)) {

@@ -19,9 +19,9 @@ search_space <- function(arguments, data, held) {
   lowest <- vapply(by_output, function(i) min(model$observations$observed[i], Inf), 1)
   is_open <- is_free("transform", "known_variance", "start") &
     frame$transforms == "none" &
-    vapply(prepared$likelihoods, support_of, "") == "real"
+    families_are(prepared$likelihoods, "takes_transform")
   # A transform of Student-t noise would leave predictions without a mean.
-  is_gaussian <- family_names(prepared$likelihoods) == "gaussian"
+  is_gaussian <- families_are(prepared$likelihoods, "is_gaussian")
   peaks <- if (is_series && has_terms) {
     statistics <- data_statistics(model, prepared$likelihoods)
     spectral_peaks(statistics$x[, 1], statistics$standard, by_output)

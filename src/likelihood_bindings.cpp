@@ -1,5 +1,6 @@
 // Likelihoods on their own, apart from a model. `likelihood` is what R's core_likelihood() gives,
-// and `latent` holds the matrices `mean`, `variance` and `weight`, with a column for each component.
+// and `latent` holds the matrices `mean`, `variance` and `weight`, with a column for each
+// component.
 #include <algorithm>
 #include <numeric>
 

@@ -50,8 +50,9 @@ Normal matched_normal(const NormalMixture& mixture) {
 }
 
 // The quantile lies between those of the components. Halley steps start from the matched normal's,
-// and bisection takes over from any step that leaves the bracket or fails to shrink. An upper quantile is found as a
-// lower one of the mirror image, where small probabilities keep their digits.
+// and bisection takes over from any step that leaves the bracket or fails to shrink. An upper
+// quantile is found as a lower one of the mirror image, where small probabilities keep their
+// digits.
 double mixture_quantile(const NormalMixture& mixture, const double z) {
   const double side = z > 0 ? -1 : 1;
   const auto quantile_of = [&](const Normal normal) {

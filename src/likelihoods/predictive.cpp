@@ -99,7 +99,8 @@ double Predictive::log_density(const Datum& datum, const NormalMixture& latent) 
 Vector Predictive::quantiles(const Vector& z, const NormalMixture& latent) const {
   if (!is_normal()) return quantiles_by_quadrature(z, latent);
   NormalMixture noisy = latent;
-  for (Index k = 0; k < n_components(); ++k) noisy[k].normal = likelihood(k).moments(latent[k].normal);
+  for (Index k = 0; k < n_components(); ++k)
+    noisy[k].normal = likelihood(k).moments(latent[k].normal);
   return z.unaryExpr([&](const double own) { return mixture_quantile(noisy, own); });
 }
 

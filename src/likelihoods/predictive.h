@@ -12,7 +12,8 @@ namespace coregp {
 
 class Predictive {
  public:
-  // `parameters` has a column for each component. Parameter j is averaged as its powers[j]-th power.
+  // `parameters` has a column for each component. Parameter j is averaged as its powers[j]-th
+  // power.
   Predictive(std::string family, Matrix parameters, Vector powers);
 
   Index n_components() const { return parameters_.cols(); }
