@@ -25,6 +25,7 @@ reference:
   - title: Build kernels
     contents:
       - input_kernels
+      - matern_kernel
       - coregionalization_kernel
       - sum_kernel
       - delay_kernel

@@ -26,7 +26,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   solver <- use_solver(engine, fit, plan$solver)
   fit$solver <- solver$name
 
-  n_scales <- sum(!table$held & table$kind %in% c("length_scale", "period"))
+  n_scales <- sum(!table$held & declared(table, "adds_optima"))
   n_starts <- if (plan$optimize) control$starts %||% default_starts(solver$flops, n_scales) else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
@@ -122,7 +122,7 @@ planned_parameters <- function(table, spec, model, plan) {
   table <- apply_start(apply_warm(table, plan$warm), plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
-  check_repeats_agree(model, table$output[table$kind == "noise" & table$value %in% 0])
+  check_repeats_agree(model, table$output[declared(table, "is_noise") & table$value %in% 0])
   if (plan$optimize) {
     table <- hold_unobserved(table, model)
     if (sum(!table$held) > limits$parameters) {
@@ -153,7 +153,7 @@ choose_inference <- function(model, likelihoods, table, requested) {
   }
   noise_free <- intersect(
     which(approximate),
-    table$output[table$kind == "noise" & table$value %in% 0]
+    table$output[declared(table, "is_noise") & table$value %in% 0]
   )
   if (length(noise_free) > 0) {
     fail(

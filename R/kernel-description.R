@@ -16,7 +16,8 @@ kernel_types <- list()
 #   reads_values   whether the columns' values matter as numbers
 #   mean_variance  its mean variance over the data at `variance` 1, as a function of the columns'
 #                  mean squares
-# `roughness` and `has_corner` may be functions of the list of its values.
+# `roughness` and `has_corner` may be functions of the list of its values. For `has_corner`, a
+# value that is being estimated is NA.
 #
 # The other kernels declare what they do with their parts or the outputs:
 #   adds, multiplies, selects_columns, shifts_input, mixes_outputs
@@ -56,6 +57,7 @@ describe_kernel <- function(
 #   adds_optima       the likelihood tends to have several optima in it
 # Its `start` and `unit` are functions of `inputs`, which input_scales() describes. Without a
 # `start`, it starts from the value that it has; variances are shared out by allot_variance().
+# A shape has no `start`.
 variance_parameter <- describe_parameter("variance", "variance")
 
 # `stretch` is its size beside that of a Matern kernel with the same range.

@@ -15,6 +15,7 @@ kernel_spec <- function(kernel, x) {
       sizes = lengths(node$values),
       scale_of_column = scale_of_column(node, columns, colnames(x)),
       rank = declares_at(node, "dimensions", node$values)$rank %||% 0L,
+      held = numeric(),
       is_noise = isTRUE(node$is_noise),
       term = node$term
     )
@@ -23,6 +24,13 @@ kernel_spec <- function(kernel, x) {
     spec
   }
   visit(kernel, seq_len(ncol(x)))
+}
+
+# Tells a spec which of its shapes a fit holds, as some values allow a faster solver. `table` is
+# from planned_parameters() or described_parameters().
+with_held_shapes <- function(spec, table) {
+  values <- replace(table$value, !(table$held & declared(table, "is_shape")), NA)
+  map_nodes(spec, function(node) replace(node, "held", list(values[own_indices(node)])))
 }
 
 resolve_columns <- function(wanted, available, names) {

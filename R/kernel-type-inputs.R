@@ -33,8 +33,8 @@
 #' @param period Positive number or `difftime`: \eqn{p}.
 #' @param ... Must be empty.
 #' @return A kernel: an immutable value of class `coregp_kernel`.
-#' @seealso [sum_kernel()] to combine kernels, [coregionalization_kernel()] for
-#'   the outputs, and [evaluate_kernel()].
+#' @seealso [matern_kernel()] for any smoothness, [sum_kernel()] to combine
+#'   kernels, [coregionalization_kernel()] for the outputs, and [evaluate_kernel()].
 #' @examples
 #' evaluate_kernel(matern32_kernel(length_scale = 2), 1:3)
 #'

@@ -89,6 +89,6 @@ evaluate_kernel(matern32_kernel(length_scale = 2), 1:3)
 matern32_kernel(length_scale = 7) * cosine_kernel(period = 1)
 }
 \seealso{
-\code{\link[=sum_kernel]{sum_kernel()}} to combine kernels, \code{\link[=coregionalization_kernel]{coregionalization_kernel()}} for
-the outputs, and \code{\link[=evaluate_kernel]{evaluate_kernel()}}.
+\code{\link[=matern_kernel]{matern_kernel()}} for any smoothness, \code{\link[=sum_kernel]{sum_kernel()}} to combine
+kernels, \code{\link[=coregionalization_kernel]{coregionalization_kernel()}} for the outputs, and \code{\link[=evaluate_kernel]{evaluate_kernel()}}.
 }

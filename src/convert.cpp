@@ -18,6 +18,7 @@ KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const int depth
   spec.n_parameters = Rcpp::as<int>(node["n_parameters"]);
   spec.scale_of_column = indices_from(node["scale_of_column"], spec.n_parameters);
   spec.rank = Rcpp::as<int>(node["rank"]);
+  spec.held = Rcpp::as<std::vector<double>>(node["held"]);
   spec.is_noise = Rcpp::as<bool>(node["is_noise"]);
   require(!spec.is_noise || !spec.columns.empty(), "noise term");
   require(spec.offset >= 0 && spec.n_parameters >= 0 && spec.rank >= 0 &&

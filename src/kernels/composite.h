@@ -11,6 +11,10 @@ class Composite : public Kernel {
     for (const KernelSpec& part : spec.parts) parts_.push_back(make_kernel(part, parameters));
   }
 
+  void extend(Metric& metric) const final {
+    for (const auto& part : parts_) part->extend(metric);
+  }
+
  protected:
   std::vector<std::unique_ptr<Kernel>> parts_;
   Tile value_;
@@ -19,6 +23,12 @@ class Composite : public Kernel {
 class Sum final : public Composite {
  public:
   using Composite::Composite;
+
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    MarkovForm form;
+    for (const KernelSpec& part : spec.parts) form.add(markov_form_of(part));
+    return form;
+  }
 
   const Tile& evaluate(Pairs& pairs) override {
     value_.setZero(pairs.size());
@@ -35,6 +45,13 @@ class Sum final : public Composite {
 class Product final : public Composite {
  public:
   using Composite::Composite;
+
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    MarkovForm form;
+    form.components.emplace_back();
+    for (const KernelSpec& part : spec.parts) form.multiply(markov_form_of(part));
+    return form;
+  }
 
   const Tile& evaluate(Pairs& pairs) override {
     factors_.clear();

@@ -10,6 +10,13 @@ class Constant final : public Leaf {
   Constant(const KernelSpec& spec, const Vector& parameters)
       : Leaf(spec, parameters, Scales::none, 0) {}
 
+  static constexpr Reads kReads = Reads::nothing;
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    MarkovForm form = MarkovForm::leaf(spec, MarkovKind::constant);
+    form.components[0].columns.clear();
+    return form;
+  }
+
   const Tile& evaluate(Pairs& pairs) override {
     value_.setConstant(pairs.size(), variance());
     return value_;

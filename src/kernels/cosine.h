@@ -12,6 +12,12 @@ class Cosine final : public Leaf {
     require_shape(spec, n_columns() == 1);
   }
 
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    MarkovForm form = MarkovForm::leaf(spec, MarkovKind::constant);
+    form.components[0].period = spec.offset + 1;
+    return form;
+  }
+
   const Tile& evaluate(Pairs& pairs) override {
     value_ = variance() * (frequency() * pairs.difference(column(0))).cos();
     return value_;

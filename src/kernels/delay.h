@@ -15,6 +15,19 @@ class Delay final : public Kernel, private Pairs, private Sink {
     inner_ = make_kernel(spec.parts[0], parameters);
   }
 
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    MarkovForm form = markov_form_of(spec.parts[0]);
+    form.delays.push_back(&spec);
+    for (MarkovComponent& component : form.components) component.is_delayed = true;
+    return form;
+  }
+
+  void extend(Metric& metric) const override {
+    inner_->extend(metric);
+    metric.delayed_column = shifted();
+    metric.delays = delays_;
+  }
+
   const Tile& evaluate(Pairs& pairs) override {
     outer_ = &pairs;
     const Tile left_delay = delays_at(pairs.left(spec_.columns[1]));

@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "kernels/markov.h"
+#include "kernels/metric.h"
 #include "kernels/pairs.h"
 #include "kernels/spec.h"
 #include "linalg/routines.h"
@@ -45,16 +47,28 @@ class GradientSink final : public Sink {
   Vector& gradient_;
 };
 
+// What a kernel reads of its own columns: nothing, whether two points are equal, or their values.
+enum class Reads { nothing, equality, values };
+
 class Kernel {
  public:
+  // These two hold for a type, whatever its parameters. A subclass may declare its own.
+  static constexpr Reads kReads = Reads::values;
+  static MarkovForm markov_form(const KernelSpec& spec) { return MarkovForm::none(spec); }
+
   virtual ~Kernel() = default;
   // k(x, x') for each pair; valid until the next call.
   virtual const Tile& evaluate(Pairs& pairs) = 0;
   // Sends `weight` times each derivative to `sink`, for the pairs last evaluated.
   virtual void differentiate(Pairs& pairs, const Tile& weight, Sink& sink) = 0;
+  // Adds the columns that it measures distance along.
+  virtual void extend(Metric& /*metric*/) const {}
 };
 
 // The kernel keeps a reference to `spec`. Throws if the spec does not suit its type.
 std::unique_ptr<Kernel> make_kernel(const KernelSpec& spec, const Vector& parameters);
+// What the spec's type declares. The form points into `spec`.
+Reads reads_of(const KernelSpec& spec);
+MarkovForm markov_form_of(const KernelSpec& spec);
 
 }  // namespace coregp

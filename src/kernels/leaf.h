@@ -32,6 +32,11 @@ class Leaf : public Kernel {
     differentiate_shape(pairs, weight, sink);
   }
 
+  void extend(Metric& metric) const final {
+    if (reads_of(spec_) != Reads::values) return;
+    for (Index d = 0; d < n_columns(); ++d) metric.include(column(d), decay_rate(d));
+  }
+
  protected:
   enum class Scales { none, per_column };
 
@@ -48,6 +53,8 @@ class Leaf : public Kernel {
 
   // The derivatives other than that for the variance.
   virtual void differentiate_shape(Pairs& /*pairs*/, const Tile& /*weight*/, Sink& /*sink*/) {}
+  // One over the distance along column d in which the kernel dies away, or 0 if it does not.
+  virtual double decay_rate(Index /*d*/) const { return 0; }
 
   double variance() const { return own_[0]; }
   // Below, d counts the kernel's own columns.

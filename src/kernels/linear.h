@@ -10,6 +10,10 @@ class Linear final : public Leaf {
   Linear(const KernelSpec& spec, const Vector& parameters)
       : Leaf(spec, parameters, Scales::none, 0) {}
 
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    return MarkovForm::leaf(spec, MarkovKind::linear);
+  }
+
   const Tile& evaluate(Pairs& pairs) override {
     value_.setZero(pairs.size());
     for (Index d = 0; d < n_columns(); ++d) {

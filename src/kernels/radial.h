@@ -34,6 +34,8 @@ class Radial : public Leaf {
   Tile r2_;
 
  private:
+  double decay_rate(const Index d) const final { return 1 / length_scale(d); }
+
   void differentiate_shape(Pairs& pairs, const Tile& weight, Sink& sink) final {
     weighted_slope(weight, slope_);
     for (Index d = 0; d < n_columns(); ++d) {

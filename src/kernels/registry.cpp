@@ -7,6 +7,7 @@
 #include "kernels/coregionalization.h"
 #include "kernels/cosine.h"
 #include "kernels/delay.h"
+#include "kernels/half_integer_matern.h"
 #include "kernels/linear.h"
 #include "kernels/matern.h"
 #include "kernels/periodic.h"
@@ -18,34 +19,52 @@
 namespace coregp {
 namespace {
 
+struct KernelType {
+  decltype(&make_kernel) make;
+  Reads reads;
+  decltype(&markov_form_of) markov_form;
+};
+
 template <typename Type>
 std::unique_ptr<Kernel> make(const KernelSpec& spec, const Vector& parameters) {
   return std::make_unique<Type>(spec, parameters);
 }
 
+template <typename Type>
+constexpr KernelType kType{make<Type>, Type::kReads, Type::markov_form};
+
+const KernelType& type_of(const KernelSpec& spec) {
+  static const std::map<std::string, KernelType> types{
+      {"constant", kType<Constant>},
+      {"coregionalization", kType<Coregionalization>},
+      {"cosine", kType<Cosine>},
+      {"delay", kType<Delay>},
+      {"linear", kType<Linear>},
+      {"matern", kType<Matern>},
+      {"matern12", kType<HalfIntegerMatern<1>>},
+      {"matern32", kType<HalfIntegerMatern<3>>},
+      {"matern52", kType<HalfIntegerMatern<5>>},
+      {"periodic", kType<Periodic>},
+      {"product", kType<Product>},
+      {"rational_quadratic", kType<RationalQuadratic>},
+      {"rbf", kType<Rbf>},
+      {"spherical", kType<Spherical>},
+      {"sum", kType<Sum>},
+      {"white_noise", kType<WhiteNoise>},
+  };
+  const auto found = types.find(spec.type);
+  if (found == types.end()) throw std::invalid_argument("Unknown kernel type " + spec.type + ".");
+  return found->second;
+}
+
 }  // namespace
 
 std::unique_ptr<Kernel> make_kernel(const KernelSpec& spec, const Vector& parameters) {
-  static const std::map<std::string, decltype(&make_kernel)> makers{
-      {"constant", make<Constant>},
-      {"coregionalization", make<Coregionalization>},
-      {"cosine", make<Cosine>},
-      {"delay", make<Delay>},
-      {"linear", make<Linear>},
-      {"matern12", make<Matern<1>>},
-      {"matern32", make<Matern<3>>},
-      {"matern52", make<Matern<5>>},
-      {"periodic", make<Periodic>},
-      {"product", make<Product>},
-      {"rational_quadratic", make<RationalQuadratic>},
-      {"rbf", make<Rbf>},
-      {"spherical", make<Spherical>},
-      {"sum", make<Sum>},
-      {"white_noise", make<WhiteNoise>},
-  };
-  const auto found = makers.find(spec.type);
-  if (found == makers.end()) throw std::invalid_argument("Unknown kernel type " + spec.type + ".");
-  return found->second(spec, parameters);
+  return type_of(spec).make(spec, parameters);
 }
+
+Reads reads_of(const KernelSpec& spec) { return type_of(spec).reads; }
+
+MarkovForm markov_form_of(const KernelSpec& spec) { return type_of(spec).markov_form(spec); }
 
 }  // namespace coregp

@@ -1,6 +1,8 @@
 // A kernel's shape, without its parameter values.
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +26,14 @@ struct KernelSpec {
   Index rank = 0;
   // Whether it is noise, which belongs to a sample. Its last column then numbers the samples.
   bool is_noise = false;
+  // Those of its own values that never change, and NaN for the rest. It may be empty.
+  std::vector<double> held;
   std::vector<KernelSpec> parts;
+
+  std::optional<double> held_value(const Index own) const {
+    if (own < 0 || own >= length(held) || std::isnan(held[own])) return std::nullopt;
+    return held[own];
+  }
 
   // For a coregionalization kernel, whose values are W (P x rank) and then kappa (P).
   Index n_outputs() const { return n_parameters / (rank + 1); }

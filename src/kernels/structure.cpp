@@ -91,26 +91,29 @@ Structure::Structure(const KernelSpec& kernel, const Index n_outputs, const Inde
     if (term.outputs) require_shape(*term.outputs, term.outputs->n_outputs() == n_outputs);
     walk(term.input, [&](const KernelSpec& spec) {
       if (spec.is_noise) replicate_column = spec.columns.back();
-      if (spec.type == "constant") return;
+      if (reads_of(spec) == Reads::nothing) return;
       site_columns.insert(site_columns.end(), spec.columns.begin(), spec.columns.end());
     });
   }
   sort_unique(site_columns);
 }
 
-bool Structure::is_nugget(const KernelSpec& input) const {
-  const auto nugget = [this](const KernelSpec& part) { return is_nugget(part); };
+bool Structure::is_white(const KernelSpec& input) const {
+  const auto white = [this](const KernelSpec& part) { return is_white(part); };
   const auto& parts = input.parts;
-  if (input.type == "sum") return std::all_of(parts.begin(), parts.end(), nugget);
+  if (input.type == "sum") return std::all_of(parts.begin(), parts.end(), white);
   if (input.type == "product") {
-    return std::any_of(parts.begin(), parts.end(), nugget) &&
+    return std::any_of(parts.begin(), parts.end(), white) &&
            std::all_of(parts.begin(), parts.end(), [&](const KernelSpec& part) {
-             return part.type == "constant" || nugget(part);
+             return reads_of(part) == Reads::nothing || white(part);
            });
   }
-  Indices columns = input.columns;
+  return reads_of(input) == Reads::equality && tells_sites_apart(input.columns);
+}
+
+bool Structure::tells_sites_apart(Indices columns) const {
   sort_unique(columns);
-  return input.type == "white_noise" && columns == site_columns;
+  return columns == site_columns;
 }
 
 Indices parameters_of(const KernelSpec& spec) {
@@ -128,6 +131,14 @@ Covariance::Covariance(const Structure& structure, Vector parameters)
     b.push_back(term.outputs ? coregionalization_matrix(*term.outputs, this->parameters)
                              : Matrix::Ones(structure.n_outputs, structure.n_outputs));
   }
+}
+
+Metric metric_of(const Covariance& covariance, const Index n_columns) {
+  Metric metric(n_columns);
+  for (const Term& term : covariance.structure->terms) {
+    make_kernel(term.input, covariance.parameters)->extend(metric);
+  }
+  return metric;
 }
 
 CovarianceGradient::CovarianceGradient(const Covariance& covariance)

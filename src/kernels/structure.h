@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/metric.h"
 #include "kernels/spec.h"
 
 namespace coregp {
@@ -19,8 +20,11 @@ struct Structure {
   // `output_column` is -1 for a model with one output and no such column.
   Structure(const KernelSpec& kernel, Index n_outputs, Index output_column);
 
-  // Whether the input kernel is a multiple of the identity on distinct sites.
-  bool is_nugget(const KernelSpec& input) const;
+  // Whether the input kernel is a multiple of the identity on distinct sites, be it signal or
+  // noise.
+  bool is_white(const KernelSpec& input) const;
+  // Whether any two sites differ in some of these columns.
+  bool tells_sites_apart(Indices columns) const;
 
   Index n_outputs;
   Index output_column;
@@ -42,6 +46,9 @@ struct Covariance {
   Vector parameters;
   std::vector<Matrix> b;  // P x P, for each term
 };
+
+// Of all the terms together, on points with `n_columns` columns.
+Metric metric_of(const Covariance& covariance, Index n_columns);
 
 // The derivatives of a scalar with respect to a Covariance, as solvers give them.
 struct CovarianceGradient {

@@ -10,6 +10,11 @@ class WhiteNoise final : public Leaf {
   WhiteNoise(const KernelSpec& spec, const Vector& parameters)
       : Leaf(spec, parameters, Scales::none, 0), is_noise_(spec.is_noise) {}
 
+  static constexpr Reads kReads = Reads::equality;
+  static MarkovForm markov_form(const KernelSpec& spec) {
+    return MarkovForm::leaf(spec, MarkovKind::white);
+  }
+
   const Tile& evaluate(Pairs& pairs) override {
     value_.setConstant(pairs.size(), variance());
     for (Index d = 0; d < n_columns(); ++d) {

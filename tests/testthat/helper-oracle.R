@@ -31,14 +31,22 @@ oracle_kernel <- function(kernel, x, y = x) {
       matern12 = exp(-r()),
       matern32 = (1 + sqrt(3) * r()) * exp(-sqrt(3) * r()),
       matern52 = (1 + sqrt(5) * r() + 5 * r()^2 / 3) * exp(-sqrt(5) * r()),
+      matern = oracle_matern(r(), values$smoothness),
       spherical = ifelse(r() < 1, 1 - 1.5 * r() + 0.5 * r()^3, 0),
       rational_quadratic = (1 + r()^2 / (2 * values$alpha))^-values$alpha,
       periodic = exp(-2 * scaled(pairs(function(a, b) sin(pi * (a - b) / values$period)^2))),
       cosine = cos(2 * pi * pairs(`-`)[[1]] / values$period),
       linear = Reduce(`+`, pairs(`*`)),
       constant = matrix(1, nrow(x), nrow(y)),
-      white_noise = Reduce(`*`, pairs(`==`))
+      white_noise = Reduce(`*`, pairs(`==`)),
+      stop("Give the oracle a formula for ", kernel$type)
     )
+}
+
+oracle_matern <- function(r, nu) {
+  s <- sqrt(2 * nu) * r
+  logged <- (1 - nu) * log(2) - lgamma(nu) + nu * log(s) + log(besselK(s, nu, TRUE)) - s
+  ifelse(s == 0, 1, exp(logged))
 }
 
 # Universal kriging, from the covariances `s` (data), `cross` (new by data) and `prior` (new).

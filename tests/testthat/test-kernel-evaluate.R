@@ -1,27 +1,9 @@
-leaves <- function(d) {
-  scales <- function() runif(sample(c(1, d), 1), 0.5, 2)
-  v <- runif(1, 0.5, 2)
-  list(
-    rbf_kernel(v, scales()),
-    matern12_kernel(v, scales()),
-    matern32_kernel(v, scales()),
-    matern52_kernel(v, scales()),
-    spherical_kernel(v, scales()),
-    rational_quadratic_kernel(v, scales(), 1.7),
-    periodic_kernel(v, scales(), 1.3),
-    select_dimensions(cosine_kernel(v, 0.8), 1),
-    linear_kernel(v),
-    constant_kernel(v),
-    white_noise_kernel(v)
-  )
-}
-
 # On rows of two inputs and an output index in 1..3.
 random_kernel <- function(depth) {
   parts <- function() replicate(sample(2:3, 1), random_kernel(depth - 1), simplify = FALSE)
   switch(
     if (depth == 0) sample(c(1, 1, 2), 1) else sample(5, 1, prob = c(1, 1, 3, 3, 2)),
-    select_dimensions(sample(leaves(2), 1)[[1]], sample(2)),
+    select_dimensions(random_leaf(sample(leaf_types(), 1), 2), sample(2)),
     select_dimensions(random_between(3), 3),
     sum_kernel(parts()),
     product_kernel(parts()),
@@ -31,31 +13,7 @@ random_kernel <- function(depth) {
 
 random_rows <- function(n) cbind(runif(n), runif(n), sample(3, n, TRUE))
 
-expect_kernel <- function(kernel, x, y) {
-  expect_close(evaluate_kernel(kernel, x, y), oracle_kernel(kernel, x, y), 1e-12, scale = 10)
-  expect_close(kernel_diagonal(kernel, x), diag(oracle_kernel(kernel, x)), 1e-12)
-  values <- kernel_parameters(kernel)
-  logged <- !grepl("W\\[|delays", names(values))
-  at <- function(par) {
-    oracle_kernel(update_kernel_parameters(kernel, replace(par, logged, exp(par[logged]))), x, y)
-  }
-  gradient <- kernel_gradient(kernel, x, y)
-  testthat::expect_named(gradient, names(values))
-  expected <- finite_differences(at, replace(values, logged, log(values[logged])), 1e-6)
-  expect_close(gradient, expected, 1e-6, scale = max(1, abs(expected)))
-}
-
-test_that("every kernel matches its formula, and its gradient finite differences", {
-  withr::local_seed(1)
-  for (d in 1:3) {
-    x <- matrix(runif(70 * d), 70)
-    for (kernel in leaves(d)) {
-      expect_kernel(kernel, x, rbind(x[1:2, , drop = FALSE], matrix(runif(9 * d), 9)))
-    }
-  }
-})
-
-test_that("so do random nested kernels", {
+test_that("random nested kernels match their formulas, and their gradients finite differences", {
   withr::local_seed(2)
   for (i in 1:30) {
     expect_kernel(random_kernel(3), random_rows(6), random_rows(5))
@@ -89,16 +47,13 @@ test_that("large and nearly equal inputs keep their digits", {
     matern12_kernel(),
     matern32_kernel(),
     matern52_kernel(),
+    matern_kernel(smoothness = 0.8),
     spherical_kernel()
   )) {
     expect_close(evaluate_kernel(kernel, c(0, 1e-12)), rep(1, 4), 1e-11)
     expect_close(kernel_gradient(kernel, c(0, 1e-12))$length_scale, rep(0, 4), 1e-11, scale = 1)
-    expect_close(
-      c(evaluate_kernel(kernel, 0, 1e90), kernel_gradient(kernel, 0, 1e90)),
-      rep(0, 3),
-      1e-100,
-      scale = 1
-    )
+    far <- c(evaluate_kernel(kernel, 0, 1e90), unlist(kernel_gradient(kernel, 0, 1e90)))
+    expect_lte(max(abs(far)), 1e-100)
   }
 })
 

@@ -18,7 +18,7 @@ constexpr Index kPredictionSites = 192;
 Indices smooth_terms(const Structure& structure) {
   Indices terms;
   for (Index q = 0; q < length(structure.terms); ++q) {
-    if (!structure.is_nugget(structure.terms[q].input)) terms.push_back(q);
+    if (!structure.is_white(structure.terms[q].input)) terms.push_back(q);
   }
   return terms;
 }

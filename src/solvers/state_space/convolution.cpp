@@ -31,7 +31,7 @@ Convolution::Convolution(const Form& form, const Dynamics& dynamics, const Covar
 
 void Convolution::advance(const Index k, const double step, Sums& sums) {
   const Block& block = dynamics_.block(k);
-  if (block.kind == Kind::nugget || std::isinf(step)) {
+  if (block.kind == Kind::white || std::isinf(step)) {
     sums.setZero();
     return;
   }

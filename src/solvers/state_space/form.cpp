@@ -1,32 +1,31 @@
 #include "solvers/state_space/form.h"
 
 #include <cmath>
-#include <map>
-#include <utility>
 
 #include "kernels/leaf.h"
 
 namespace coregp::state_space {
 namespace {
 
-constexpr std::size_t kMostComponents = 64;
-
 Index slots_of(const Component& component) {
   return component.order * (component.period < 0 ? 1 : 2);
 }
 
-bool is_constant(const Component& component) {
-  return component.kind == Kind::constant && component.period < 0;
-}
-
 }  // namespace
 
-Form::Form(const Structure& structure) : structure_(structure) {
+Form::Form(const Structure& structure) {
   for (Index q = 0; q < length(structure.terms); ++q) {
-    for (Component& component : expand(structure.terms[q].input)) {
-      component.term = q;
-      components.push_back(std::move(component));
+    const MarkovForm term = markov_form_of(structure.terms[q].input);
+    if (!term.obstacle.empty()) obstacle = term.obstacle;
+    for (const MarkovComponent& component : term.components) {
+      components.push_back({component, q});
+      if (component.kind != Kind::white) {
+        for (const Index column : component.columns) use_column(column);
+      } else if (term.obstacle.empty() && !structure.tells_sites_apart(component.columns)) {
+        obstacle = "white noise is combined with delays, or leaves out an input";
+      }
     }
+    for (const KernelSpec* delay : term.delays) use_delay(*delay, structure);
   }
   if (time_column < 0 && !structure.site_columns.empty()) time_column = structure.site_columns[0];
   if (!obstacle.empty()) return;
@@ -40,93 +39,25 @@ Index Form::n_slots() const {
   return total;
 }
 
-std::vector<Component> Form::expand(const KernelSpec& spec) {
-  std::vector<Component> result;
-  if (spec.type == "sum" || spec.type == "delay") {
-    for (const KernelSpec& part : spec.parts) {
-      const std::vector<Component> more = expand(part);
-      result.insert(result.end(), more.begin(), more.end());
-    }
-  } else if (spec.type == "product") {
-    result = {Component()};
-    for (const KernelSpec& part : spec.parts) {
-      std::vector<Component> products;
-      for (const Component& b : expand(part)) {
-        for (const Component& a : result) products.push_back(multiply(a, b));
-      }
-      result = std::move(products);
-      if (result.size() > kMostComponents) {
-        obstacle = "the kernel has too many terms once multiplied out";
-        return {};
-      }
-    }
-  } else {
-    result = {leaf(spec)};
-  }
-  if (spec.type == "delay") {
-    use_column(spec.columns[0]);
-    if ((delays >= 0 && delays != spec.offset) || spec.columns[1] != structure_.output_column ||
-        spec.n_parameters != structure_.n_outputs) {
-      obstacle = "the terms do not all share one delay per output";
-    }
-    delays = spec.offset;
-    for (Component& component : result) component.is_delayed = true;
-  }
-  return result;
-}
-
-Component Form::leaf(const KernelSpec& spec) {
-  static const std::map<std::string, Index> orders{
-      {"matern12", 1}, {"matern32", 2}, {"matern52", 3}};
-  Component component;
-  component.variances = {spec.offset};
-  if (spec.type == "constant") return component;
-  if (spec.type == "white_noise") {
-    component.kind = Kind::nugget;
-    if (!structure_.is_nugget(spec)) obstacle = "a nugget is combined with delays or other inputs";
-    return component;
-  }
-  if (const auto found = orders.find(spec.type); found != orders.end()) {
-    component.kind = Kind::matern;
-    component.order = found->second;
-    component.length_scale = spec.offset + 1;
-  } else if (spec.type == "cosine") {
-    component.period = spec.offset + 1;
-  } else if (spec.type == "linear") {
-    component.kind = Kind::linear;
-  } else {
-    obstacle = "`" + spec.type + "_kernel()` has no state-space form here";
-  }
-  for (const Index column : spec.columns) use_column(column);
-  if (spec.columns.size() != 1) obstacle = "the kernel has more than one input";
-  return component;
-}
-
-Component Form::multiply(Component a, const Component& b) {
-  if (is_constant(a) && !is_constant(b)) return multiply(b, a);
-  const auto is_cycle = [](const Component& c) {
-    return c.kind == Kind::constant && c.period >= 0;
-  };
-  if (is_cycle(a) && b.kind == Kind::matern) return multiply(b, a);
-  if (a.kind == Kind::matern && a.period < 0 && is_cycle(b) && a.is_delayed == b.is_delayed) {
-    a.period = b.period;
-  } else if (!is_constant(b)) {
-    obstacle = "it has a product other than a Matern kernel times a cosine";
-  }
-  a.variances.insert(a.variances.end(), b.variances.begin(), b.variances.end());
-  return a;
-}
-
 void Form::use_column(const Index column) {
   if (time_column >= 0 && time_column != column) obstacle = "the kernel has more than one input";
   time_column = column;
 }
 
+void Form::use_delay(const KernelSpec& delay, const Structure& structure) {
+  use_column(delay.columns[0]);
+  if ((delays >= 0 && delays != delay.offset) || delay.columns[1] != structure.output_column ||
+      delay.n_parameters != structure.n_outputs) {
+    obstacle = "the terms do not all share one delay per output";
+  }
+  delays = delay.offset;
+}
+
 void Form::check_delays() {
   for (const Component& component : components) {
-    if (component.kind == Kind::linear || component.kind == Kind::nugget) {
+    if (component.kind == Kind::linear || component.kind == Kind::white) {
       obstacle = "delays are combined with a linear term or a nugget";
-    } else if (!component.is_delayed && !is_constant(component)) {
+    } else if (!component.is_delayed && !component.is_constant()) {
       obstacle = "the terms do not all share one delay per output";
     }
   }

@@ -1,23 +1,18 @@
-// A kernel of one input, recognized as a sum of Markov components.
+// The Markov forms of a model's terms, put together along one input.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "kernels/markov.h"
 #include "kernels/structure.h"
 #include "solvers/state_space/recursion.h"
 
 namespace coregp::state_space {
 
-// B_term times a product of leaves. Parameters are given by their indices; -1 means none.
-struct Component {
-  Index term = 0;
-  Kind kind = Kind::constant;
-  Index order = 1;
-  Indices variances;  // multiplied together
-  Index length_scale = -1;
-  Index period = -1;
-  bool is_delayed = false;
+// A Markov process for each output, with the covariance B_term between them.
+struct Component : MarkovComponent {
+  Index term;
 };
 
 struct Form {
@@ -31,13 +26,9 @@ struct Form {
   Index delays = -1;  // the index of the first output's delay
 
  private:
-  std::vector<Component> expand(const KernelSpec& spec);
-  Component leaf(const KernelSpec& spec);
-  Component multiply(Component a, const Component& b);
   void use_column(Index column);
+  void use_delay(const KernelSpec& delay, const Structure& structure);
   void check_delays();
-
-  const Structure& structure_;
 };
 
 // A form at parameter values, laid out for the recursions.

@@ -7,6 +7,7 @@
 // into the other.
 #pragma once
 
+#include "kernels/markov_kind.h"
 #include "linalg/routines.h"
 
 namespace coregp::state_space {
@@ -14,7 +15,7 @@ namespace coregp::state_space {
 // Arrays are padded with zeros to whole packs.
 constexpr Size padded(const Size size) { return (size + kPack - 1) / kPack * kPack; }
 
-enum class Kind { matern, constant, linear, nugget };
+using Kind = MarkovKind;
 
 struct Block {
   Kind kind;

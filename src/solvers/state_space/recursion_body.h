@@ -76,7 +76,7 @@ class Filter {
   COREGP_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
     for (Size k = 0; k < chain_.n_blocks; ++k) {
       const Block& block = chain_.blocks[k];
-      if (block.kind == Kind::nugget && !event.has_nugget) continue;
+      if (block.kind == Kind::white && !event.has_nugget) continue;
       visit((block.first_slot + block.order - 1) * chain_.n_outputs + event.output,
             block.kind == Kind::linear ? event.time : 1.0);
     }

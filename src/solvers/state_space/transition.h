@@ -23,7 +23,7 @@ struct Transition {
       sine = is_start ? 0 : std::sin(block.frequency * step);
     }
     if (block.kind != Kind::matern) {
-      a[0] = is_start || block.kind == Kind::nugget ? 0 : 1;
+      a[0] = is_start || block.kind == Kind::white ? 0 : 1;
       q[0][0] = 1 - a[0];
       return;
     }

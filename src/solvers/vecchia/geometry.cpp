@@ -10,13 +10,13 @@
 
 namespace coregp::vecchia {
 
-Geometry::Geometry(const Covariance& covariance, const Points& training) {
+Geometry::Geometry(const Covariance& covariance, const Points& training)
+    : metric_(metric_of(covariance, training.sites.cols())) {
   const Structure& structure = *covariance.structure;
-  Vector rates = Vector::Constant(training.sites.cols(), -1);
+  const Vector& rates = metric_.rates;
   Matrix total = Matrix::Zero(structure.n_outputs, structure.n_outputs);
   for (Index q = 0; q < length(structure.terms); ++q) {
     const KernelSpec& input = structure.terms[q].input;
-    read(input, covariance.parameters, rates);
     total += kernel_diagonal(input, covariance.parameters, training.sites.topRows(1))[0] *
              covariance.b[q].cwiseAbs();
   }
@@ -39,30 +39,13 @@ Geometry::Geometry(const Covariance& covariance, const Points& training) {
   affinity_ = (affinity_.array() > 0.05).select(affinity_.cwiseMin(1), 0.05);
 }
 
-// A rate stays -1 for a column that only nuggets and outputs read, and 0 if it has no length scale.
-void Geometry::read(const KernelSpec& spec, const Vector& parameters, Vector& rates) {
-  for (const KernelSpec& part : spec.parts) read(part, parameters, rates);
-  if (spec.type == "delay") {
-    delayed_column_ = spec.columns[0];
-    delays_ = parameters.segment(spec.offset, spec.n_parameters);
-  }
-  for (const char* other : {"delay", "white_noise", "constant", "coregionalization"}) {
-    if (spec.type == other) return;
-  }
-  const bool is_radial = !spec.scale_of_column.empty() && spec.type != "periodic";
-  for (Index d = 0; d < length(spec.columns); ++d) {
-    double& rate = rates[spec.columns[d]];
-    rate =
-        std::max(rate, is_radial ? 1 / parameters[spec.offset + 1 + spec.scale_of_column[d]] : 0);
-  }
-}
-
 Matrix Geometry::coordinates(const Points& points) const {
   Matrix result(length(columns_), points.n_sites());
   for (Index s = 0; s < points.n_sites(); ++s) {
     const Index p = points.output[points.first[s]];
     for (Index d = 0; d < result.rows(); ++d) {
-      const double delay = columns_[d] == delayed_column_ && p < delays_.size() ? delays_[p] : 0;
+      const bool is_delayed = columns_[d] == metric_.delayed_column && p < metric_.delays.size();
+      const double delay = is_delayed ? metric_.delays[p] : 0;
       const double scaled = (points.sites(s, columns_[d]) - origins_[d] - delay) * rates_[d];
       result(d, s) = std::isnan(scaled) ? 0 : std::clamp(scaled, -1e100, 1e100);
     }

@@ -17,13 +17,10 @@ class Geometry {
   double distance_from(const Geometry& other) const;
 
  private:
-  void read(const KernelSpec& spec, const Vector& parameters, Vector& rates);
-
+  Metric metric_;
   Indices columns_;
   Vector rates_;    // for each of those, one over its shortest length scale
   Vector origins_;  // the same: its first training value
-  Index delayed_column_ = -1;
-  Vector delays_;
   Matrix affinity_;
 };
 
