@@ -65,6 +65,10 @@ cpp_engine_release <- function(pointer) {
     invisible(.Call(`_coregp_cpp_engine_release`, pointer))
 }
 
+cpp_solvers <- function() {
+    .Call(`_coregp_cpp_solvers`)
+}
+
 cpp_solver_costs <- function(pointer, control) {
     .Call(`_coregp_cpp_solver_costs`, pointer, control)
 }

@@ -23,11 +23,22 @@ in_core <- function(expr) {
         class = "coregp_numerical_error"
       )
     }
+    if (inherits(error, "coregp::NegativeVariance")) {
+      fail_negative_variance()
+    }
     if (inherits(error, "std::bad_alloc")) {
       fail("There is not enough memory.", hint = "Use fewer rows at a time, or another solver.")
     }
     fail("%s", conditionMessage(error), hint = "The kernel or fit may have been damaged or edited.")
   })
+}
+
+fail_negative_variance <- function() {
+  fail(
+    "A variance came out negative, by more than rounding: the covariance is too near to singular.",
+    hint = "Allow some noise, or shorten the length scales.",
+    class = "coregp_numerical_error"
+  )
 }
 
 quoted <- function(x) {

@@ -2,16 +2,20 @@
 
 solver_names <- c("auto", "dense", "kronecker", "state_space", "vecchia")
 
+# What the fit's solver declares that it can do; see Abilities in src/solvers/solver_type.h.
+solver_abilities <- function(fit) cpp_solvers()[[fit$solver]]
+
 # The dense solver's cost at about 8,000 observations: some seconds an evaluation on two cores.
 affordable_flops <- 5.5e11
 
 # Gives the engine its solver. Returns the `name`, and the `flops` of an evaluation from a start.
+# Those are capped at the reference solver's, so that asking for another never costs starts.
 use_solver <- function(engine, fit, requested) {
   settings <- core_settings(fit$control)
   costs <- in_core(cpp_solver_costs(engine, settings))
   name <- choose_solver(costs, requested, fit$control, length(fit$model$y))
   in_core(cpp_use_solver(engine, name, settings))
-  list(name = name, flops = min(costs[[name]]$flops, costs$dense$flops))
+  list(name = name, flops = min(costs[[name]]$flops, costs[[1]]$flops))
 }
 
 choose_solver <- function(costs, requested, control, n) {
@@ -38,7 +42,8 @@ choose_solver <- function(costs, requested, control, n) {
     refuse_size(costs, names(which.min(field("bytes", 1)[applies])), control, n)
   }
   # An approximation has to save a great deal to be worth it.
-  is_affordable <- field("exact", NA) & flops <= max(affordable_flops, 10 * min(flops[usable]))
+  is_exact <- vapply(cpp_solvers(), function(solver) solver$is_exact, NA)
+  is_affordable <- is_exact & flops <= max(affordable_flops, 10 * min(flops[usable]))
   cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
 }
 

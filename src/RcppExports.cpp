@@ -194,6 +194,15 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_solvers
+Rcpp::List cpp_solvers();
+RcppExport SEXP _coregp_cpp_solvers() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_solvers());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solver_costs
 Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control);
 RcppExport SEXP _coregp_cpp_solver_costs(SEXP pointerSEXP, SEXP controlSEXP) {
@@ -343,6 +352,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_engine", (DL_FUNC) &_coregp_cpp_engine, 1},
     {"_coregp_cpp_engine_is_alive", (DL_FUNC) &_coregp_cpp_engine_is_alive, 1},
     {"_coregp_cpp_engine_release", (DL_FUNC) &_coregp_cpp_engine_release, 1},
+    {"_coregp_cpp_solvers", (DL_FUNC) &_coregp_cpp_solvers, 0},
     {"_coregp_cpp_solver_costs", (DL_FUNC) &_coregp_cpp_solver_costs, 2},
     {"_coregp_cpp_use_solver", (DL_FUNC) &_coregp_cpp_use_solver, 3},
     {"_coregp_cpp_fit", (DL_FUNC) &_coregp_cpp_fit, 3},

@@ -8,11 +8,12 @@
 namespace coregp::r {
 namespace {
 
-Design design_from(const Rcpp::NumericMatrix& values, const Indices& first) {
+Design design_from(const Rcpp::NumericMatrix& values, const Indices& first, const Points& points) {
+  require(values.nrow() == points.size(), "trend");
   for (std::size_t p = 1; p < first.size(); ++p) {
     require(first[p] >= first[p - 1] && first[p] - first[p - 1] <= values.ncol(), "trend");
   }
-  return {view(values), first};
+  return {points.sorted(view(values)), points.output, first};
 }
 
 Problem problem_from(const Rcpp::List& problem) {
@@ -28,10 +29,10 @@ Problem problem_from(const Rcpp::List& problem) {
 
   const Indices offsets = indices_from(problem["likelihood_first"], values.size() + 1);
   const Vector prior = view(Rcpp::as<Rcpp::NumericVector>(problem["prior_precision"]));
-  Design design =
-      design_from(problem["design"], indices_from(problem["design_first"], prior.size() + 1));
+  Design design = design_from(problem["design"],
+                              indices_from(problem["design_first"], prior.size() + 1), points);
   require(offsets.size() == families.size() && design.first.size() == families.size() + 1 &&
-              design.values.rows() == x.nrow() && design.n_coefficients() == prior.size(),
+              design.n_coefficients() == prior.size(),
           "model");
   std::vector<LikelihoodSpec> likelihoods;
   for (std::size_t p = 0; p < families.size(); ++p)
@@ -94,7 +95,11 @@ Query::Query(const Engine& engine, const Rcpp::List& rows, const Index start, co
   const Rcpp::NumericMatrix values = rows["design"];
   const Design& own = engine.problem.design;
   require(values.nrow() >= start + count && values.ncol() == own.values.cols(), "trend");
-  design = Design{view(values).middleRows(start, count), own.first}.expanded(points);
+  design = {points.sorted(view(values).middleRows(start, count)), points.output, own.first};
+}
+
+Index Query::chunk(const Engine& engine) {
+  return std::clamp<Index>(columns_at_a_time(engine.workload.n_columns), 1 << 10, 1 << 15);
 }
 
 Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List& search) {
@@ -105,7 +110,7 @@ Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List&
   FitOptions options{
       {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
       Rcpp::as<int>(search["starts"]),
-      engine.is_exact ? 0 : engine.workload.neighbours,
+      engine.workload.neighbours,
       nullptr};
   if (!Rf_isNull(search["report"])) {
     options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));

@@ -5,6 +5,7 @@
 
 #include "convert.h"
 #include "inference/fit.h"
+#include "solvers/solver_type.h"
 
 namespace coregp::r {
 
@@ -19,7 +20,7 @@ struct Engine {
   const Problem problem;
   const Workload workload;
   std::unique_ptr<Model> model;  // once a solver is chosen
-  bool is_exact = true;
+  Abilities abilities;           // of that solver
   // Clear this before changing the model's parameters, and set it once that has succeeded.
   bool is_conditioned = false;
 };
@@ -36,9 +37,11 @@ struct Query {
   static Index size(const Rcpp::List& rows) {
     return Rcpp::as<Rcpp::NumericMatrix>(rows["x"]).nrow();
   }
+  // The rows to predict at a time, which bounds the memory beside the result.
+  static Index chunk(const Engine& engine);
 
   Points points;
-  Matrix design;
+  Design design;
 };
 
 // `search` holds a list of `candidates`, `max_iterations`, `tolerance`, the number of `starts` and

@@ -12,9 +12,6 @@ using r::Engine, r::engine_of, r::model_of, r::Query, r::regression_of;
 
 namespace {
 
-// Rows predicted at a time, which bounds the memory beside the result.
-constexpr Index kPredictionChunk = 1 << 15;
-
 ParameterMap map_from(const Engine& engine, const Rcpp::List& free) {
   const Indices index = r::indices_from(free["index"], engine.workload.n_parameters);
   const Indices role = r::indices_from(free["role"], 3);
@@ -47,15 +44,32 @@ bool cpp_engine_is_alive(SEXP pointer) { return R_ExternalPtrAddr(pointer) != nu
 // [[Rcpp::export(rng = false)]]
 void cpp_engine_release(SEXP pointer) { Rcpp::XPtr<Engine>(pointer).release(); }
 
+// The abilities of each solver, by its name.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_solvers() {
+  Rcpp::List result;
+  for (const SolverType& type : solver_types()) {
+    const Abilities& own = type.abilities;
+    result[type.name] = Rcpp::List::create(
+        Rcpp::Named("is_exact") = own.is_exact,
+        Rcpp::Named("takes_pseudo_observations") = own.takes_pseudo_observations,
+        Rcpp::Named("has_exact_curvature") = own.has_exact_curvature,
+        Rcpp::Named("largest_cheap_block") = static_cast<int>(own.largest_cheap_block),
+        Rcpp::Named("draws_in_linear_time") = own.draws_in_linear_time,
+        Rcpp::Named("has_consistent_covariance") = own.has_consistent_covariance);
+  }
+  return result;
+}
+
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Rcpp::List result;
-  for (const SolverType& type : kSolverTypes) {
+  for (const SolverType& type : solver_types()) {
     const Cost cost = type.cost(engine_of(pointer).workload);
-    result[type.name] = Rcpp::List::create(
-        Rcpp::Named("exact") = type.is_exact, Rcpp::Named("obstacle") = cost.obstacle,
-        Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
+    result[type.name] =
+        Rcpp::List::create(Rcpp::Named("obstacle") = cost.obstacle,
+                           Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
   }
   return result;
 }
@@ -64,10 +78,10 @@ Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
 void cpp_use_solver(SEXP pointer, const std::string& name, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
-  for (const SolverType& type : kSolverTypes) {
+  for (const SolverType& type : solver_types()) {
     if (name != type.name || !type.cost(engine.workload).obstacle.empty()) continue;
     engine.is_conditioned = false;
-    engine.is_exact = type.is_exact;
+    engine.abilities = type.abilities;
     engine.model = std::make_unique<Model>(engine.problem, type.make(engine.workload));
   }
   model_of(engine);
@@ -129,7 +143,8 @@ Rcpp::List cpp_information(SEXP pointer, const Rcpp::List& at, const Rcpp::List&
   std::function<void()> report;
   if (!Rf_isNull(at["report"])) report = Rcpp::Function(static_cast<SEXP>(at["report"]));
   engine.is_conditioned = false;
-  const Information information = observed_information(model_of(engine), map, values, report);
+  const Information information =
+      observed_information(model_of(engine), map, values, engine.abilities, report);
   return Rcpp::List::create(Rcpp::Named("information") = r::to_matrix(information.matrix),
                             Rcpp::Named("slopes") = r::to_vector(information.slopes));
 }
@@ -141,9 +156,10 @@ Rcpp::List cpp_predict(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& c
   Rcpp::NumericVector variance(n);
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
-  for (Index start = 0; start < n; start += kPredictionChunk) {
+  const Index chunk = Query::chunk(engine);
+  for (Index start = 0; start < n; start += chunk) {
     check_interrupt();
-    const Query query(engine, rows, start, std::min(kPredictionChunk, n - start));
+    const Query query(engine, rows, start, std::min(chunk, n - start));
     const Moments moments = regression_of(engine).predict(query.points, query.design);
     for (Index i = 0; i < query.points.size(); ++i) {
       mean[start + query.points.row[i]] = moments.mean[i];
@@ -194,5 +210,5 @@ Rcpp::List cpp_leave_out(SEXP pointer, const Rcpp::IntegerVector& labels,
   for (Index i = 0; i < points.size(); ++i) groups[label[points.row[i]]].push_back(i);
   const Moments moments = regression_of(engine).leave_out(groups);
   return moments_list(points.unsorted(moments.mean + engine.problem.offset),
-                      points.unsorted(moments.variance - engine.model->noise()));
+                      points.unsorted(moments.variance));
 }

@@ -5,8 +5,7 @@
 namespace coregp {
 
 Conditioning::Conditioning(const Problem& problem, std::unique_ptr<Solver> solver)
-    : regression(std::move(solver), problem.design.expanded(problem.points),
-                 problem.prior_precision, problem.method),
+    : regression(std::move(solver), problem.design, problem.prior_precision, problem.method),
       jitter(problem.points, problem.structure.n_outputs),
       problem_(problem) {}
 
@@ -14,7 +13,7 @@ void Conditioning::condition(const Covariance& covariance, const PseudoObservati
   const Points& points = problem_.points;
   System& system = regression.next_system(covariance);
   Vector& noise = system.noise;
-  auto response = system.columns.col(0);
+  Vector& response = system.response;
   const Vector added = jitter.variances(covariance);
   for (Index i = 0, k = 0; i < points.size(); ++i) {
     const Index p = points.output[i];

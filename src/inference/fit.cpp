@@ -93,17 +93,18 @@ class Search {
       : model_(model),
         coordinates_(coordinates),
         options_(options),
-        objective_(model, coordinates, options) {}
+        objective_(model, coordinates, options),
+        approximate_(model.approximate_solver()) {}
 
   Fit run(const std::vector<Vector>& candidates) {
-    const bool is_staged = options_.neighbours > 0 && has_free();
+    const bool is_staged = approximate_ != nullptr && has_free();
     const bool is_large = is_staged && objective_.n_observations() > kSmallProblem;
     const Stopping fine = at_least(is_large ? kApproximateTolerance : 0);
     Estimate best = is_large ? pilot(candidates) : search(candidates, options_.neighbours, fine);
     if (is_large) {
-      solver().set_effort(Effort::steering);
+      approximate_->set_effort(Effort::steering);
       best = optimize_again(best, fine);
-      solver().set_effort(Effort::full);
+      approximate_->set_effort(Effort::full);
     } else if (is_staged) {
       best = refresh_neighbours(std::move(best), fine);
     }
@@ -122,7 +123,6 @@ class Search {
   }
 
  private:
-  Solver& solver() { return model_.regression().solver(); }
   bool has_free() const { return coordinates_.size() > 0; }
 
   Stopping at_least(const double tolerance) const {
@@ -144,7 +144,7 @@ class Search {
   // with few neighbours. The sample's optimum is then only a few steps from the whole's at any
   // size, so that the time is nearly linear in the data.
   Estimate pilot(const std::vector<Vector>& candidates) {
-    solver().set_effort(Effort::sampling);
+    approximate_->set_effort(Effort::sampling);
     const auto n = static_cast<double>(objective_.n_observations());
     const Index neighbours = std::min(kFirstNeighbours, options_.neighbours);
     return refresh_neighbours(search(candidates, neighbours, at_least(kRoughTolerance * n)),
@@ -153,7 +153,8 @@ class Search {
 
   Estimate refresh_neighbours(Estimate best, const Stopping& stopping) {
     for (int refresh = 0; refresh < 2; ++refresh) {
-      if (refresh > 0 && model_.drift(best.parameters) < kLargeChangeOfScale) break;
+      const Covariance covariance(model_.problem().structure, best.parameters);
+      if (refresh > 0 && approximate_->drift(covariance) < kLargeChangeOfScale) break;
       adapt(best.parameters, options_.neighbours);
       best = optimize_again(best, stopping);
     }
@@ -161,7 +162,7 @@ class Search {
   }
 
   void adapt(const Vector& parameters, const Index neighbours) {
-    if (neighbours == 0) return;
+    if (approximate_ == nullptr) return;
     model_.adapt(parameters, neighbours);
     adapted_at_ = parameters;
   }
@@ -253,6 +254,7 @@ class Search {
   const Coordinates& coordinates_;
   const FitOptions& options_;
   SearchObjective objective_;
+  ApproximateSolver* const approximate_;  // null for an exact solver
   Vector adapted_at_;
 };
 

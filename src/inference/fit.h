@@ -12,7 +12,7 @@ namespace coregp {
 struct FitOptions {
   Stopping stopping;
   Index n_starts;
-  Index neighbours;  // 0 for an exact solver
+  Index neighbours;  // for an approximate solver
   // Called after each evaluation, with the best value so far.
   std::function<void(double)> report;
 };

@@ -6,13 +6,14 @@ namespace coregp {
 
 namespace {
 
-// Each parameter costs an evaluation. Beyond this many, the average information stands in.
+// Each parameter costs an evaluation. Beyond this many, the average information stands in if the
+// solver has it.
 constexpr Index kMostDifferenced = 100;
 
 }  // namespace
 
 Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
-                                 const std::function<void()>& report) {
+                                 const Abilities& solver, const std::function<void()>& report) {
   const auto gradient_at = [&](const Vector& z) -> Vector {
     model.evaluate(map.values(z, values));
     return map.slopes(z).cwiseProduct(take_rows(model.differentiate({}).gradient, map.indices()));
@@ -30,7 +31,7 @@ Information observed_information(Model& model, const ParameterMap& map, const Ve
       result(k, k) = 0.5 * local.quartic_weights[k];
     }
   }
-  if (map.size() > kMostDifferenced && !model.is_variational()) {
+  if (map.size() > kMostDifferenced && !model.is_variational() && solver.has_exact_curvature) {
     return {scale * (result + local.information + local.second_order) * scale, slopes};
   }
   // A step is a small share of a standard error. One-sided differences halve the work on large

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "inference/parameter_map.h"
+#include "solvers/solver_type.h"
 
 namespace coregp {
 
@@ -15,6 +16,6 @@ struct Information {
   Vector slopes;  // of each parameter in its coordinate
 };
 Information observed_information(Model& model, const ParameterMap& map, const Vector& values,
-                                 const std::function<void()>& report);
+                                 const Abilities& solver, const std::function<void()>& report);
 
 }  // namespace coregp

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "inference/variational.h"
+#include "solvers/approximate_solver.h"
 
 namespace coregp {
 
@@ -25,12 +26,15 @@ class Model {
   // parameters to give the information for, and may be empty.
   Derivatives differentiate(const Indices& free);
 
-  // As in Solver.
-  double drift(const Vector& parameters) {
-    return regression().solver().drift(Covariance(problem_.structure, parameters));
+  // Null if the solver is exact.
+  ApproximateSolver* approximate_solver() {
+    return dynamic_cast<ApproximateSolver*>(&regression().solver());
   }
+  // Has an approximate solver choose its approximation at these parameters.
   void adapt(const Vector& parameters, const Index neighbours) {
-    regression().solver().adapt(Covariance(problem_.structure, parameters), neighbours);
+    if (ApproximateSolver* solver = approximate_solver()) {
+      solver->adapt(Covariance(problem_.structure, parameters), neighbours);
+    }
   }
 
   const Problem& problem() const { return problem_; }

@@ -1,6 +1,7 @@
 // Gaussian regression with a linear trend: y = X β + f + noise, on any solver.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -9,16 +10,6 @@
 namespace coregp {
 
 constexpr double kLogTwoPi = 1.83787706640934548356;
-
-// The trend's design. Each output has coefficients of its own, so a row holds only its output's.
-struct Design {
-  Matrix values;  // n x (the most coefficients of any output)
-  Indices first;  // P + 1: output p owns the coefficients from first[p] up to first[p + 1]
-
-  Index n_coefficients() const { return first.back(); }
-  // X, for points whose `row` refers to `values`.
-  Matrix expanded(const Points& points) const;
-};
 
 // Whether β is maximized over (ML) or integrated out (REML).
 enum class Method { ml, reml };
@@ -30,11 +21,12 @@ struct Moments {
 
 class Regression {
  public:
-  // `prior_precision` is that of independent zero-mean priors on β; 0 is flat.
-  Regression(std::unique_ptr<Solver> solver, const Matrix& design, Vector prior_precision,
+  // `prior_precision` is that of independent zero-mean priors on β; 0 is flat. The design must
+  // outlive the regression.
+  Regression(std::unique_ptr<Solver> solver, const Design& design, Vector prior_precision,
              Method method);
 
-  // Starts the next system. The caller fills in its noise and its first column, and then calls
+  // Starts the next system. The caller fills in its noise and its response, and then calls
   // condition(). The arrays are reused: on a long series, fresh ones cost as much as the filter.
   System& next_system(Covariance covariance);
   // Throws NotPositiveDefinite.
@@ -49,7 +41,7 @@ class Regression {
   // The least pivot of X' S^-1 X, as a share of its diagonal entry.
   double least_trend_pivot() const;
 
-  // Of the trend plus f at the data.
+  // These throw NegativeVariance. Of the trend plus f at the data:
   struct Fitted {
     Vector mean;
     Vector variance;        // given β
@@ -57,33 +49,37 @@ class Regression {
   };
   Fitted fitted();
 
-  // Of the trend plus f, with the uncertainty of β. `design` has a row per point.
-  Moments predict(const Points& at, const Matrix& design);
-  Matrix covariance(const Points& at, const Matrix& design);
-  Matrix draw(const Points& at, const Matrix& design, Index count, const NormalSource& normal);
+  // The same at new points, with the uncertainty of β. `design` has a row per point.
+  Moments predict(const Points& at, const Design& design);
+  Matrix covariance(const Points& at, const Design& design);
+  Matrix draw(const Points& at, const Design& design, Index count, const NormalSource& normal);
 
-  // Of each point's y given the points outside its group, with β estimated from those alone. The
-  // moments are NaN where the rest cannot determine β.
+  // Of the trend plus f at each point, given the points outside its group, with β estimated from
+  // those alone. The moments are NaN where the rest cannot determine β. A variance is negative
+  // only where the negative noise among the rest leaves them with no distribution.
   Moments leave_out(const std::vector<Indices>& groups);
 
   Solver& solver() { return *solver_; }
   const System& system() const { return *system_; }
 
  private:
-  struct Residuals {
-    Vector alpha;     // S^-1 (y - X β)
-    Matrix absorbed;  // S^-1 X L^-T, whose square is what estimating β takes from S^-1
-  };
-  Residuals residuals();
+  // The mix for which V mix = [y - X β, X L^-T].
+  Matrix whitening_mix() const;
+  // Returns α = S^-1 (y - X β). Passes S^-1 X L^-T, whose square is what estimating β takes from
+  // S^-1, a few columns at a time.
+  Vector solve_residuals(const std::function<void(const Matrix&)>& visit);
+  // Of each point's y.
+  Moments leave_each_out();
+  Moments leave_groups_out(const std::vector<Indices>& groups);
   Index n_coefficients() const { return prior_precision_.size(); }
   // (X* - K* S^-1 X) L^-T, whose square is what β adds to the covariance.
-  Matrix trend_factor(const Marginals& marginals, const Matrix& design) const;
-  Vector mean_of(const Marginals& marginals, const Matrix& design) const;
+  Matrix trend_factor(const Marginals& marginals, const Design& design) const;
+  Vector mean_of(const Marginals& marginals, const Design& design) const;
 
   const std::unique_ptr<Solver> solver_;
+  const Design& design_;
   const Vector prior_precision_;
   const Method method_;
-  Matrix columns_;  // [y, X], until the first system takes it over
   std::optional<System> system_;
 
   double log_determinant_ = 0;

@@ -1,6 +1,9 @@
 // k(p, q) = B[p, q], with B = W W' + diag(kappa).
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "kernels/leaf.h"
 #include "linalg/products.h"
 
@@ -17,6 +20,45 @@ inline Matrix coregionalization_matrix(const KernelSpec& spec, const Vector& par
   return b;
 }
 
+// The derivatives of B, as sums of outer products of the columns g of G = [I, W]:
+//   ∂B/∂W[p, r] = e_p w_r' + w_r e_p',   ∂B/∂kappa[p] = e_p e_p'.
+struct CoregionalizationDerivatives {
+  // ∂B/∂parameter has the term g_left g_right'.
+  struct OuterProduct {
+    Index parameter;
+    Index left;
+    Index right;
+  };
+
+  CoregionalizationDerivatives(const KernelSpec& spec, const Vector& parameters)
+      : w(loadings(spec, parameters)) {
+    terms.reserve(2 * w.size() + w.rows());
+    for (Index r = 0; r < w.cols(); ++r) {
+      for (Index p = 0; p < w.rows(); ++p) {
+        terms.push_back({spec.w_index(p, r), p, w.rows() + r});
+        terms.push_back({spec.w_index(p, r), w.rows() + r, p});
+      }
+    }
+    for (Index p = 0; p < w.rows(); ++p) terms.push_back({spec.kappa_index(p), p, p});
+  }
+
+  // G[p, column].
+  double entry(const Index p, const Index column) const {
+    return column < w.rows() ? static_cast<double>(p == column) : w(p, column - w.rows());
+  }
+
+  // X G.
+  Matrix times(const ConstMatrixView& x) const {
+    Matrix result = Matrix::Zero(x.rows(), w.rows() + w.cols());
+    result.leftCols(w.rows()) = x;
+    add_product(1, x, w, result.rightCols(w.cols()));
+    return result;
+  }
+
+  Matrix w;
+  std::vector<OuterProduct> terms;
+};
+
 // The output that a coordinate names, counted from 0.
 inline Index output_at(const double coordinate, const Index n_outputs) {
   if (!(coordinate >= 1 && coordinate <= static_cast<double>(n_outputs))) {
@@ -30,7 +72,7 @@ class Coregionalization final : public Kernel {
   Coregionalization(const KernelSpec& spec, const Vector& parameters) : spec_(spec) {
     require_shape(spec, spec.columns.size() == 1 && spec.rank >= 0 && spec.n_outputs() > 0 &&
                             spec.n_parameters % (spec.rank + 1) == 0);
-    w_ = loadings(spec, parameters);
+    derivatives_.emplace(spec, parameters);
     b_ = coregionalization_matrix(spec, parameters);
   }
 
@@ -46,19 +88,12 @@ class Coregionalization final : public Kernel {
     const Tile& left = pairs.left(spec_.columns[0]);
     const Tile& right = pairs.right(spec_.columns[0]);
     Tile slope(pairs.size());
-    for (Index p = 0; p < b_.rows(); ++p) {
-      for (Index r = 0; r < spec_.rank; ++r) {
-        for (Index i = 0; i < pairs.size(); ++i) {
-          const Index a = output(left[i]);
-          const Index b = output(right[i]);
-          slope[i] = (a == p ? w_(b, r) : 0) + (b == p ? w_(a, r) : 0);
-        }
-        sink.add(spec_.w_index(p, r), {1, weight, slope});
-      }
+    for (const auto& term : derivatives_->terms) {
       for (Index i = 0; i < pairs.size(); ++i) {
-        slope[i] = output(left[i]) == p && output(right[i]) == p ? 1 : 0;
+        slope[i] = derivatives_->entry(output(left[i]), term.left) *
+                   derivatives_->entry(output(right[i]), term.right);
       }
-      sink.add(spec_.kappa_index(p), {1, weight, slope});
+      sink.add(term.parameter, {1, weight, slope});
     }
   }
 
@@ -66,7 +101,7 @@ class Coregionalization final : public Kernel {
   Index output(const double coordinate) const { return output_at(coordinate, b_.rows()); }
 
   const KernelSpec& spec_;
-  Matrix w_;
+  std::optional<CoregionalizationDerivatives> derivatives_;
   Matrix b_;
   Tile value_;
 };

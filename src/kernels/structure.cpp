@@ -157,10 +157,11 @@ Vector CovarianceGradient::chained(const Covariance& covariance) const {
   for (std::size_t q = 0; q < b.size(); ++q) {
     const auto& spec = covariance.structure->terms[q].outputs;
     if (!spec) continue;
-    const Matrix both_sides = b[q] + b[q].transpose();
-    const Matrix by_w = product(both_sides, loadings(*spec, covariance.parameters));
-    result.segment(spec->offset, by_w.size()) += Eigen::Map<const Vector>(by_w.data(), by_w.size());
-    result.segment(spec->kappa_index(0), b[q].rows()) += b[q].diagonal();
+    const CoregionalizationDerivatives derivatives(*spec, covariance.parameters);
+    const Matrix projected = derivatives.times(derivatives.times(b[q]).transpose());
+    for (const auto& [parameter, left, right] : derivatives.terms) {
+      result[parameter] += projected(right, left);
+    }
   }
   return result;
 }

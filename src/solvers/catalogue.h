@@ -1,8 +1,7 @@
-// Every solver, by the name that R gives it.
+// Every solver. The first applies to any model, and is the reference for the others.
 #pragma once
 
-#include <array>
-#include <memory>
+#include <vector>
 
 #include "solvers/dense.h"
 #include "solvers/kronecker/kronecker.h"
@@ -11,19 +10,13 @@
 
 namespace coregp {
 
-struct SolverType {
-  const char* name;
-  bool is_exact;
-  Cost (*cost)(const Workload&);
-  // Call it only if the cost shows no obstacle.
-  std::unique_ptr<Solver> (*make)(const Workload&);
-};
-
-inline constexpr std::array kSolverTypes{
-    SolverType{"dense", true, dense_cost, make_dense_solver},
-    SolverType{"kronecker", true, kronecker_cost, make_kronecker_solver},
-    SolverType{"state_space", true, state_space_cost, make_state_space_solver},
-    SolverType{"vecchia", false, vecchia_cost, make_vecchia_solver},
-};
+inline std::vector<SolverType> solver_types() {
+  return {
+      dense_solver(),
+      kronecker_solver(),
+      state_space_solver(),
+      vecchia_solver(),
+  };
+}
 
 }  // namespace coregp

@@ -23,21 +23,22 @@ class DenseSolver final : public Solver {
   using Solver::Solver;
 
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
-    Curvature steering = free.count > 0 ? curvature(mix.col(0), free) : Curvature();
+    // First, while the matrix still holds L.
+    Curvature second = free.count > 0 ? curvature(mix.col(0), free) : Curvature();
     const Covariance& covariance = system().covariance;
     const Matrix alpha = product(own_solved(), mix);
-    reach(Stage::inverse);
+    go_to(Stage::inverse);
     const Vector noise = 0.5 * (alpha.rowwise().squaredNorm() - matrix_.diagonal());
     return {contract_covariance(covariance, own_, alpha, matrix_), own_.unsorted(noise),
-            std::move(steering)};
+            std::move(second)};
   }
 
-  Matrix solved() override { return own_.unsorted(own_solved()); }
+  Matrix solved(const Matrix& mix) override { return own_.unsorted(product(own_solved(), mix)); }
 
   Vector inverse_diagonal() override {
     own_solved();
     if (stage_ == Stage::inverse) return own_.unsorted(matrix_.diagonal());
-    reach(Stage::inverse_factor);
+    go_to(Stage::inverse_factor);
     Vector diagonal(size());
     for (Index j = 0; j < size(); ++j) {
       const Index split = std::max(j, n_positive_);
@@ -49,7 +50,7 @@ class DenseSolver final : public Solver {
 
   std::vector<Matrix> inverse_blocks(const std::vector<Indices>& groups) override {
     own_solved();
-    reach(Stage::inverse);
+    go_to(Stage::inverse);
     Indices place(size());
     for (Index i = 0; i < size(); ++i) place[own_.row[i]] = i;
     std::vector<Matrix> blocks;
@@ -66,7 +67,7 @@ class DenseSolver final : public Solver {
   }
 
   Marginals predict(const Points& at) override {
-    reach(Stage::factor);
+    go_to(Stage::factor);
     Matrix columns = whitened_.transpose();
     columns.bottomRows(n_negative()) *= -1;
     Marginals result{Matrix::Zero(at.size(), columns.cols()), Vector(at.size())};
@@ -108,14 +109,14 @@ class DenseSolver final : public Solver {
     if (order != own_.row) own_ = points().subset(order);
     solved_.resize(0, 0);
     const double log_determinant = build_factor();
-    whitened_ = own_.sorted(system().columns).transpose();
+    whitened_ = system().rows(own_.row).transpose();
     whiten(whitened_);
     return {log_determinant, signed_square(whitened_)};
   }
 
   Curvature curvature(const Vector& mix, const FreeParameters& free) {
     const Covariance& covariance = system().covariance;
-    const Matrix columns = solved();
+    const Matrix columns = own_.unsorted(own_solved());
     const Vector alpha = product(columns, mix);
     Matrix d = kernel_directions(covariance, points(), free, alpha);
     Curvature result{{}, product(d, columns)};
@@ -140,7 +141,7 @@ class DenseSolver final : public Solver {
     return log_determinant;
   }
 
-  void reach(const Stage target) {
+  void go_to(const Stage target) {
     if (stage_ > target) build_factor();
     if (stage_ == Stage::factor && target > stage_) {
       invert_triangle(matrix_);
@@ -160,7 +161,7 @@ class DenseSolver final : public Solver {
 
   // X <- X L^-T.
   void whiten(MatrixView x) {
-    reach(Stage::factor);
+    go_to(Stage::factor);
     solve_right(transposed(matrix_), x);
   }
 
@@ -179,7 +180,7 @@ class DenseSolver final : public Solver {
 
   const Matrix& own_solved() {
     if (solved_.size() == 0) {
-      reach(Stage::factor);
+      go_to(Stage::factor);
       Matrix rows = whitened_;
       rows.rightCols(n_negative()) *= -1;
       solve_right(matrix_, rows);
@@ -210,8 +211,6 @@ class DenseSolver final : public Solver {
   Matrix solved_;    // S^-1 V, once asked for
 };
 
-}  // namespace
-
 Cost dense_cost(const Workload& workload) {
   const Index n = workload.points.size();
   const Index sites = workload.points.n_sites();
@@ -225,6 +224,18 @@ Cost dense_cost(const Workload& workload) {
 
 std::unique_ptr<Solver> make_dense_solver(const Workload& workload) {
   return std::make_unique<DenseSolver>(workload.points);
+}
+
+}  // namespace
+
+SolverType dense_solver() {
+  Abilities abilities;
+  abilities.is_exact = true;
+  abilities.has_exact_curvature = true;
+  abilities.has_consistent_covariance = true;
+  abilities.takes_pseudo_observations = true;
+  abilities.largest_cheap_block = Abilities::kAnySize;
+  return {"dense", dense_cost, make_dense_solver, abilities};
 }
 
 }  // namespace coregp

@@ -2,13 +2,10 @@
 // lower triangle is touched.
 #pragma once
 
-#include <memory>
-
-#include "solvers/solver.h"
+#include "solvers/solver_type.h"
 
 namespace coregp {
 
-Cost dense_cost(const Workload& workload);
-std::unique_ptr<Solver> make_dense_solver(const Workload& workload);
+SolverType dense_solver();
 
 }  // namespace coregp

@@ -79,22 +79,15 @@ void Directions::add_term(const Index q, const Index first_site, const ConstMatr
 
   const auto& spec = covariance_.structure->terms[q].outputs;
   if (!spec) return;
-  // ∂B/∂W[p, r] = e_p w_r' + w_r e_p', and ∂B/∂kappa[p] = e_p e_p'.
-  const auto w = loadings(*spec, covariance_.parameters);
-  const Matrix loaded = product(products.leftCols(n_outputs), w);
-  const Index* const positions = &free_.position[spec->offset];
+  const CoregionalizationDerivatives derivatives(*spec, covariance_.parameters);
+  const Matrix projected = derivatives.times(products.leftCols(n_outputs));
   for (Index i = begin; i < end; ++i) {
     const Index s = points_.site[i] - first_site;
-    const Index own = points_.output[i];
-    const auto add = [&](const Index p, const Index r, const double value) {
-      const Index position = positions[r * n_outputs + p];
-      if (position >= 0) values(position, i) += value;
-    };
-    for (Index r = 0; r < spec->rank; ++r) {
-      for (Index p = 0; p < n_outputs; ++p) add(p, r, w(own, r) * products(s, p));
-      add(own, r, loaded(s, r));
+    for (const auto& [parameter, left, right] : derivatives.terms) {
+      const Index position = free_.position[parameter];
+      if (position < 0) continue;
+      values(position, i) += derivatives.entry(points_.output[i], left) * projected(s, right);
     }
-    add(own, spec->rank, products(s, own));
   }
 }
 

@@ -1,7 +1,8 @@
 #include "solvers/solver.h"
 
+#include <utility>
+
 #include "kernels/tiles.h"
-#include "linalg/cholesky.h"
 
 namespace coregp {
 
@@ -29,14 +30,30 @@ std::vector<Matrix> Membership::zero_blocks() const {
   return blocks;
 }
 
+Vector clamp_rounding(Vector variance, const Covariance& covariance, const Points& at,
+                      const Vector& noise) {
+  if (!(variance.array() < 0).any()) return variance;
+  Vector scale = prior_variance(covariance, at);
+  if (noise.size() > 0) scale += noise.cwiseAbs();
+  if ((variance.array() < -kVarianceRounding * scale.array()).any()) throw NegativeVariance();
+  return (variance.array() < 0).select(0, variance);
+}
+
+// With N the noise, K = S - N. So K S^-1 V = V - N S^-1 V, and K - K S^-1 K = N - N S^-1 N.
+Marginals Solver::marginals(const Matrix& mix) {
+  const Vector& noise = system().noise;
+  Matrix means = system().times(mix);
+  means -= noise.asDiagonal() * solved(mix);
+  return {std::move(means), noise.array() * (1 - noise.array() * inverse_diagonal().array())};
+}
+
 Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
   Matrix root = covariance(at);
   const Vector variances = root.diagonal();
   return draw_with_jitter(at, count, normal, [&](const Vector& jitter, Matrix draws) {
     // The upper triangle still holds what a failed attempt overwrote.
-    for (Index j = 0; j < root.cols(); ++j) {
-      for (Index i = j + 1; i < root.rows(); ++i) root(i, j) = root(j, i);
-    }
+    root.transposeInPlace();
+    mirror_lower(root);
     root.diagonal() = variances + jitter;
     cholesky(root);
     multiply_left(root, draws);

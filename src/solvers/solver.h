@@ -3,19 +3,13 @@
 #pragma once
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "kernels/points.h"
+#include "linalg/cholesky.h"
+#include "solvers/system.h"
 
 namespace coregp {
-
-// What a solver is conditioned on. Rows follow the order of its points.
-struct System {
-  Covariance covariance;
-  Vector noise;    // n; negative only for variational sites
-  Matrix columns;  // V, n x c: the response, then the trend's design
-};
 
 struct Factorization {
   double log_determinant;  // log |det S|
@@ -32,8 +26,8 @@ struct FreeParameters {
   FreeParameters at(const Indices& points) const;
 };
 
-// With D = [∂S/∂θ_1 α, ..., ∂S/∂θ_m α], half of `information` is the average information. It only
-// steers the optimizer, so a solver may return any cheap estimate.
+// With D = [∂S/∂θ_1 α, ..., ∂S/∂θ_m α], half of `information` is the average information. A solver
+// that does not declare exact curvature may return any cheap estimate, which then only steers.
 struct Curvature {
   Matrix information;  // D' S^-1 D
   Matrix cross;        // D' S^-1 V
@@ -45,7 +39,7 @@ struct Gradient {
   Curvature curvature;
 };
 
-// At new points with covariance K* to the training points.
+// Of f at points with covariance K* to the training points.
 struct Marginals {
   Matrix means;     // K* S^-1 V
   Vector variance;  // diag(K** - K* S^-1 K*')
@@ -64,20 +58,23 @@ struct Membership {
 // Fills a matrix with standard normal draws. Call it from the session's own thread.
 using NormalSource = std::function<void(MatrixView)>;
 
-// What an approximate solver may leave out while a search is under way.
-enum class Effort {
-  full,
-  // It finds the gradient in the same pass as the value, for the `mix` that it was given last, and
-  // uses that if the new one is close. It becomes exact as the search settles.
-  steering,
-  // It also sums over only a weighted sample of the data.
-  sampling
-};
+// A computed variance is negative by more than rounding error.
+struct NegativeVariance : NotPositiveDefinite {};
+
+// The share of the variances that went into a difference by which rounding can leave it negative.
+constexpr double kVarianceRounding = 1e-6;
+
+// For posterior variances at some points: sets those to zero that rounding has made negative, and
+// throws NegativeVariance for any other. `noise`, unless empty, went into them as the prior did.
+Vector clamp_rounding(Vector variance, const Covariance& covariance, const Points& at,
+                      const Vector& noise = {});
 
 class Solver {
  public:
   explicit Solver(const Points& points) : points_(points) {}
   virtual ~Solver() = default;
+
+  const Points& points() const { return points_; }
 
   // Throws NotPositiveDefinite. Every other method refers to the last system, which must outlive
   // their use.
@@ -86,22 +83,18 @@ class Solver {
     return decompose();
   }
 
-  // An approximate solver chooses its approximation here, and keeps it for later systems.
-  virtual void adapt(const Covariance& /*covariance*/, Index /*neighbours*/) {}
-  // How far the log ratios of the length scales have moved since then.
-  virtual double drift(const Covariance& /*covariance*/) const { return 0; }
-  virtual void set_effort(Effort /*effort*/) {}
-
   // The gradient of -½ log|S| - ½ tr(R' S^-1 R), for R = V mix. If any parameter is free, also the
   // curvature, with α = S^-1 times the first column of R.
   virtual Gradient differentiate(const Matrix& mix, const FreeParameters& free) = 0;
 
-  // S^-1 V.
-  virtual Matrix solved() = 0;
+  // S^-1 V mix.
+  virtual Matrix solved(const Matrix& mix) = 0;
   virtual Vector inverse_diagonal() = 0;
   // For each group of points, in increasing order, its block of S^-1.
   virtual std::vector<Matrix> inverse_blocks(const std::vector<Indices>& groups) = 0;
 
+  // Of f at the data themselves, with the means multiplied by `mix`.
+  virtual Marginals marginals(const Matrix& mix);
   virtual Marginals predict(const Points& at) = 0;
   // K** - K* S^-1 K*'.
   virtual Matrix covariance(const Points& at) = 0;
@@ -117,30 +110,11 @@ class Solver {
   Matrix draw_with_jitter(const Points& at, Index count, const NormalSource& normal,
                           const Colouring& colour) const;
 
-  const Points& points() const { return points_; }
   const System& system() const { return *system_; }
 
  private:
   const Points& points_;
   const System* system_ = nullptr;
-};
-
-// What the choice of a solver depends on.
-struct Workload {
-  const Structure& structure;
-  const Points& points;
-  Index n_columns;  // of V
-  Index n_parameters;
-  bool has_known_variance;
-  bool has_sites;
-  Index neighbours;
-};
-
-// One evaluation with its gradient and curvature, by a rough count of the work.
-struct Cost {
-  std::string obstacle;  // why the solver does not apply; empty if it does
-  double flops = 0;      // or whatever else takes as long as that many flops of a matrix product
-  double bytes = 0;
 };
 
 }  // namespace coregp

@@ -15,13 +15,6 @@ Stack Stack::mixed(const Matrix& mix) const {
   return result;
 }
 
-Matrix Stack::gram() const {
-  Matrix result = Matrix::Zero(k(), k());
-  for (Index j = 0; j < n_blocks_; ++j) add_square(1, transposed(block(j)), result);
-  mirror_lower(result);
-  return result;
-}
-
 CellGrid::CellGrid(const Points& points, const Index n_outputs,
                    std::unique_ptr<SiteSystems> systems)
     : points_(points), n_outputs_(n_outputs), systems_(std::move(systems)), first_missing_{0} {
@@ -94,30 +87,10 @@ Matrix CellGrid::full_inverse(const Indices& sites, const Indices& outputs) cons
   return result;
 }
 
-Stack CellGrid::enter(const ConstMatrixView& columns) const {
-  // A trend's column is zero for all outputs but one, and zeros need no change of basis.
-  const Index k = columns.cols();
-  Indices place(k * n_outputs_, -1);
-  Index used = 0;
-  for (Index c = 0; c < k; ++c) {
-    for (Index i = 0; i < points_.size(); ++i) {
-      Index& own = place[points_.output[i] * k + c];
-      if (own < 0 && columns(i, c) != 0) own = used++;
-    }
-  }
-  Matrix compact = Matrix::Zero(points_.n_sites(), used);
-  for (Index c = 0; c < k; ++c) {
-    for (Index i = 0; i < points_.size(); ++i) {
-      const Index own = place[points_.output[i] * k + c];
-      if (own >= 0) compact(points_.site[i], own) = columns(i, c);
-    }
-  }
-  compact = systems_->to_basis(std::move(compact));
-  Stack stack(points_.n_sites(), k, n_outputs_);
-  for (Index col = 0; col < length(place); ++col) {
-    if (place[col] >= 0) stack.blocks.col(col) = compact.col(place[col]);
-  }
-  return stack;
+Stack CellGrid::enter(const Vector& values) const {
+  Matrix cells = Matrix::Zero(points_.n_sites(), n_outputs_);
+  for (Index i = 0; i < points_.size(); ++i) cells(points_.site[i], points_.output[i]) = values[i];
+  return {systems_->to_basis(std::move(cells)), n_outputs_};
 }
 
 Matrix CellGrid::leave(const Stack& rotated) const {
@@ -132,33 +105,28 @@ Matrix CellGrid::leave(const Stack& rotated) const {
   return columns;
 }
 
-Stack CellGrid::whiten_full(const Stack& stack) const {
+Stack CellGrid::solve_full(const Stack& stack) const {
   Stack result = stack.mixed(rotation_);
-  parallel_for(n_outputs_, flops_of(result.blocks.size(), 50, 1),
-               [&](const Index j, int) { systems_->whiten(j, result.block(j)); });
+  parallel_for(n_outputs_, flops_of(result.blocks.size(), 100, 1), [&](const Index j, int) {
+    systems_->whiten(j, result.block(j));
+    systems_->finish_solve(j, result.block(j));
+  });
   return result;
 }
 
-Stack CellGrid::finish_solve(Stack whitened) const {
-  parallel_for(n_outputs_, flops_of(whitened.blocks.size(), 50, 1),
-               [&](const Index j, int) { systems_->finish_solve(j, whitened.block(j)); });
-  return whitened;
-}
-
-// Fills the missing cells with their conditional means, which add nothing to a quadratic form.
-Stack CellGrid::whiten(const Stack& stack) const {
-  Stack result = whiten_full(stack);
-  if (n_missing() == 0) return result;
-  const Stack solved = finish_solve(result).mixed(rotation_.transpose());
-  Matrix misfit = Matrix::Zero(stack.k(), n_missing());
+// Subtracts E H^-1 E' S^-1 x from each vector x.
+Stack CellGrid::filled(Stack stack) const {
+  if (n_missing() == 0) return stack;
+  const Stack solved = solve_full(stack).mixed(rotation_.transpose());
+  Matrix excess = Matrix::Zero(stack.k(), n_missing());
   for (Index p = 0; p < n_outputs_; ++p) {
     add_product(1, transposed(solved.block(p)), units_.middleCols(first_missing_[p], n_missing(p)),
-                misfit.middleCols(first_missing_[p], n_missing(p)));
+                excess.middleCols(first_missing_[p], n_missing(p)));
   }
-  whiten_missing(misfit);
-  solve_right(root_, misfit);
-  result.blocks -= whiten_full(spread(misfit)).blocks;
-  return result;
+  whiten_missing(excess);
+  solve_right(root_, excess);
+  stack.blocks -= spread(excess).blocks;
+  return stack;
 }
 
 Stack CellGrid::spread(const ConstMatrixView& values) const {
@@ -179,7 +147,7 @@ void CellGrid::for_each_correction(const std::function<void(Stack)>& visit) cons
   invert_triangle(inverse_root);
   for (Index start = 0; start < n_missing(); start += width) {
     const Index count = std::min(width, n_missing() - start);
-    visit(finish_solve(whiten_full(spread(inverse_root.middleRows(start, count)))));
+    visit(solve_full(spread(inverse_root.middleRows(start, count))));
   }
 }
 

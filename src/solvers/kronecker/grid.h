@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "kernels/points.h"
@@ -31,8 +32,6 @@ class Stack {
   Eigen::Map<const Matrix> flat() const { return {blocks.data(), blocks.rows() * k(), n_blocks_}; }
   // Block j of the result is Σ_p block(p) mix[p, j].
   Stack mixed(const Matrix& mix) const;
-  // The k x k inner products.
-  Matrix gram() const;
 
   Matrix blocks;
 
@@ -47,15 +46,16 @@ class CellGrid {
   // Returns the log determinant for the observed cells.
   double decompose(Matrix k, const Matrix& b, const Matrix& sigma);
 
-  // Columns over the points, as a stack in the systems' basis; and back.
-  Stack enter(const ConstMatrixView& columns) const;
+  // A vector over the points, as a stack in the systems' basis.
+  Stack enter(const Vector& values) const;
+  // A rotated stack, as columns over the points.
   Matrix leave(const Stack& rotated) const;
 
-  // From outputs to systems, giving vectors whose inner products are those under the observed
-  // cells' inverse. Values at missing cells are ignored.
-  Stack whiten(const Stack& stack) const;
-  // From whitened to solved.
-  Stack finish_solve(Stack whitened) const;
+  // Sets the missing cells to their conditional means given the observed ones. The full grid's
+  // S^-1 then acts on the vectors as the observed cells' inverse does.
+  Stack filled(Stack stack) const;
+  // The observed cells' inverse times the vectors, rotated. Values at missing cells are ignored.
+  Stack solve(Stack stack) const { return solve_full(filled(std::move(stack))); }
   // Passes Z, rotated, a few columns at a time.
   void for_each_correction(const std::function<void(Stack)>& visit) const;
 
@@ -76,7 +76,7 @@ class CellGrid {
  private:
   double decompose_outputs(const Matrix& b, const Matrix& sigma, double typical);
   double decompose_missing();
-  Stack whiten_full(const Stack& stack) const;
+  Stack solve_full(const Stack& stack) const;
   // The vectors whose values at the missing cells are the rows of `values`, k x m.
   Stack spread(const ConstMatrixView& values) const;
   Index n_missing(const Index p) const { return first_missing_[p + 1] - first_missing_[p]; }

@@ -1,6 +1,7 @@
 #include "solvers/kronecker/kronecker.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "kernels/contraction.h"
@@ -56,7 +57,13 @@ class KroneckerSolver final : public Solver {
       if (few) vectors.blocks = systems.from_basis(std::move(vectors.blocks));
       add_square(1, vectors.blocks, by_k);
     };
-    add(combined(mix));
+    Stack alpha(n_sites(), 1, n_outputs());
+    const Index width = columns_at_a_time(n_sites() * n_outputs());
+    for (Index start = 0; start < mix.cols(); start += width) {
+      Stack solved = solve(mix.middleCols(start, std::min(width, mix.cols() - start)));
+      for (Index j = 0; start == 0 && j < n_outputs(); ++j) alpha.block(j) = solved.block(j).col(0);
+      add(std::move(solved));
+    }
     grid_.for_each_correction(add);
     if (!few) {
       mirror_lower(by_k);
@@ -67,13 +74,13 @@ class KroneckerSolver final : public Solver {
     Gradient result = chain(by_k, 0.5 * product(u, product(by_b, transposed(u))),
                             0.5 * product(u, product(by_sigma, transposed(u))));
     if (free.count > 0) {
-      result.curvature = kronecker_curvature(system().covariance, grid_, free.at(first_point_),
-                                             {combined(mix.col(0)), whitened_});
+      result.curvature =
+          kronecker_curvature(system(), grid_, free.at(first_point_), {alpha, *data_});
     }
     return result;
   }
 
-  Matrix solved() override { return grid_.leave(solved_); }
+  Matrix solved(const Matrix& mix) override { return grid_.leave(solve(mix)); }
 
   Vector inverse_diagonal() override {
     const Matrix full = product(grid_.systems().inverse_diagonals(),
@@ -113,26 +120,32 @@ class KroneckerSolver final : public Solver {
   }
 
   Marginals predict(const Points& at) override {
-    Marginals result{Matrix::Zero(at.size(), solved_.k()), prior_variance(system().covariance, at)};
+    Marginals result{Matrix::Zero(at.size(), system().n_columns()),
+                     prior_variance(system().covariance, at)};
     const Index blocks = (at.n_sites() + kPredictionSites - 1) / kPredictionSites;
     parallel_for(blocks, [&](const Index block, int) {
       const Index start = at.first[block * kPredictionSites];
       const Index end = at.first[std::min((block + 1) * kPredictionSites, at.n_sites())];
       const Points part = at.range(start, end - start);
       auto variance = result.variance.segment(start, part.size());
-      const Matrix restored = project(part, [&](const Index j, const std::vector<Reach>& terms) {
-        for (const Reach& a : terms) {
-          add_at_points(part, a, product(transposed(a.whitened), whitened_.block(j)),
-                        result.means.middleRows(start, part.size()));
-          for (const Reach& b : terms) {
-            const Vector overlap = a.whitened.cwiseProduct(b.whitened).colwise().sum();
-            for (Index i = 0; i < part.size(); ++i) {
-              const Index p = part.output[i];
-              variance[i] -= a.loading[p] * b.loading[p] * overlap[part.site[i]];
+      auto means = result.means.middleRows(start, part.size());
+      const Matrix restored =
+          project(part, [&](const Index j, const std::vector<CrossCovariance>& terms) {
+            const Matrix factors = columns_->whitened(j);
+            for (const CrossCovariance& a : terms) {
+              Matrix by_site = Matrix::Zero(part.n_sites(), means.cols());
+              columns_->combine(j, product(transposed(a.whitened), factors), by_site);
+              add_at_points(part, a, by_site, means);
+              for (const CrossCovariance& b : terms) {
+                const Vector overlap = a.whitened.cwiseProduct(b.whitened).colwise().sum();
+                for (Index i = 0; i < part.size(); ++i) {
+                  const Index p = part.output[i];
+                  variance[i] -= a.loading[p] * b.loading[p] * overlap[part.site[i]];
+                }
+              }
             }
-          }
-        }
-      });
+          });
+      add_product(-1, restored, transposed(correction_), means);
       variance += restored.rowwise().squaredNorm();
     });
     return result;
@@ -140,9 +153,10 @@ class KroneckerSolver final : public Solver {
 
   Matrix covariance(const Points& at) override {
     Matrix result = prior_covariance(system().covariance, at);
-    const Matrix restored = project(at, [&](Index, const std::vector<Reach>& terms) {
+    const Matrix restored = project(at, [&](Index, const std::vector<CrossCovariance>& terms) {
       Matrix rows = Matrix::Zero(at.size(), n_sites());
-      for (const Reach& term : terms) add_at_points(at, term, term.whitened.transpose(), rows);
+      for (const CrossCovariance& term : terms)
+        add_at_points(at, term, term.whitened.transpose(), rows);
       add_square(-1, rows, result);
     });
     add_square(1, restored, result);
@@ -153,7 +167,7 @@ class KroneckerSolver final : public Solver {
  private:
   // One term's covariance between one system and new points: a vector per new site, times a
   // loading per output.
-  struct Reach {
+  struct CrossCovariance {
     Matrix whitened;
     Vector loading;
   };
@@ -174,9 +188,10 @@ class KroneckerSolver final : public Solver {
       if (q != main_) sigma += nugget_variance(q) * covariance.b[q];
     }
     const double log_determinant = grid_.decompose(std::move(k), b, sigma);
-    whitened_ = grid_.whiten(grid_.enter(system().columns));
-    solved_ = grid_.finish_solve(whitened_);
-    return {log_determinant, whitened_.gram()};
+    data_.emplace(grid_, system()).add_to(columns_.emplace(grid_, system().n_columns()), 0);
+    FactoredColumns::Products products = columns_->products();
+    correction_ = std::move(products.correction);
+    return {log_determinant, std::move(products.gram)};
   }
 
   double nugget_variance(const Index q) const {
@@ -185,11 +200,7 @@ class KroneckerSolver final : public Solver {
   }
 
   // S^-1 V mix, rotated.
-  Stack combined(const Matrix& mix) const {
-    Stack result(n_sites(), mix.cols(), n_outputs());
-    for (Index j = 0; j < n_outputs(); ++j) add_product(1, solved_.block(j), mix, result.block(j));
-    return result;
-  }
+  Stack solve(const ConstMatrixView& mix) const { return grid_.solve(data_->times(mix)); }
 
   // `by_k` is twice the derivative for K, in its lower triangle.
   Gradient chain(const Matrix& by_k, const Matrix& by_b, const Matrix& by_sigma) const {
@@ -213,7 +224,7 @@ class KroneckerSolver final : public Solver {
   }
 
   // Adds to each point's row of `total` its site's row of `by_site`, times its output's loading.
-  static void add_at_points(const Points& at, const Reach& term, const Matrix& by_site,
+  static void add_at_points(const Points& at, const CrossCovariance& term, const Matrix& by_site,
                             MatrixView total) {
     for (Index c = 0; c < total.cols(); ++c) {
       for (Index i = 0; i < at.size(); ++i) {
@@ -222,10 +233,11 @@ class KroneckerSolver final : public Solver {
     }
   }
 
-  // Visits the terms' reach into each system. Returns K* Z, whose square is the variance that the
-  // missing cells give back.
-  Matrix project(const Points& at,
-                 const std::function<void(Index, const std::vector<Reach>&)>& visit) const {
+  // Visits each system with the terms' covariances to it. Returns K* Z, whose square is the
+  // variance that the missing cells give back.
+  Matrix project(
+      const Points& at,
+      const std::function<void(Index, const std::vector<CrossCovariance>&)>& visit) const {
     const Covariance& covariance = system().covariance;
     std::vector<Matrix> kernels;
     std::vector<Matrix> loadings;
@@ -238,7 +250,7 @@ class KroneckerSolver final : public Solver {
       loadings.push_back(product(covariance.b[q], grid_.rotation()));
     }
     Matrix restored = Matrix::Zero(at.size(), grid_.n_missing());
-    std::vector<Reach> terms(kernels.size());
+    std::vector<CrossCovariance> terms(kernels.size());
     for (Index j = 0; j < n_outputs(); ++j) {
       check_interrupt();
       for (Index q = 0; q < length(terms); ++q) {
@@ -248,7 +260,7 @@ class KroneckerSolver final : public Solver {
       }
       visit(j, terms);
       if (grid_.n_missing() == 0) continue;
-      for (Reach& term : terms) {
+      for (CrossCovariance& term : terms) {
         grid_.systems().finish_solve(j, term.whitened);
         add_at_points(at, term, grid_.at_missing(j, term.whitened), restored);
       }
@@ -264,15 +276,15 @@ class KroneckerSolver final : public Solver {
   CellGrid grid_;
   Indices first_point_;  // of each output, or -1
   Index main_ = 0;       // the term that is not a nugget
-  Stack whitened_;       // V
-  Stack solved_;
+  std::optional<GridData> data_;
+  std::optional<FactoredColumns> columns_;  // V, rotated
+  Matrix correction_;                       // V' Z
 };
 
 const char* obstacle_to(const Workload& workload) {
   const Structure& structure = workload.structure;
   const Points& points = workload.points;
   const Indices& columns = structure.site_columns;
-  if (workload.has_sites) return "it needs Gaussian, uncensored outputs";
   if (workload.has_known_variance) return "`known_variance` gives each value its own noise";
   if (std::binary_search(columns.begin(), columns.end(), structure.output_column)) {
     return "the input kernel differs between outputs, as it does with delays";
@@ -300,7 +312,14 @@ Plan plan_for(const Workload& workload) {
   const auto columns = static_cast<double>(workload.n_parameters + 3 * workload.n_columns);
   const double shared = 4 * kFlopsPerEntry * n * n + n * p * columns * (columns + 2 * p + 400) +
                         missing * (missing * (missing + 4 * n) + n * p * (n + 6 * p + 200));
-  const double storage = 3 * n * p * columns + 2 * missing * (missing + n);
+  // Stacks of a few columns of V, the Gram matrix of all columns and directions, and the missing
+  // cells' share.
+  const auto stacked = static_cast<double>(
+      std::min(workload.n_columns,
+               columns_at_a_time(workload.points.n_sites() * workload.structure.n_outputs)));
+  const auto vectors = static_cast<double>(workload.n_parameters + workload.n_columns);
+  const double storage = n * p * (30 + 4 * stacked) + vectors * (6 * vectors + 3 * (n + p)) +
+                         2 * missing * (missing + n + vectors);
   const Cost factored{"", shared + p * n * n * (n + 2 * columns + 4 * missing + 100),
                       8 * (storage + (p + 2) * n * n)};
   // An eigendecomposition, timed against a Cholesky factorization and inverse.
@@ -308,8 +327,6 @@ Plan plan_for(const Workload& workload) {
   const bool prefer_spectral = spectral.flops < factored.flops;
   return {prefer_spectral, prefer_spectral ? spectral : factored};
 }
-
-}  // namespace
 
 Cost kronecker_cost(const Workload& workload) {
   Cost cost = plan_for(workload).cost;
@@ -320,6 +337,17 @@ Cost kronecker_cost(const Workload& workload) {
 std::unique_ptr<Solver> make_kronecker_solver(const Workload& workload) {
   return std::make_unique<KroneckerSolver>(
       workload, plan_for(workload).spectral ? make_spectral_systems() : make_factored_systems());
+}
+
+}  // namespace
+
+SolverType kronecker_solver() {
+  Abilities abilities;
+  abilities.is_exact = true;
+  abilities.has_exact_curvature = true;
+  abilities.has_consistent_covariance = true;
+  abilities.largest_cheap_block = 64;
+  return {"kronecker", kronecker_cost, make_kronecker_solver, abilities};
 }
 
 }  // namespace coregp

@@ -2,13 +2,10 @@
 // O(N³) time rather than O(N³ P³). Missing cells are exact, at a cost that grows with their number.
 #pragma once
 
-#include <memory>
-
-#include "solvers/solver.h"
+#include "solvers/solver_type.h"
 
 namespace coregp {
 
-Cost kronecker_cost(const Workload& workload);
-std::unique_ptr<Solver> make_kronecker_solver(const Workload& workload);
+SolverType kronecker_solver();
 
 }  // namespace coregp

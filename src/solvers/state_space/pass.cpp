@@ -43,14 +43,14 @@ void Pass::backward(const Dynamics& dynamics, Belief& adjoint) {
   explained.resize(size());
   Tape tape{innovation.data(), gain.data(), variance.data(), nullptr};
   Adjoints out{explained.data(), nullptr, nullptr, nullptr, nullptr};
-  if (keeps_pull) {
-    pull.resize(gain.rows(), size());
-    out.pull = pull.data();
+  if (keeps_adjoint_gain) {
+    adjoint_gain.resize(gain.rows(), size());
+    out.adjoint_gain = adjoint_gain.data();
   }
   if (by_b != nullptr) {
     by_step.resize(size());
     tape.states = states_.data();
-    out = {out.explained, out.pull, by_b->data(), by_blocks->data(), by_step.data()};
+    out = {out.explained, out.adjoint_gain, by_b->data(), by_blocks->data(), by_step.data()};
   }
   recursions(dynamics.size())
       .backward(dynamics.chain(), {events.data(), size()}, adjoint.state(), tape, out);

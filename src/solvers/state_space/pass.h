@@ -44,10 +44,10 @@ class Pass {
 
   std::vector<Event> events;
   // As in Tape and Adjoints, with a column or an entry per event.
-  Matrix innovation, gain, pull;
+  Matrix innovation, gain, adjoint_gain;
   Vector variance, explained, by_step;
 
-  bool keeps_pull = false;
+  bool keeps_adjoint_gain = false;
   // Set both for a gradient.
   Matrix* by_b = nullptr;
   Vector* by_blocks = nullptr;

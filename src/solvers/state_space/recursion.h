@@ -62,8 +62,8 @@ struct Tape {
 
 // What the adjoint leaves, besides turning each innovation v into v - r' P h.
 struct Adjoints {
-  double* explained;  // for each event: h' P N P h
-  double* pull;       // if not null, padded(d) for each event: N P h
+  double* explained;     // for each event: h' P N P h
+  double* adjoint_gain;  // if not null, padded(d) for each event: N P h
   // The gradient, summed over data columns, if the tape has states:
   double* by_b;       // adds twice that for Chain::b
   double* by_blocks;  // adds those for each block's rate and frequency

@@ -39,9 +39,9 @@ class Filter {
     }
     for (Size e = events.count - 1; e >= 0; --e) {
       const Event& event = events.data[e];
-      out.explained[e] =
-          filter.reverse_update(event, filter.page(tape, e),
-                                out.pull == nullptr ? nullptr : out.pull + e * filter.rows());
+      out.explained[e] = filter.reverse_update(
+          event, filter.page(tape, e),
+          out.adjoint_gain == nullptr ? nullptr : out.adjoint_gain + e * filter.rows());
       if (record != nullptr) out.by_step[e] = 0;
       if (event.step < 0) continue;
       filter.set_step(event.step);
@@ -184,7 +184,7 @@ class Filter {
 
   // With k = P h and w = N k: r += h (v - k' r) / s, and N += h h' (s + k' w) / s² - (h w' + w h')
   // / s.
-  COREGP_INLINE double reverse_update(const Event& event, const Tape& page, double* pull) {
+  COREGP_INLINE double reverse_update(const Event& event, const Tape& page, double* adjoint_gain) {
     double local[Rows > 0 ? Rows : 1];
     double* const w = Rows > 0 ? local : work_.data() + rows();
     double* const square = square_;
@@ -198,7 +198,8 @@ class Filter {
     Pack sum = Pack{};
     COREGP_EACH_PACK(i, rows()) sum += at(w + i).pack * at(page.gain + i).pack;
     const double explained = sum_of(sum);
-    if (pull != nullptr) COREGP_EACH_PACK(i, rows()) at(pull + i).pack = at(w + i).pack;
+    if (adjoint_gain != nullptr)
+      COREGP_EACH_PACK(i, rows()) at(adjoint_gain + i).pack = at(w + i).pack;
     for (Size c = 0; c < width; c += kPack) {
       Pack residual = at(page.innovation + c).pack;
       const double* mean = means_ + c;

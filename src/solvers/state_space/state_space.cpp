@@ -16,9 +16,9 @@ namespace state_space {
 namespace {
 
 // One segment's share of a factorization. Throws if an innovation variance is rounding error.
-struct Digest {
-  Digest() = default;
-  Digest(const Pass& pass, const Vector& prior_variance, const Index n_columns)
+struct SegmentSums {
+  SegmentSums() = default;
+  SegmentSums(const Pass& pass, const Vector& prior_variance, const Index n_columns)
       : gram(Matrix::Zero(n_columns, n_columns)) {
     double product = 1;  // saves most calls of log()
     for (Index e = 0; e < pass.size(); ++e) {
@@ -85,9 +85,9 @@ class StateSpaceSolver final : public Solver {
     return result;
   }
 
-  Matrix solved() override {
+  Matrix solved(const Matrix& mix) override {
     smooth();
-    return solved_;
+    return product(solved_, mix);
   }
 
   Vector inverse_diagonal() override {
@@ -99,14 +99,13 @@ class StateSpaceSolver final : public Solver {
     smooth();
     const Membership membership(groups, points().size());
     const Links links = [&](const std::function<void(const Link&)>& visit) {
-      Belief carrier = identity_carrier();
+      Belief transition = identity_transition();
       Pass pass;
       for (Index segment = 0; segment < timeline_.n_segments(); ++segment) {
         load(segment, nullptr, pass);
-        const auto order = timeline_.order().begin() + timeline_.first(segment);
-        Indices marks(order, order + pass.size());
+        Indices marks = points_of(segment);
         for (Index& mark : marks) mark = membership.group[mark] < 0 ? -1 : mark;
-        link_segment(segment, marks, pass, carrier, visit);
+        link_segment(segment, marks, pass, transition, visit);
       }
     };
     return linked_blocks(links, membership);
@@ -156,27 +155,32 @@ class StateSpaceSolver final : public Solver {
     }
 
     Belief belief(d(), n_columns());
-    std::vector<Digest> digests(timeline_.n_segments());
+    std::vector<SegmentSums> sums(timeline_.n_segments());
     const auto prepare = [&](const Index k, Pass& pass) {
       // The filter is the slow stage, so the other one sums up what it left in this pass.
-      if (k >= 2) digests[k - 2] = Digest(pass, prior, n_columns());
+      if (k >= 2) sums[k - 2] = SegmentSums(pass, prior, n_columns());
       load(k, nullptr, pass);
     };
     pipeline(timeline_.n_segments(), prepare, [&](const Index k, Pass& pass) {
       starts_[k] = belief;
       pass.forward(*dynamics_, belief);
-      if (reversed(k) < 2) digests[k] = Digest(pass, prior, n_columns());
+      if (reversed(k) < 2) sums[k] = SegmentSums(pass, prior, n_columns());
     });
     Factorization total{0, Matrix::Zero(n_columns(), n_columns())};
     Index excess_negatives = 0;
-    for (const Digest& digest : digests) {
-      total.log_determinant += digest.log_determinant;
-      total.gram += digest.gram;
-      excess_negatives += digest.excess_negatives;
+    for (const SegmentSums& own : sums) {
+      total.log_determinant += own.log_determinant;
+      total.gram += own.gram;
+      excess_negatives += own.excess_negatives;
     }
-    // The posterior is proper only with as many negative pivots as negative sites.
+    // The posterior is proper only with as many negative pivots as negative noise variances.
     if (excess_negatives != 0) throw NotPositiveDefinite();
     return total;
+  }
+
+  Indices points_of(const Index segment) const {
+    const auto first = timeline_.order().begin() + timeline_.first(segment);
+    return {first, first + timeline_.size(segment)};
   }
 
   void load_events(const Index segment, Pass& pass) const {
@@ -191,11 +195,7 @@ class StateSpaceSolver final : public Solver {
   // A segment with the data V, or V mix.
   void load(const Index segment, const Matrix* mix, Pass& pass) const {
     load_events(segment, pass);
-    const Index* const order = &timeline_.order()[timeline_.first(segment)];
-    Matrix data(pass.size(), n_columns());
-    for (Index c = 0; c < n_columns(); ++c) {
-      for (Index e = 0; e < pass.size(); ++e) data(e, c) = system().columns(order[e], c);
-    }
+    Matrix data = system().rows(points_of(segment));
     if (mix != nullptr) data = product(data, *mix);
     pass.reset(data.cols());
     for (Index c = 0; c < data.cols(); ++c) pass.innovation.row(c) = data.col(c);
@@ -207,13 +207,15 @@ class StateSpaceSolver final : public Solver {
     pass.events = timeline_.events_of(stops, arrivals.segment);
     pass.reset(n_columns());
     Indices marks(stops.size(), -1);
-    for (Index e = 0; e < pass.size(); ++e) {
+    // The segment's own points keep their order among the new ones.
+    const Matrix data = system().rows(points_of(arrivals.segment));
+    for (Index e = 0, row = 0; e < pass.size(); ++e) {
       const Index i = stops[e].index;
       if (stops[e].points == &at) {
         marks[e] = i;
       } else {
         pass.events[e].noise = system().noise[i];
-        pass.innovation.col(e).head(n_columns()) = system().columns.row(i);
+        pass.innovation.col(e).head(n_columns()) = data.row(row++);
       }
     }
     return marks;
@@ -256,15 +258,14 @@ class StateSpaceSolver final : public Solver {
     Convolution convolution(form_, *dynamics_, covariance, timeline_, alpha);
     const auto form_directions = [&](const Index k, Pass& pass) {
       load_events(k, pass);
-      const auto order = timeline_.order().begin() + timeline_.first(k);
-      const Points part = points().subset(Indices(order, order + pass.size()));
+      const Points part = points().subset(points_of(k));
       const FreeParameters own = free.at(part.row);
       Directions directions(covariance, part, own);
       directions.add_noise(alpha.segment(timeline_.first(k), pass.size()));
       convolution.add_segment(k, part, directions);
       pass.reset(m + n_columns());
       pass.innovation.topRows(m) = directions.values;
-      pass.innovation.middleRows(m, n_columns()) = part.sorted(system().columns).transpose();
+      pass.innovation.middleRows(m, n_columns()) = system().rows(part.row).transpose();
     };
     Belief belief(d(), m + n_columns());
     Matrix gram = Matrix::Zero(m + n_columns(), m + n_columns());
@@ -275,60 +276,61 @@ class StateSpaceSolver final : public Solver {
     return {gram.topLeftCorner(m, m), gram.topRightCorner(m, n_columns())};
   }
 
-  // Filtering zero data from the identity gives the matrix by which the filter moves a mean.
-  Belief identity_carrier() const {
-    Belief carrier(d(), d());
-    carrier.means.setIdentity();
-    return carrier;
+  // With zero data the filter acts linearly on a mean. Starting from the identity, it leaves the
+  // matrix of that map: the transition from one event to a later one, updates included.
+  Belief identity_transition() const {
+    Belief transition(d(), d());
+    transition.means.setIdentity();
+    return transition;
   }
 
   // Links of S^-1 at marked training points, or of the posterior covariance at new ones.
-  void link_segment(const Index segment, const Indices& marks, Pass& pass, Belief& carrier,
+  void link_segment(const Index segment, const Indices& marks, Pass& pass, Belief& transition,
                     const std::function<void(const Link&)>& visit) const {
     check_interrupt();
-    pass.keeps_pull = true;
+    pass.keeps_adjoint_gain = true;
     smooth_segment(segment, pass);
-    Pass carry;
-    carry.events = pass.events;
-    carry.reset(d());
-    carrier.square = starts_[segment].square;
+    Pass zero_data;
+    zero_data.events = pass.events;
+    zero_data.reset(d());
+    transition.square = starts_[segment].square;
     Link link;
     Index begin = 0;
     for (Index e = 0; e < pass.size(); ++e) {
       if (marks[e] < 0) continue;
-      carry.forward(*dynamics_, carrier, std::exchange(begin, e + 1), e + 1);
+      zero_data.forward(*dynamics_, transition, std::exchange(begin, e + 1), e + 1);
       const bool is_new = std::isinf(pass.events[e].noise);
       link.point = marks[e];
       link.own = is_new ? pass.variance[e] - pass.explained[e] : pass.inverse_diagonal(e);
       link.gain = (is_new ? 1 : pass.precision(e)) * pass.gain.col(e).head(d());
-      link.transfer = carrier.means.topRows(d()).transpose();
-      link.readout = carry.innovation.col(e).head(d());
-      add_product(1, transposed(link.transfer), pass.pull.col(e).head(d()), link.readout);
+      link.transfer = transition.means.topRows(d()).transpose();
+      link.readout = zero_data.innovation.col(e).head(d());
+      add_product(1, transposed(link.transfer), pass.adjoint_gain.col(e).head(d()), link.readout);
       link.readout *= is_new ? -1 : pass.precision(e);
       visit(link);
-      carrier.means.setIdentity();
+      transition.means.setIdentity();
     }
-    if (begin < pass.size()) carry.forward(*dynamics_, carrier, begin, pass.size());
+    if (begin < pass.size()) zero_data.forward(*dynamics_, transition, begin, pass.size());
   }
 
   Links links_at(const Points& at) {
     smooth();
     return [this, &at](const std::function<void(const Link&)>& visit) {
       const std::vector<Timeline::Arrivals> arrivals = timeline_.place(at);
-      Belief carrier = identity_carrier();
+      Belief transition = identity_transition();
       Pass pass;
       auto next = arrivals.begin();
       for (Index segment = 0; next != arrivals.end(); ++segment) {
         segment = std::max(segment, arrivals[0].segment);
         const Timeline::Arrivals none{segment, {}};
         const Indices marks = load_with(at, next->segment == segment ? *next++ : none, pass);
-        link_segment(segment, marks, pass, carrier, visit);
+        link_segment(segment, marks, pass, transition, visit);
       }
     };
   }
 
   Index d() const { return dynamics_->size(); }
-  Index n_columns() const { return system().columns.cols(); }
+  Index n_columns() const { return system().n_columns(); }
   Index reversed(const Index k) const { return timeline_.n_segments() - 1 - k; }
 
   const Form form_;
@@ -340,11 +342,8 @@ class StateSpaceSolver final : public Solver {
   Vector inverse_diagonal_;
 };
 
-}  // namespace
-}  // namespace state_space
-
 Cost state_space_cost(const Workload& workload) {
-  const state_space::Form form(workload.structure);
+  const Form form(workload.structure);
   const auto d = static_cast<double>(form.n_slots() * workload.structure.n_outputs);
   const auto n = static_cast<double>(workload.points.size());
   const auto sites = static_cast<double>(workload.points.n_sites());
@@ -357,7 +356,22 @@ Cost state_space_cost(const Workload& workload) {
 }
 
 std::unique_ptr<Solver> make_state_space_solver(const Workload& workload) {
-  return std::make_unique<state_space::StateSpaceSolver>(workload);
+  return std::make_unique<StateSpaceSolver>(workload);
+}
+
+}  // namespace
+}  // namespace state_space
+
+SolverType state_space_solver() {
+  Abilities abilities;
+  abilities.is_exact = true;
+  abilities.has_exact_curvature = true;
+  abilities.has_consistent_covariance = true;
+  abilities.takes_pseudo_observations = true;
+  abilities.largest_cheap_block = 64;
+  abilities.draws_in_linear_time = true;
+  return {"state_space", state_space::state_space_cost, state_space::make_state_space_solver,
+          abilities};
 }
 
 }  // namespace coregp

@@ -2,13 +2,10 @@
 // in the number of observations.
 #pragma once
 
-#include <memory>
-
-#include "solvers/solver.h"
+#include "solvers/solver_type.h"
 
 namespace coregp {
 
-Cost state_space_cost(const Workload& workload);
-std::unique_ptr<Solver> make_state_space_solver(const Workload& workload);
+SolverType state_space_solver();
 
 }  // namespace coregp

@@ -13,7 +13,7 @@ Local::Local(const System& system, const Points& all, const Positions& chosen)
     : system(system),
       points(all.subset(Indices(chosen.begin(), chosen.end()))),
       factor(points.size(), points.size()),
-      whitened(points.sorted(system.columns)) {
+      whitened(system.rows(points.row)) {
   fill_covariance(system.covariance, points, points, Part::lower, factor);
   factor.diagonal() += points.sorted(system.noise);
   cholesky(factor);

@@ -14,10 +14,14 @@ constexpr double kLeastChance = 0.1;
 constexpr double kRowsPerCoefficient = 50;
 
 // The columns of the trend are orthogonal.
-Vector leverages(const Matrix& columns) {
-  Vector result = Vector::Zero(columns.rows());
-  for (Index c = 1; c < columns.cols(); ++c) {
-    result += columns.col(c).cwiseAbs2() / (columns.col(c).squaredNorm() + 1e-300);
+Vector leverages(const Design& design) {
+  const Index n = design.values.rows();
+  Vector result = Vector::Zero(n);
+  for (Index a = 0; a < design.values.cols(); ++a) {
+    const Vector squares = design.values.col(a).cwiseAbs2();
+    Vector totals = Vector::Zero(length(design.first));
+    for (Index i = 0; i < n; ++i) totals[design.output[i]] += squares[i];
+    for (Index i = 0; i < n; ++i) result[i] += squares[i] / (totals[design.output[i]] + 1e-300);
   }
   return result;
 }
@@ -43,7 +47,7 @@ Sample::Sample(const std::vector<Block>& all, const Neighbours& neighbours, cons
     ++stands_for[last_probe[p]];
   }
 
-  const Vector leverage = leverages(system.columns);
+  const Vector leverage = leverages(system.design);
   double due = 0.5;
   for (Index k = 0; k < length(all); ++k) {
     double chance = kLeastChance;

@@ -5,6 +5,7 @@
 
 #include "kernels/tiles.h"
 #include "linalg/cholesky.h"
+#include "solvers/approximate_solver.h"
 #include "solvers/vecchia/sample.h"
 #include "solvers/vecchia/sequential.h"
 
@@ -16,10 +17,10 @@ namespace {
 constexpr Index kPredictionFactor = 3;
 
 // S^-1 is taken to be Z' Z, where Z stacks the members' rows of every block's L^-1.
-class VecchiaSolver final : public Solver {
+class VecchiaSolver final : public ApproximateSolver {
  public:
   explicit VecchiaSolver(const Workload& workload)
-      : Solver(workload.points),
+      : ApproximateSolver(workload.points),
         n_outputs_(workload.structure.n_outputs),
         count_(workload.neighbours) {}
 
@@ -50,13 +51,14 @@ class VecchiaSolver final : public Solver {
     return *std::exchange(gradient_, std::nullopt);
   }
 
-  Matrix solved() override {
-    Matrix result = Matrix::Zero(points().size(), n_columns());
+  Matrix solved(const Matrix& mix) override {
+    Matrix result = Matrix::Zero(points().size(), mix.cols());
     const auto compute = [&](const Index k) {
       const Local block = local(k);
       const Positions& members = blocks_[k].members;
-      return product(transposed(block.rows(members)),
-                     take_rows(block.whitened, Indices(members.begin(), members.end())));
+      return product(
+          transposed(block.rows(members)),
+          product(take_rows(block.whitened, Indices(members.begin(), members.end())), mix));
     };
     map_in_order(length(blocks_), compute, [&](const Index k, const Matrix& part) {
       for (Index a = 0; a < part.rows(); ++a) result.row(point(k, a)) += part.row(a);
@@ -117,8 +119,9 @@ class VecchiaSolver final : public Solver {
   Matrix covariance(const Points& at) override {
     const NormalSource identity = [](MatrixView z) { z.setIdentity(); };
     const Matrix joint = square(draw(at, at.size(), identity));
-    const Vector scale =
-        predict(at).variance.cwiseMax(0).cwiseQuotient(joint.diagonal()).cwiseSqrt();
+    const Vector scale = clamp_rounding(predict(at).variance, system().covariance, at)
+                             .cwiseQuotient(joint.diagonal())
+                             .cwiseSqrt();
     return scale.asDiagonal() * joint * scale.asDiagonal();
   }
 
@@ -213,7 +216,7 @@ class VecchiaSolver final : public Solver {
 
   Local local(const Index k) const { return {system(), points(), blocks_[k].points}; }
   Index point(const Index k, const Index a) const { return blocks_[k].points[a]; }
-  Index n_columns() const { return system().columns.cols(); }
+  Index n_columns() const { return system().n_columns(); }
 
   const Index n_outputs_;
   Index count_;
@@ -227,20 +230,25 @@ class VecchiaSolver final : public Solver {
   std::optional<Gradient> gradient_;  // of the last system, until it is asked for
 };
 
-}  // namespace
-}  // namespace vecchia
-
 Cost vecchia_cost(const Workload& workload) {
   const auto n = static_cast<double>(workload.points.size());
   const double m = std::min(n, static_cast<double>(workload.neighbours));
   const double block = std::min(n, 6 * m);
-  return {workload.has_sites ? "it needs Gaussian, uncensored outputs" : "",
-          n * m * m * (4 * kFlopsPerEntry + 4 * m),
+  return {"", n * m * m * (4 * kFlopsPerEntry + 4 * m),
           8 * (n * (40 + m + 3 * static_cast<double>(workload.n_columns)) + 4 * block * block)};
 }
 
 std::unique_ptr<Solver> make_vecchia_solver(const Workload& workload) {
-  return std::make_unique<vecchia::VecchiaSolver>(workload);
+  return std::make_unique<VecchiaSolver>(workload);
+}
+
+}  // namespace
+}  // namespace vecchia
+
+SolverType vecchia_solver() {
+  Abilities abilities;
+  abilities.draws_in_linear_time = true;
+  return {"vecchia", vecchia::vecchia_cost, vecchia::make_vecchia_solver, abilities};
 }
 
 }  // namespace coregp

@@ -2,13 +2,10 @@
 // 1988). Time and memory are linear in the number of observations.
 #pragma once
 
-#include <memory>
-
-#include "solvers/solver.h"
+#include "solvers/solver_type.h"
 
 namespace coregp {
 
-Cost vecchia_cost(const Workload& workload);
-std::unique_ptr<Solver> make_vecchia_solver(const Workload& workload);
+SolverType vecchia_solver();
 
 }  // namespace coregp

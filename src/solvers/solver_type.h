@@ -1,0 +1,64 @@
+// What a solver declares about itself. R knows nothing else of it.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "solvers/solver.h"
+
+namespace coregp {
+
+// What the choice of a solver depends on.
+struct Workload {
+  const Structure& structure;
+  const Points& points;
+  Index n_columns;  // of V
+  Index n_parameters;
+  bool has_known_variance;
+  bool has_pseudo_observations;
+  Index neighbours;
+};
+
+// One evaluation with its gradient and curvature, by a rough count of the work.
+struct Cost {
+  std::string obstacle;  // why the solver does not apply; empty if it does
+  double flops = 0;      // or whatever else takes as long as that many flops of a matrix product
+  double bytes = 0;
+};
+
+// The defaults claim nothing, and are always safe.
+struct Abilities {
+  static constexpr Index kAnySize = std::numeric_limits<int>::max();
+
+  // A solver that is not exact is an ApproximateSolver.
+  bool is_exact = false;
+  // Whether each point's noise may be very large or negative.
+  bool takes_pseudo_observations = false;
+  // Whether its Curvature is the average information itself, and so can give standard errors.
+  bool has_exact_curvature = false;
+  // The largest groups that are quicker to leave out by inverse_blocks() than by a new fit.
+  Index largest_cheap_block = 0;
+  bool draws_in_linear_time = false;
+  // Whether the covariance of two new points is the same whatever others are asked for with them.
+  bool has_consistent_covariance = false;
+};
+
+struct SolverType {
+  const char* name;
+  Cost (*estimate)(const Workload&);
+  // Call it only if cost() shows no obstacle.
+  std::unique_ptr<Solver> (*make)(const Workload&);
+  Abilities abilities;
+
+  // The solver's own estimate, and any obstacle that follows from its abilities.
+  Cost cost(const Workload& workload) const {
+    Cost result = estimate(workload);
+    if (workload.has_pseudo_observations && !abilities.takes_pseudo_observations) {
+      result.obstacle = "it needs Gaussian, uncensored outputs";
+    }
+    return result;
+  }
+};
+
+}  // namespace coregp
