@@ -74,11 +74,19 @@ Points Points::range(const Index start, const Index count) const {
   return subset(points);
 }
 
+void Points::append(const Points& more) {
+  if (first.empty()) first = {0};
+  for (Index s = 1; s <= more.n_sites(); ++s) first.push_back(size() + more.first[s]);
+  for (const Index s : more.site) site.push_back(n_sites() + s);
+  output.insert(output.end(), more.output.begin(), more.output.end());
+  row.insert(row.end(), more.row.begin(), more.row.end());
+  sites.conservativeResize(n_sites() + more.n_sites(), more.sites.cols());
+  sites.bottomRows(more.n_sites()) = more.sites;
+}
+
 Matrix Points::unsorted(const ConstMatrixView& values) const {
   Matrix result(values.rows(), values.cols());
-  for (Index j = 0; j < values.cols(); ++j) {
-    for (Index i = 0; i < size(); ++i) result(row[i], j) = values(i, j);
-  }
+  put_rows(values, row, result);
   return result;
 }
 

@@ -13,6 +13,8 @@ struct Points {
   // Some of the points, in the given order; `row` then refers to this object's order.
   Points subset(const Indices& points) const;
   Points range(Index start, Index count) const;
+  // Adds more points, whose sites count as new ones and whose `row` stays as it is.
+  void append(const Points& more);
 
   Index size() const { return length(output); }
   Index n_sites() const { return sites.rows(); }

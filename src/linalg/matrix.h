@@ -28,6 +28,13 @@ inline Matrix take_rows(const ConstMatrixView& a, const Indices& rows) {
   return result;
 }
 
+// The reverse: row i of `values` becomes row rows[i] of `a`.
+inline void put_rows(const ConstMatrixView& values, const Indices& rows, MatrixView a) {
+  for (Index j = 0; j < a.cols(); ++j) {
+    for (Index i = 0; i < length(rows); ++i) a(rows[i], j) = values(i, j);
+  }
+}
+
 // Copies the lower triangle onto the upper one.
 inline void mirror_lower(MatrixView a) {
   for (Index j = 1; j < a.cols(); ++j) {
