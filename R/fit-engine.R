@@ -25,7 +25,7 @@ new_engine <- function(fit, spec, values) {
 }
 
 core_data <- function(y, values) {
-  list(value = y, censoring = values$censoring, known_variance = values$known_variance)
+  list(value = y, censoring = values$censoring, known_variance = values$known_variance, trials = values$trials)
 }
 
 # A new engine in the state that the fit was left in, but not yet conditioned.

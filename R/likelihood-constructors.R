@@ -9,8 +9,12 @@
 #' | `gaussian_likelihood()` | Measurements | \eqn{f} plus normal noise | `noise[...]` |
 #' | `student_t_likelihood()` | Outliers | \eqn{f} plus \eqn{t} noise | `scale[...]`, `df[...]` |
 #' | `bernoulli_likelihood()` | Yes or no | Probability `plogis(f)` or `pnorm(f)` | |
-#' | `poisson_likelihood()` | Counts | Mean \eqn{\mu = e^f} | |
+#' | `poisson_likelihood()` | Counts | Variance \eqn{\mu} | |
 #' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size[...]` |
+#' | `gamma_likelihood()` | Positive amounts | Variance \eqn{\mu^2/}`shape` | `shape[...]` |
+#'
+#' The last three have a log link: the mean is \eqn{\mu = e^f}, and an `offset()`
+#' adds to its log. Only the first two take a transform or censoring.
 #'
 #' Gaussian outputs with no censoring are fitted exactly. Anything else is
 #' fitted by variational inference, which finds the best Gaussian approximation

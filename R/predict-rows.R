@@ -25,6 +25,7 @@
 #' | Output | `"response"` | `"expected"` |
 #' |---|---|---|
 #' | Counts | Their total is a count with a lognormal rate | Lognormal |
+#' | Gamma | Their total is gamma with a lognormal mean | Lognormal |
 #' | Yes/no | Each keeps its probability, and they share one normal factor | Beta |
 #' | Transformed | Lognormal | Lognormal |
 #' | Student-t | Normal | Normal |

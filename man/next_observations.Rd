@@ -36,8 +36,8 @@ output that is strongly related to the target can beat the target itself.
 \details{
 Each candidate is scored alone, so neighbouring ones score alike. To choose
 several, take the best, pass it to \code{\link[=add_observations]{add_observations()}}, and ask again. For a
-likelihood that is not Gaussian, the fall in variance is that of the best
-linear predictor.
+likelihood that is not Gaussian, or a Bayesian fit, the fall in variance is
+that of the best linear predictor.
 }
 \examples{
 fit <- coregp(y ~ x, subset(two_sines, split == "train"), output = "output")

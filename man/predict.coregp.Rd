@@ -50,8 +50,12 @@ A data frame with the inputs (or the groups), the factor \code{output},
 \code{exceedance}. It is an sf object if the inputs are sf points.
 }
 \description{
-Predictions allow for the trend having been estimated. They take the kernel
-and noise parameters as known.
+Predictions allow for the trend having been estimated. A fit by REML or ML
+takes the kernel and noise parameters as known. For a Bayesian fit, the
+prediction is a mixture over their posterior, which gives the median, interval
+and exceedance. So it does the mean and sd of an output with no link or
+transform. Through one, they come from the normal with the mixture's mean and
+variance, since the exact mean would be ruled by the widest component.
 }
 \details{
 Where \code{newdata} carries the output column, the result has one row per row of
@@ -70,6 +74,7 @@ exceedance are exact for a group of one row, and for a Gaussian output with no
 transform. Otherwise they come from a distribution with those moments:\tabular{lll}{
    Output \tab \code{"response"} \tab \code{"expected"} \cr
    Counts \tab Their total is a count with a lognormal rate \tab Lognormal \cr
+   Gamma \tab Their total is gamma with a lognormal mean \tab Lognormal \cr
    Yes/no \tab Each keeps its probability, and they share one normal factor \tab Beta \cr
    Transformed \tab Lognormal \tab Lognormal \cr
    Student-t \tab Normal \tab Normal \cr

@@ -79,10 +79,12 @@ std::vector<Datum> data_from(const Rcpp::List& data, const Indices& rows) {
   const Vector value = vector_from(data["value"], n);
   const Vector censoring = optional("censoring");
   const Vector known_variance = optional("known_variance");
+  const Vector trials = optional("trials");
   std::vector<Datum> result(n);
   for (Index i = 0; i < n; ++i) {
     result[i].value = value[rows[i]];
     if (known_variance.size() > 0) result[i].known_variance = known_variance[rows[i]];
+    if (trials.size() > 0) result[i].trials = trials[rows[i]];
     if (censoring.size() > 0 && censoring[rows[i]] != 0) {
       result[i].censoring = censoring[rows[i]] < 0 ? Censoring::left : Censoring::right;
     }

@@ -28,8 +28,8 @@ struct Sizes {
 };
 KernelSpec kernel_from(const Rcpp::List& spec, const Sizes& sizes);
 
-// From a list of `value`, `censoring` (-1 left, 0, 1 right) and `known_variance`, where the last
-// two may be NULL. The result follows `rows`.
+// From a list of `value`, `censoring` (-1 left, 0, 1 right), `known_variance` and `trials`, where
+// all but the first may be NULL. The result follows `rows`.
 std::vector<Datum> data_from(const Rcpp::List& data, const Indices& rows);
 
 Rcpp::NumericMatrix to_matrix(const ConstMatrixView& x);

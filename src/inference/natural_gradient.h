@@ -18,7 +18,8 @@ struct Approximation {
   Vector metric;
   Vector least_precision;     // in absolute value
   std::vector<Score> scores;  // the expected log-likelihood of the datum
-  double gap = 0;             // roughly how much the ELBO can still rise
+  Matrix by_parameter;  // its gradient over the likelihood's parameters: a column for each datum
+  double gap = 0;       // roughly how much the ELBO can still rise
 };
 
 // Throws NotPositiveDefinite for pseudo-observations that do not give a distribution.

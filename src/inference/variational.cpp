@@ -29,12 +29,16 @@ Approximation Variational::at(const PseudoObservations& pseudo) {
   conditioning_.condition(covariance_, pseudo);
   Regression& regression = conditioning_.regression;
   const Vector blank = Vector::Zero(pseudo.size());
-  Approximation result{pseudo, regression.log_likelihood(), blank, blank, blank, {}};
+  Approximation result{pseudo, regression.log_likelihood(), blank, blank, blank, {}, {}};
   if (pseudo.size() == 0) return result;
 
   const Regression::Fitted fitted = regression.fitted();
   const bool is_trend_random = problem_.method == Method::reml;
   result.scores.reserve(pseudo.size());
+  Index most_parameters = 0;
+  for (const auto& own : likelihoods_)
+    most_parameters = std::max(most_parameters, own->n_parameters());
+  result.by_parameter = Matrix::Zero(most_parameters, pseudo.size());
   for (Index k = 0; k < pseudo.size(); ++k) {
     const Index i = problem_.approximated[k];
     const Datum& datum = problem_.data[i];
@@ -50,7 +54,8 @@ Approximation Variational::at(const PseudoObservations& pseudo) {
     result.metric[k] = latent.variance + alone / static_cast<double>(pseudo.size()) +
                        (is_trend_random ? 0 : fitted.trend_variance[i]);
     result.least_precision[k] = kLeastLeverage / std::max(latent.variance, alone);
-    result.scores.push_back(likelihood_at(i).expected_score(datum, latent));
+    result.scores.push_back(
+        likelihood_at(i).expected_score(datum, latent, {result.by_parameter.col(k).data()}));
     result.elbo += result.scores[k].value + 0.5 * (kLogTwoPi + std::log(std::abs(noise)) +
                                                    (residual * residual + variance) / noise);
   }
@@ -75,7 +80,7 @@ PseudoObservations Variational::cold_start() const {
     const Normal located = likelihood_at(i).locate(problem_.data[i]);
     pseudo.precision[k] = 1 / (2 * located.variance);
     pseudo.shift[k] = pseudo.precision[k] * (located.mean - problem_.offset[i]) +
-                      likelihood_at(i).score(problem_.data[i], located.mean).by_mean / 2;
+                      likelihood_at(i).score(problem_.data[i], located.mean, {}).by_mean / 2;
   }
   return pseudo;
 }
@@ -97,7 +102,7 @@ void Variational::add_derivatives(const Approximation& optimum, const FreeParame
   for (Index k = 0; k < length(problem_.approximated); ++k) {
     const Index p = problem_.points.output[problem_.approximated[k]];
     const Index offset = problem_.likelihoods[p].offset;
-    const auto& score = optimum.scores[k].by_parameter;
+    const auto score = optimum.by_parameter.col(k);
     for (Index a = 0; a < likelihoods_[p]->n_parameters(); ++a) {
       derivatives.gradient[offset + a] += score[a];
       for (Index b = 0; b < likelihoods_[p]->n_parameters(); ++b) {

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "likelihoods/likelihood.h"
+
 #include <Rmath.h>
 
 namespace coregp {
@@ -14,6 +16,18 @@ inline double normal_cdf(const double z) { return 0.5 * std::erfc(-z * 0.7071067
 inline double log_normal_cdf(const double z) { return Rf_pnorm5(z, 0, 1, 1, 1); }
 inline double log_normal_density(const double z) { return -0.5 * z * z - kLogRootTwoPi; }
 inline double normal_quantile(const double p) { return Rf_qnorm5(p, 0, 1, 1, 0); }
+
+// Within this, an exponential and its square stay finite.
+constexpr double kLargestExponent = 300;
+inline double bounded_exp(const double x) {
+  return std::exp(x < kLargestExponent ? x : kLargestExponent);
+}
+
+// The mean and variance of e^f.
+inline Normal lognormal_moments(const Normal f) {
+  const double mean = std::exp(f.mean + f.variance / 2);
+  return {mean, mean * mean * std::expm1(f.variance)};
+}
 
 // log(1 + e^x) and its derivative.
 struct Softplus {

@@ -8,15 +8,15 @@ namespace coregp {
 
 class Gaussian final : public Likelihood {
  public:
-  explicit Gaussian(const double* parameters) : variance_(parameters[0]) {}
+  explicit Gaussian(const Parameters& parameters) : variance_(parameters[0]) {}
 
   Index n_parameters() const override { return 1; }
   bool is_conjugate(const Datum& datum) const override {
     return datum.censoring == Censoring::none;
   }
 
-  Score score(const Datum& datum, const double f) const override {
-    return score_with(datum, f, variance_ + datum.known_variance);
+  Score score(const Datum& datum, const double f, const GradientSum by_parameter) const override {
+    return score_with(datum, {f, variance_ + datum.known_variance}, by_parameter);
   }
   double cdf(const double y, const double f) const override { return predictive_cdf(y, {f, 0}); }
   double quantile(const double probability, const double f) const override {
@@ -28,7 +28,7 @@ class Gaussian final : public Likelihood {
   Normal moments(const Normal f) const override { return {f.mean, f.variance + variance_}; }
 
   double log_predictive(const Datum& datum, const Normal f) const override {
-    return score_with(datum, f.mean, f.variance + variance_ + datum.known_variance).value;
+    return score_with(datum, {f.mean, f.variance + variance_ + datum.known_variance}, {}).value;
   }
   double predictive_cdf(const double y, const Normal f) const override {
     const double sd = std::sqrt(f.variance + variance_);
@@ -39,17 +39,19 @@ class Gaussian final : public Likelihood {
   }
 
  private:
-  static Score score_with(const Datum& datum, const double f, const double variance) {
-    if (variance == 0) return {datum.value == f ? HUGE_VAL : -HUGE_VAL};
-    const double sd = std::sqrt(variance);
-    const double z = (datum.value - f) / sd;
+  static Score score_with(const Datum& datum, const Normal y, const GradientSum by_parameter) {
+    if (y.variance == 0) return {datum.value == y.mean ? HUGE_VAL : -HUGE_VAL};
+    const double sd = std::sqrt(y.variance);
+    const double z = (datum.value - y.mean) / sd;
     if (datum.censoring == Censoring::none) {
-      return {log_normal_density(z) - std::log(sd), z / sd, 0, {(z * z - 1) / (2 * variance)}};
+      by_parameter.add(0, (z * z - 1) / (2 * y.variance));
+      return {log_normal_density(z) - std::log(sd), z / sd};
     }
     const double side = datum.censoring == Censoring::left ? 1 : -1;
     const LogNormalCdf tail(side * z);
     const double by_z = side * tail.slope;
-    return {tail.value, -by_z / sd, 0, {-by_z * z / (2 * variance)}};
+    by_parameter.add(0, -by_z * z / (2 * y.variance));
+    return {tail.value, -by_z / sd};
   }
 
   const double variance_;

@@ -9,6 +9,7 @@
 #include "likelihoods/quadrature.h"
 // These bring in the macros of Rmath.h.
 #include "likelihoods/bernoulli.h"
+#include "likelihoods/gamma.h"
 #include "likelihoods/gaussian.h"
 #include "likelihoods/negative_binomial.h"
 #include "likelihoods/poisson.h"
@@ -17,15 +18,18 @@
 namespace coregp {
 namespace {
 
+// Counts much above e^30 are too large to search one by one in double precision.
+constexpr double kLogHugeCount = 30;
+
 template <typename Type>
-std::unique_ptr<Likelihood> make(const double* parameters) {
+std::unique_ptr<Likelihood> make(const Parameters& parameters) {
   return std::make_unique<Type>(parameters);
 }
 
 // The mode of p(y | f) N(f) by bisection, with the variance that its curvature implies.
 Normal posterior_peak(const Likelihood& likelihood, const Datum& datum, const Normal f) {
   const auto slope = [&](const double at) {
-    return likelihood.score(datum, at).by_mean - (at - f.mean) / f.variance;
+    return likelihood.score(datum, at, {}).by_mean - (at - f.mean) / f.variance;
   };
   const double sd = std::sqrt(f.variance);
   const double direction = slope(f.mean) > 0 ? 1 : -1;
@@ -43,60 +47,64 @@ Normal posterior_peak(const Likelihood& likelihood, const Datum& datum, const No
 
 }  // namespace
 
+double Parameters::operator[](const Index k) const {
+  if (offset < 0 || offset + k >= all.size()) {
+    throw std::invalid_argument("A likelihood has too few parameters.");
+  }
+  return all[offset + k];
+}
+
 std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Vector& parameters) {
   static const std::map<std::string, decltype(&make<Gaussian>)> makers{
       {"bernoulli_logit", make<Bernoulli<Logit>>},
       {"bernoulli_probit", make<Bernoulli<Probit>>},
+      {"gamma", make<Gamma>},
       {"gaussian", make<Gaussian>},
       {"negative_binomial", make<NegativeBinomial>},
       {"poisson", make<Poisson>},
       {"student_t", make<StudentT>},
   };
   const auto found = makers.find(spec.family);
-  std::array<double, kMostLikelihoodParameters> own{1, 1};
-  if (found != makers.end() && spec.offset >= 0 && spec.offset <= parameters.size()) {
-    const Index available = std::min(kMostLikelihoodParameters, parameters.size() - spec.offset);
-    std::copy_n(parameters.data() + spec.offset, available, own.begin());
-    auto likelihood = found->second(own.data());
-    if (likelihood->n_parameters() <= available) return likelihood;
+  if (found == makers.end()) {
+    throw std::invalid_argument("The " + spec.family + " likelihood is unknown.");
   }
-  throw std::invalid_argument("The " + spec.family + " likelihood is malformed.");
+  return found->second({parameters, spec.offset});
 }
 
 // The derivatives are those of the quadrature sum itself, so that they agree with its value.
-Score Likelihood::expected_score(const Datum& datum, const Normal f) const {
+Score Likelihood::expected_score(const Datum& datum, const Normal f,
+                                 const GradientSum by_parameter) const {
   static const Rule rule = gauss_hermite(30);
   const double sd = std::max(std::sqrt(f.variance), 1e-5 * std::sqrt(locate(datum).variance));
-  Score total = constant(datum);
+  Score total{constant(datum, by_parameter)};
   for (const Node& node : rule) {
-    const Score term = score(datum, f.mean + sd * node.position);
+    const Score term = score(datum, f.mean + sd * node.position, by_parameter.times(node.weight));
     total.value += node.weight * term.value;
     total.by_mean += node.weight * term.by_mean;
     total.by_variance += node.weight * term.by_mean * node.position / (2 * sd);
-    for (Index k = 0; k < kMostLikelihoodParameters; ++k) {
-      total.by_parameter[k] += node.weight * term.by_parameter[k];
-    }
   }
   return total;
 }
 
 double Likelihood::log_predictive(const Datum& datum, const Normal f) const {
   if (f.variance <= 1e-14 * locate(datum).variance) {
-    return score(datum, f.mean).value + constant(datum).value;
+    return score(datum, f.mean, {}).value + constant(datum, {});
   }
   const double sd = std::sqrt(f.variance);
   Rule rule = panels({f, posterior_peak(*this, datum, f), locate(datum)});
   double largest = -HUGE_VAL;
   for (Node& node : rule) {
     node.position =
-        score(datum, node.position).value + log_normal_density((node.position - f.mean) / sd);
+        score(datum, node.position, {}).value + log_normal_density((node.position - f.mean) / sd);
     largest = std::max(largest, node.position);
   }
   double sum = 0;
   for (const Node& node : rule) sum += node.weight * std::exp(node.position - largest);
-  return largest + std::log(sum / sd) + constant(datum).value;
+  return largest + std::log(sum / sd) + constant(datum, {});
 }
 
+// As a function of f, cdf(y, f) is a smooth step. Gauss-Hermite quadrature suffices where f varies
+// by less than the step's width; otherwise the nodes must crowd around the step.
 double Likelihood::predictive_cdf(const double y, const Normal f) const {
   if (is_discrete() && y < 0) return 0;
   if (std::isinf(y)) return y > 0 ? 1 : 0;
@@ -128,15 +136,19 @@ double Likelihood::invert(const std::function<double(double)>& distribution,
   const auto excess = [&](const double at) {
     return normal_quantile(std::clamp(distribution(inverse_link(at)), 1e-16, 1 - 1e-16)) - z;
   };
-  const double spread = locate({quantile(0.5, std::min(f.mean, 30.0))}).variance;
-  const double share = std::sqrt(f.variance / (f.variance + spread));
+  // The first guess splits z between f and the noise, by their shares of the variance.
+  const double noise = locate({quantile(0.5, std::min(f.mean, kLogHugeCount))}).variance;
+  const double share = std::sqrt(f.variance / (f.variance + noise));
   const double latent = f.mean + z * share * std::sqrt(f.variance);
-  if (is_discrete() && latent > 30) return std::exp(latent);
+  if (is_discrete() && latent > kLogHugeCount) {
+    const double mean = moments({latent, 0}).mean;
+    if (std::log(mean) > kLogHugeCount) return mean;
+  }
   double low = link(quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent));
   double high = low;
   double at_low = excess(low);
   double at_high = at_low;
-  double step = is_discrete() ? std::ceil(0.02 * low + 0.5) : 0.1 * std::sqrt(f.variance + spread);
+  double step = is_discrete() ? std::ceil(0.02 * low + 0.5) : 0.1 * std::sqrt(f.variance + noise);
   for (int i = 0; i < 200 && (at_low >= 0 || at_high < 0); ++i, step *= 2) {
     if (at_high < 0) {
       low = std::exchange(high, high + step);

@@ -2,7 +2,6 @@
 // Implementations call R's distribution functions, so they stay on the session's own thread.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,6 +16,7 @@ struct Datum {
   double value;
   Censoring censoring = Censoring::none;
   double known_variance = 0;
+  double trials = 1;  // of which `value` succeeded, for a yes/no likelihood
 };
 
 struct Normal {
@@ -24,14 +24,33 @@ struct Normal {
   double variance;
 };
 
-constexpr Index kMostLikelihoodParameters = 2;
-
-// A log density, or its expectation over a normal f, with derivatives.
+// A log density, or its expectation over a normal f, with its derivatives in f's mean and variance.
 struct Score {
   double value = 0;
   double by_mean = 0;
   double by_variance = 0;  // of an expectation only
-  std::array<double, kMostLikelihoodParameters> by_parameter{};
+};
+
+// Where derivatives in a likelihood's parameters are summed: the caller's array, with a place for
+// each parameter. The default has none, and discards them.
+struct GradientSum {
+  double* sums = nullptr;
+  double weight = 1;
+
+  bool is_wanted() const { return sums != nullptr; }
+  void add(const Index parameter, const double derivative) const {
+    if (is_wanted()) sums[parameter] += weight * derivative;
+  }
+  GradientSum times(const double factor) const { return {sums, weight * factor}; }
+};
+
+// A likelihood's own values in a model's parameter vector, from which it is constructed.
+struct Parameters {
+  const Vector& all;
+  Index offset;
+
+  // Throws past the vector's end.
+  double operator[](Index k) const;
 };
 
 class Likelihood {
@@ -44,12 +63,12 @@ class Likelihood {
   virtual bool is_conjugate(const Datum& /*datum*/) const { return false; }
 
   // log p(y | f) is the sum of these two; the second part does not depend on f.
-  virtual Score score(const Datum& datum, double f) const = 0;
-  virtual Score constant(const Datum& /*datum*/) const { return {}; }
+  virtual Score score(const Datum& datum, double f, GradientSum by_parameter) const = 0;
+  virtual double constant(const Datum& /*datum*/, GradientSum /*by_parameter*/) const { return 0; }
   // P(Y <= y | f), and its inverse.
   virtual double cdf(double y, double f) const = 0;
   virtual double quantile(double probability, double f) const = 0;
-  // Roughly where, and how sharply, y places f.
+  // Roughly the mean and variance that y alone would give f. Quadrature puts its nodes there.
   virtual Normal locate(const Datum& datum) const = 0;
   // The mean and variance of Y, for a normal f.
   virtual Normal moments(Normal f) const = 0;
@@ -58,7 +77,7 @@ class Likelihood {
   virtual double inverse_link(const double f) const { return f; }
 
   // The rest are for a normal f too, and use quadrature unless overridden.
-  virtual Score expected_score(const Datum& datum, Normal f) const;
+  virtual Score expected_score(const Datum& datum, Normal f, GradientSum by_parameter) const;
   virtual double log_predictive(const Datum& datum, Normal f) const;
   virtual double predictive_cdf(double y, Normal f) const;
   virtual double predictive_quantile(double probability, Normal f) const;

@@ -41,13 +41,13 @@ Rule gauss_hermite(const Index size) {
 Rule panels(const std::vector<Normal>& features) {
   static const Rule legendre =
       gauss_rule(6, [](const double k) { return k / std::sqrt(4 * k * k - 1); });
-  const double reach = 8 * std::sqrt(features[0].variance);
+  const double range = 8 * std::sqrt(features[0].variance);
   std::vector<double> edges;
   for (const Normal& feature : features) {
     edges.push_back(feature.mean);
-    const double sd = std::clamp(std::sqrt(feature.variance), 1e-12 * reach, reach);
+    const double sd = std::clamp(std::sqrt(feature.variance), 1e-12 * range, range);
     double distance = 0;
-    for (int i = 0; i < 100 && distance < reach; ++i) {
+    for (int i = 0; i < 100 && distance < range; ++i) {
       distance += std::max(sd, distance / (distance < 8 * sd ? 2 : 1));
       edges.insert(edges.end(), {feature.mean - distance, feature.mean + distance});
     }

@@ -66,7 +66,19 @@ test_that("ELBOs and predictions agree with GPflow", {
   }
 })
 
-test_that("with Gaussian outputs the ELBO is the log-likelihood", {
+test_that("on Gaussian data the variational approximation finds the exact posterior", {
+  # Student-t noise of so many degrees of freedom is normal, but takes pseudo-observations.
+  normal <- student_t_likelihood(sqrt(c(0.01, 0.04)), 1e9)
+  fit <- gp_fit(f_x, f_y, f_kernel(), normal, optimize = FALSE)
+  expect_close(sort(fit$state$site_precision), 1 / c(0.04, 0.01, 0.01), 1e-5)
+  expect_digits(logLik(fit), -3.806871)
+  new <- cbind(c(0.5, 2), 1:2)
+  exact <- f_matrix_fit()
+  expect_close(predict(fit, new)$mean, predict(exact, new)$mean, 1e-6)
+  expect_close(predict_covariance(fit, new), predict_covariance(exact, new), 1e-6)
+})
+
+test_that("`inference` labels a Gaussian fit, and cannot make another one exact", {
   fit <- f_matrix_fit(inference = "variational")
   expect_identical(c(fit$inference, f_matrix_fit()$inference), c("variational", "exact"))
   expect_digits(logLik(fit), -3.806871)
@@ -197,6 +209,15 @@ test_that("with no process left, the fit is that of glm() or a Tobit model", {
       4
     )
   }
+  # glm() estimates a gamma's shape by moments, so the likelihood is maximized over it here.
+  data$amount <- rgamma(200, 3, 3 / (data$exposure * exp(0.2 * data$x)))
+  fit <- faint(amount ~ x, likelihood = gamma_likelihood(), mean = ~ x + offset(log(exposure)))
+  plain <- glm(amount ~ x + offset(log(exposure)), Gamma("log"), data, epsilon = 1e-12)
+  profile <- function(shape) sum(dgamma(data$amount, shape, shape / fitted(plain), log = TRUE))
+  best <- optimize(profile, c(1, 10), maximum = TRUE, tol = 1e-8)
+  expect_digits(c(logLik(fit), utils::tail(coef(fit), 2)), c(best$objective, coef(plain)), 4)
+  expect_close(coef(fit)[["shape[amount]"]], best$maximum, 1e-3)
+
   data$e <- exp(data$g)
   tobit <- optim(
     c(0, 0),

@@ -1,0 +1,202 @@
+# What every family in `families` must do. A new one is tested here with no edit.
+
+# R's own density and cdf of y at the latent value f, for the families that R has.
+r_distribution <- function(name, arguments) {
+  lapply(c(density = "d", cdf = "p"), function(prefix) {
+    function(y, f, values) do.call(paste0(prefix, name), c(list(y), arguments(f, values)))
+  })
+}
+
+reference_distributions <- list(
+  gaussian = r_distribution("norm", function(f, values) list(f, sqrt(values$variance))),
+  student_t = list(
+    density = function(y, f, values) dt((y - f) / values$scale, values$df) / values$scale,
+    cdf = function(y, f, values) pt((y - f) / values$scale, values$df)
+  ),
+  bernoulli_logit = r_distribution("binom", function(f, values) list(1, plogis(f))),
+  bernoulli_probit = r_distribution("binom", function(f, values) list(1, pnorm(f))),
+  poisson = r_distribution("pois", function(f, values) list(exp(f))),
+  negative_binomial = r_distribution("nbinom", function(f, values) list(values$size, mu = exp(f))),
+  gamma = r_distribution("gamma", function(f, values) list(values$shape, values$shape / exp(f)))
+)
+
+# A likelihood of the family at its own starting values, and its functions of a normal f.
+family_case <- function(name, noise_share = 0.3) {
+  values <- lapply(families[[name]]$parameters, function(own) own$start(1, noise_share))
+  likelihood <- new_likelihood(name, values)
+  core <- core_likelihood(likelihood)
+  normal <- function(f, variance) new_mixture(list(list(mean = f, variance = variance + 0 * f)))
+  list(
+    likelihood = likelihood,
+    family = families[[name]],
+    density = function(y, f, variance = 0) {
+      exp(cpp_response_density(core, normal(f + 0 * y, variance), core_data(y + 0 * f, list())))
+    },
+    cdf = function(y, f, variance = 0) cpp_response_cdf(core, normal(f, variance), y),
+    quantile = function(p, f, variance = 0) {
+      c(cpp_response_quantiles(core, normal(f, variance), qnorm(p), core_settings()))
+    },
+    moments = function(f, variance = 0) cpp_response_moments(core, f, variance + 0 * f),
+    draw = function(f) cpp_conditional_quantile(core, f, runif(length(f)))
+  )
+}
+
+# E g(f) for a normal f, by the trapezoid rule.
+normal_mean <- function(g, mean, variance) {
+  z <- seq(-9, 9, by = 0.02)
+  sum(g(mean + sqrt(variance) * z) * dnorm(z)) * 0.02
+}
+
+# The sum or integral of g(y) p(y | f) over y up to `limit`.
+over_support <- function(case, g, f, limit = Inf) {
+  term <- function(y) ifelse(case$family$support$contains(y), g(y) * case$density(y, f), 0)
+  if (case$family$is_discrete) {
+    return(sum(term(0:min(limit, 2000))))
+  }
+  lowest <- if (case$family$support$contains(-1)) -Inf else 0
+  integrate(term, lowest, limit, rel.tol = 1e-9)$value
+}
+
+contract_probabilities <- c(0.01, 0.4, 0.975)
+
+for (name in names(families)) {
+  case <- family_case(name)
+
+  test_that(paste(name, "has a density, cdf, quantile and moments that agree"), {
+    for (f in c(-1, 2)) {
+      y <- case$quantile(contract_probabilities, f)
+      expect_true(all(case$family$support$contains(y)))
+      below <- vapply(y, function(limit) over_support(case, function(y) 1, f, limit), 1)
+      expect_close(vapply(y, case$cdf, 1, f), below)
+      mean <- over_support(case, identity, f)
+      expect_close(case$moments(f), c(mean, over_support(case, function(y) (y - mean)^2, f)), 1e-6)
+      expect_close(mean, make.link(case$family$link)$linkinv(f), 1e-6)
+      reference <- reference_distributions[[name]]
+      if (!is.null(reference)) {
+        expect_close(case$density(y, f), reference$density(y, f, case$likelihood$values), 1e-12)
+        expect_close(below, reference$cdf(y, f, case$likelihood$values))
+      }
+    }
+  })
+
+  test_that(paste(name, "integrates over a normal latent value"), {
+    for (own in lapply(c(0.02, 0.3, 4), family_case, name = name)) {
+      for (variance in c(0, 0.05, 2)) {
+        over_f <- function(g) normal_mean(g, 1, variance)
+        y <- own$quantile(contract_probabilities, 1, variance)
+        cdf <- function(y) vapply(y, function(limit) over_f(function(f) own$cdf(limit, f)), 1)
+        expect_digits(vapply(y, own$cdf, 1, 1, variance), cdf(y))
+        if (own$family$is_discrete) {
+          expect_true(all(cdf(y - 1) < contract_probabilities & cdf(y) >= contract_probabilities))
+        } else {
+          expect_digits(cdf(y), contract_probabilities)
+        }
+        density <- vapply(y, function(y) over_f(function(f) own$density(y, f)), 1)
+        expect_digits(log(own$density(y, 1, variance)), log(density), 5)
+        mean <- over_f(function(f) own$moments(f)$mean)
+        second <- over_f(function(f) with(own$moments(f), variance + mean^2))
+        expect_close(own$moments(1, variance), c(mean, second - mean^2), 1e-6)
+      }
+    }
+  })
+
+  test_that(paste(name, "has the ELBO that quadrature gives, at its maximum"), {
+    withr::local_seed(1)
+    x <- c(0, 0.7, 1.5, 4)
+    y <- case$draw(1 + sin(x))
+    kernel <- matern32_kernel(0.8, 1.3)
+    prior <- oracle_kernel(kernel, cbind(x))
+    elbo <- function(mean, covariance) {
+      expected <- function(y, m, v) normal_mean(function(f) log(case$density(y, f)), m, v)
+      ratio <- solve(prior, covariance)
+      divergence <- sum(diag(ratio)) + sum(mean * solve(prior, mean)) - 4 - log(det(ratio))
+      sum(mapply(expected, y, mean, diag(covariance))) - divergence / 2
+    }
+    fit <- gp_fit(x, y, kernel, case$likelihood, optimize = FALSE)
+    mean <- predict(fit, type = "latent")$mean
+    covariance <- predict_covariance(fit, type = "latent")
+    expect_digits(logLik(fit), elbo(mean, covariance), 5)
+    moved <- function(by) elbo(mean + by[1:4], covariance * tcrossprod(exp(by[5:8])))
+    expect_digits(finite_differences(moved, numeric(8), 1e-4), numeric(8), 4)
+  })
+
+  test_that(paste(name, "fits on each solver, with offsets, averages and draws"), {
+    withr::local_seed(2)
+    data <- data.frame(x = seq(0, 12, length.out = 100), known = runif(100, -0.5, 0.5))
+    truth <- 0.5 + 1.5 * sin(data$x) + data$known
+    data$y <- case$draw(truth)
+    fits <- lapply(c("dense", "state_space"), function(solver) {
+      coregp(
+        y ~ x,
+        data,
+        kernel = matern32_kernel(),
+        mean = ~ offset(known),
+        likelihood = new_likelihood(name, lapply(case$likelihood$values, function(value) NULL)),
+        method = "ML",
+        solver = solver
+      )
+    })
+    fit <- fits[[2]]
+    expect_true(fit$converged)
+    expect_digits(logLik(fits[[1]]), logLik(fit), 3)
+    latent <- predict(fit, type = "latent")
+    expect_gt(mean(latent$lower < truth & truth < latent$upper), 0.8)
+    objective <- gp_objective(update(fit, likelihood = case$likelihood, optimize = FALSE))
+    expect_close(
+      attr(objective$fn(objective$par), "gradient"),
+      finite_differences(objective$fn, objective$par, 1e-3),
+      1e-4
+    )
+
+    new <- data.frame(x = c(2, 2, 4.5, 7, 11), known = c(0, 1, 0, 0, 0), all = 1)
+    expect_close(diff(predict(fit, new[1:2, ], type = "latent")$mean), 1)
+    for (type in c("response", "expected")) {
+      draws <- colMeans(simulate(fit, 5000, 1, new, type = type))
+      limit <- quantile(draws, 0.8, type = 1)[[1]]
+      average <- predict(fit, new, type = type, threshold = limit, average_by = "all")
+      expect_close(c(average$mean, average$sd), c(mean(draws), sd(draws)), 0.06, average$sd)
+      expect_close(average$exceedance, mean(draws > limit + 1e-9), 0.03, scale = 1)
+    }
+  })
+}
+
+test_that("a datum of several trials is binomial", {
+  y <- c(0, 3, 40, 200)
+  trials <- c(5, 3, 100, 1000)
+  for (link in c("logit", "probit")) {
+    latent <- new_mixture(list(list(mean = rep(-0.5, 4), variance = rep(0.7, 4))))
+    core <- core_likelihood(bernoulli_likelihood(link))
+    expected <- function(y, n) {
+      normal_mean(function(f) dbinom(y, n, make.link(link)$linkinv(f)), -0.5, 0.7)
+    }
+    expect_digits(
+      cpp_response_density(core, latent, core_data(y, list(trials = trials))),
+      log(mapply(expected, y, trials))
+    )
+  }
+})
+
+test_that("a value outside the support gets the name of a likelihood that would do", {
+  fit <- function(y, likelihood) gp_fit(1:3, y, rbf_kernel(), likelihood)
+  expect_refusal(fit(c(1, 0, 2), bernoulli_likelihood()), "poisson_likelihood")
+  expect_refusal(fit(c(1, 0, 2), gamma_likelihood()), "value 0 in row 2, but it must be above 0")
+  expect_refusal(fit(c(1, 0, 1), gamma_likelihood()), "use .bernoulli_likelihood... for")
+  expect_refusal(fit(c(1, 2.5, 2), poisson_likelihood()), "use .gamma_likelihood... for")
+  expect_refusal(fit(c(1, -2, 2), gamma_likelihood()), "use .gaussian_likelihood... or .student_t")
+  expect_refusal(gamma_likelihood(0), "`shape`")
+  expect_refusal(
+    coregp(log(Temp) ~ day, air(), likelihood = gamma_likelihood()),
+    "A transform does not apply"
+  )
+})
+
+test_that("a gamma fit does not depend on the units", {
+  data <- air()[1:60, ]
+  predictions <- lapply(c(1, 1e-9, 1e15), function(unit) {
+    data$Wind <- unit * data$Wind
+    fit <- coregp(Wind ~ day, data, likelihood = gamma_likelihood())
+    predict(fit, data.frame(day = c(9.5, 70)))[c("mean", "sd", "lower", "upper")] / unit
+  })
+  expect_close(predictions[[2]], predictions[[1]], 1e-3, scale = 10)
+  expect_close(predictions[[3]], predictions[[1]], 1e-3, scale = 10)
+})
