@@ -31,7 +31,8 @@ core_data <- function(y, values) {
 # A new engine in the state that the fit was left in, but not yet conditioned.
 resumed_engine <- function(fit) {
   spec <- kernel_spec(fit$kernel, fit$model$observations$x)
-  engine <- new_engine(fit, spec, parameter_values(fit))
+  table <- described_parameters(fit)
+  engine <- new_engine(fit, with_held_shapes(spec, table), table$value)
   use_solver(engine, fit, fit$solver)
   in_core(cpp_resume(engine, fit$state, core_settings(fit$control)))
   engine
@@ -94,7 +95,11 @@ component_engine <- function(fit, k, settings) {
   values <- fit$posterior$mixture$values
   key <- list(engine_key(fit), values, fit$control$memory_limit)
   if (!identical(cache$components_key, key)) {
-    if (identical(cache$key, key[[1]])) forget_components() else forget_engine()
+    if (identical(cache$key, key[[1]])) {
+      forget_components()
+    } else {
+      forget_engine()
+    }
     cache$components <- vector("list", ncol(values))
     cache$components_key <- key
   }

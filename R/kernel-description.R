@@ -83,9 +83,7 @@ period_parameter <- describe_parameter(
 )
 
 # Below, a node is one of a kernel or of its spec.
-description_of <- function(node) kernel_types[[node$type]]
-
-declares <- function(node, property) description_of(node)[[property]]
+declares <- function(node, property) kernel_types[[node$type]][[property]]
 
 # A property that may depend on the values of the node's parameters.
 declares_at <- function(node, property, values) {
@@ -95,7 +93,9 @@ declares_at <- function(node, property, values) {
 
 # The names of the node's parameters that have a property.
 parameters_with <- function(node, property) {
-  names(Filter(function(own) isTRUE(own[[property]]), declares(node, "parameters")))
+  parameters <- declares(node, "parameters")
+  has_it <- vapply(parameters, function(own) isTRUE(own[[property]]), NA, USE.NAMES = FALSE)
+  names(parameters)[has_it]
 }
 
 is_input_kernel <- function(node) length(node$parts) == 0 && !declares(node, "mixes_outputs")

@@ -98,8 +98,8 @@ own_indices <- function(spec) spec$offset + seq_len(spec$n_parameters)
 
 # The same, as a list by parameter.
 parameter_indices <- function(spec) {
-  names <- as.character(names(spec$sizes))
-  split(own_indices(spec), factor(rep(names, spec$sizes), names))
+  before <- spec$offset + cumsum(spec$sizes) - spec$sizes
+  Map(function(before, size) before + seq_len(size), before, spec$sizes)
 }
 
 # The node's own list of values, from a vector of all parameters.

@@ -13,6 +13,11 @@ plus_term <- function(design, type, rank = NULL, ...) {
 
 term_types <- function(design) vapply(design$terms, function(term) term$type, "")
 
+# Every term of a design is over all the inputs, so a white one is a nugget.
+is_nugget <- function(term) declares(term, "is_white")
+
+nugget_terms <- function(design) vapply(design$terms, is_nugget, NA)
+
 term_ranks <- function(design) vapply(design$terms, function(term) term$rank, 1L)
 
 # Each gives the designs that differ from `design` in one aspect.
@@ -35,7 +40,7 @@ vary_transforms <- function(design, space) {
 
 vary_smoothness <- function(design, space) {
   beside <- function(type) space$types[abs(seq_along(space$types) - match(type, space$types)) == 1]
-  shared <- lapply(which(term_types(design) != "white_noise"), function(k) {
+  shared <- lapply(which(!nugget_terms(design)), function(k) {
     lapply(beside(design$terms[[k]]$type), function(type) with_term(design, k, type = type))
   })
   own <- lapply(if (!is.null(design$own)) beside(design$own), function(type) {
@@ -50,7 +55,7 @@ vary_rank <- function(design, space) {
   }
   independent <- design
   independent$terms <- lapply(
-    Filter(function(term) term$type != "white_noise", design$terms),
+    Filter(Negate(is_nugget), design$terms),
     replace,
     "rank",
     0L
@@ -60,7 +65,7 @@ vary_rank <- function(design, space) {
     term <- design$terms[[k]]
     ranks <- intersect(
       term$rank + c(-1L, 1L),
-      (term$type == "white_noise"):(length(space$outputs) - 1L)
+      is_nugget(term):(length(space$outputs) - 1L)
     )
     lapply(ranks, function(rank) with_term(design, k, rank = rank))
   })
@@ -83,7 +88,7 @@ vary_nugget <- function(design, space) {
     space$has_shared_sites &&
     length(space$outputs) > 1 &&
     length(design$terms) > 0
-  if (is_possible && !"white_noise" %in% term_types(design) && !design$delay) {
+  if (is_possible && !any(nugget_terms(design)) && !design$delay) {
     list(plus_term(design, type = "white_noise", rank = 1L))
   }
 }
@@ -93,7 +98,7 @@ vary_delay <- function(design, space) {
   if (!space$can_delay || length(design$terms) == 0) {
     return(list())
   }
-  design$terms <- Filter(function(term) term$type != "white_noise", design$terms)
+  design$terms <- Filter(Negate(is_nugget), design$terms)
   if (!design$delay) {
     design <- with_term(design, 1, rank = max(1L, design$terms[[1]]$rank))
   }
@@ -104,12 +109,12 @@ vary_terms <- function(design, space) {
   if (!space$has_terms) {
     return(list())
   }
-  types <- term_types(design)
-  is_plain <- vapply(design$terms, function(term) is.null(term$period), NA) & types != "white_noise"
+  nuggets <- nugget_terms(design)
+  is_plain <- vapply(design$terms, function(term) is.null(term$period), NA) & !nuggets
   more <- if (sum(is_plain) < 3) {
     lapply(c("matern12", "matern32"), function(type) plus_term(design, type = type))
   }
-  removable <- which(types == "white_noise" | sum(types != "white_noise") > 1)
+  removable <- which(nuggets | sum(!nuggets) > 1)
   c(more, lapply(removable, function(k) replace(design, "terms", list(design$terms[-k]))))
 }
 
@@ -127,7 +132,7 @@ vary_own <- function(design, space) {
   if (!is.null(design$own)) {
     return(if (length(design$terms) > 0) list(design[names(design) != "own"]))
   }
-  design$own <- setdiff(term_types(design), "white_noise")[1]
+  design$own <- term_types(design)[!nugget_terms(design)][1]
   apart <- replace(design, c("terms", "delay"), list(list(), FALSE))
   c(list(apart), if (design$terms[[1]]$rank > 0) list(design))
 }

@@ -126,7 +126,13 @@ describe_design <- function(design, space) {
   terms <- vapply(
     design$terms,
     function(term) {
-      name <- if (length(space$types) == 0) "kernel" else sub("white_noise", "nugget", term$type)
+      name <- if (length(space$types) == 0) {
+        "kernel"
+      } else if (is_nugget(term)) {
+        "nugget"
+      } else {
+        term$type
+      }
       paste0(
         name,
         if (!is.null(term$period)) paste(" * cycle", format_each(term$period)),

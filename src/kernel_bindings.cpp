@@ -9,7 +9,7 @@ using namespace coregp;  // NOLINT(google-build-using-namespace): exports must b
 
 namespace {
 
-// What R's compile_kernel() returns, for inputs with `n_columns` columns.
+// R's list of a `spec` from kernel_spec() and its `values`, for inputs with `n_columns` columns.
 struct CompiledKernel {
   CompiledKernel(const Rcpp::List& kernel, const Index n_columns)
       : parameters(r::view(Rcpp::as<Rcpp::NumericVector>(kernel["values"]))),

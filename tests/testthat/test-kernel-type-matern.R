@@ -48,6 +48,25 @@ test_that("the smoothness is estimated unless it is given", {
   expect_equal(attr(logLik(free), "df"), attr(logLik(held), "df") + 1)
 })
 
+test_that("held at 1/2, 3/2 or 5/2 it reaches the state-space solver", {
+  fit_with <- function(kernel, ...) {
+    coregp(y ~ x, sines(), output = "output", kernel = kernel, method = "REML", ...)
+  }
+  closed <- list(matern12_kernel(), matern32_kernel(), matern52_kernel())
+  for (order in 1:3) {
+    fit <- fit_with(matern_kernel(smoothness = order - 0.5), solver = "state_space")
+    expected <- fit_with(closed[[order]], solver = "dense")
+    expect_close(logLik(fit), logLik(expected), 1e-6)
+    expect_close(predict(fit)$mean, predict(expected)$mean, 1e-3)
+  }
+  fit <- fit_with(matern_kernel(), fixed = "smoothness", start = c(smoothness = 2.5))
+  expect_identical(fit$solver, "state_space")
+  expect_close(logLik(fit), logLik(expected), 1e-6)
+  for (kernel in list(matern_kernel(), matern_kernel(smoothness = 1))) {
+    expect_refusal(fit_with(kernel, solver = "state_space"), "held at 0.5, 1.5 or 2.5")
+  }
+})
+
 test_that("threads share a table, and give the same bits whatever it held before", {
   withr::local_seed(2)
   x <- matrix(runif(1200), 600)
