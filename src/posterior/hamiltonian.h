@@ -1,0 +1,39 @@
+// Hamiltonian Monte Carlo (Neal 2011) within a fixed budget of evaluations.
+//
+// The chain starts at the mode, and its mass matrix is the density's curvature. A trajectory of a
+// few leapfrog steps then gives a nearly independent draw wherever the density is nearly normal. A
+// small budget leaves the draws too near the mode, but never where the density is negligible, as
+// draws from the normal approximation can be.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "linalg/matrix.h"
+
+namespace coregp {
+
+class Density {
+ public:
+  virtual ~Density() = default;
+
+  struct Value {
+    double log_density;  // up to a constant; -infinity outside the support
+    Vector gradient;
+  };
+  virtual Value evaluate(const Vector& z) = 0;
+  // A positive definite estimate of minus the Hessian, at the point last evaluated.
+  virtual Matrix curvature() = 0;
+};
+
+struct ChainOptions {
+  Index evaluations;
+  std::uint64_t seed;
+  // Coordinates that stay at their starting values.
+  Indices held;
+};
+
+// A column for each draw, after a warm-up. The same arguments give the same draws.
+Matrix hamiltonian_draws(Density& density, const Vector& mode, const ChainOptions& options);
+
+}  // namespace coregp
