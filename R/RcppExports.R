@@ -113,3 +113,19 @@ cpp_leave_out <- function(pointer, labels, control) {
     .Call(`_coregp_cpp_leave_out`, pointer, labels, control)
 }
 
+cpp_posterior_mode <- function(pointer, prior, search, control) {
+    .Call(`_coregp_cpp_posterior_mode`, pointer, prior, search, control)
+}
+
+cpp_posterior_draws <- function(pointer, prior, chain, control) {
+    .Call(`_coregp_cpp_posterior_draws`, pointer, prior, chain, control)
+}
+
+cpp_posterior_axes <- function(pointer, prior, mode, step, control) {
+    .Call(`_coregp_cpp_posterior_axes`, pointer, prior, mode, step, control)
+}
+
+cpp_term_covariances <- function(model, values) {
+    .Call(`_coregp_cpp_term_covariances`, model, values)
+}
+

@@ -5,7 +5,7 @@ fit_trend <- function(model, likelihoods, by_output) {
   blocks <- lapply(seq_along(by_output), function(p) {
     own <- take(observations[c("covariates", "offset", "censoring")], by_output[[p]])
     own$covariates <- own$covariates[, seq_along(model$covariate_names[[p]]), drop = FALSE]
-    trend_block(own, model$y[by_output[[p]]], likelihoods[[p]])
+    trend_block(own, model$y[by_output[[p]]], likelihoods[[p]], isTRUE(model$has_priors))
   })
   sizes <- vapply(blocks, function(block) length(block$kept), 1L)
   trend <- list(
@@ -22,7 +22,7 @@ fit_trend <- function(model, likelihoods, by_output) {
 #   centre    the least-squares coefficients in that basis
 #   aliases   X %*% aliases is zero for every row that the data can speak for
 #   spread    the mean square of the residuals, and `variance`, the same about their mean
-trend_block <- function(own, y, likelihood) {
+trend_block <- function(own, y, likelihood, has_priors) {
   covariates <- own$covariates
   n <- nrow(covariates)
   block <- list(
@@ -48,7 +48,9 @@ trend_block <- function(own, y, likelihood) {
   if (family$is_discrete) {
     block$spread <- block$variance <- max(block$spread, 0.25)
   }
-  if (ncol(design) > 0 && is_separated(design, y, own, family)) {
+  # On a link scale, rare events leave the coefficients all but infinite even without separation.
+  is_bayesian <- has_priors && !family$is_additive
+  if (ncol(design) > 0 && (is_bayesian || is_separated(design, y, own, family))) {
     scale <- if (family$is_additive) {
       max(block$spread, 1e-4 * mean(y^2), 1e-200)
     } else {
@@ -192,7 +194,7 @@ report_trend <- function(model) {
         listed(model$covariate_names[[p]][sort(dropped)])
       )
     }
-    if (block$prior_precision > 0) {
+    if (block$prior_precision > 0 && !isTRUE(model$has_priors)) {
       caution(
         "The trend of output %s fits some of its values perfectly.",
         output,

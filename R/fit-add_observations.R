@@ -100,7 +100,7 @@ with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
     old[[".added"]] <- old[[".added"]] %||% FALSE
     data[[".added"]] <- TRUE
   }
-  result <- fit_frame(arguments, bind_rows(old, data), list(frame = frame))
+  result <- fit_frame(arguments, bind_rows(old, data), list(frame = frame, has_priors = isTRUE(fit$model$has_priors)))
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]
   }

@@ -21,6 +21,9 @@
 #' @param memory_limit Number. The most bytes that a solver, or one result
 #'   matrix, may need; a larger job is refused at once. The default lets the
 #'   dense solver take about 31,000 observations.
+#' @param evaluations Integer or `NULL`. How many evaluations of the likelihood a
+#'   Bayesian fit spends on drawing from the posterior; about six give a draw. 0
+#'   predicts from the mode. `NULL` follows the rule in [priors].
 #' @param ... Must be empty.
 #' @return A list of class `coregp_control`.
 #' @examples
@@ -34,6 +37,7 @@ coregp_control <- function(
   neighbours = NULL,
   progress = getOption("coregp.progress", interactive()),
   memory_limit = getOption("coregp.memory_limit", 8e9),
+  evaluations = NULL,
   ...
 ) {
   check_dots(...)
@@ -47,7 +51,8 @@ coregp_control <- function(
     starts = if (!is.null(starts)) check_count(starts, "starts", highest = 1000L),
     neighbours = if (!is.null(neighbours)) check_count(neighbours, "neighbours"),
     progress = check_flag(progress, "progress"),
-    memory_limit = memory_limit
+    memory_limit = memory_limit,
+    evaluations = if (!is.null(evaluations)) check_count(evaluations, "evaluations", lowest = 0L)
   )
   class(control) <- "coregp_control"
   control

@@ -114,7 +114,7 @@ coregp <- function(
   formula,
   data,
   output = NULL,
-  kernel = matern32_kernel(),
+  kernel = "auto",
   rank = NULL,
   mean = ~1,
   likelihood = gaussian_likelihood(),
@@ -124,7 +124,7 @@ coregp <- function(
   lonlat = FALSE,
   delay = FALSE,
   fidelity = NULL,
-  method = "REML",
+  method = "Bayes",
   start = NULL,
   optimize = TRUE,
   fixed = NULL,
@@ -133,6 +133,8 @@ coregp <- function(
   na.action = na.omit, # nolint: object_name_linter.
   control = coregp_control(),
   own_kernel = NULL,
+  prior = NULL,
+  nugget = "auto",
   ...
 ) {
   check_dots(...)
@@ -142,14 +144,16 @@ coregp <- function(
   fit_frame(arguments, data)
 }
 
-# `context` may hold an earlier fit's `frame`, to read the data as that fit did, and `warm` and
-# `deadline` for the plan.
+# `context` may hold an earlier fit's `frame` and `has_priors`, to read the data as that fit did, and
+# `warm` and `deadline` for the plan.
 fit_frame <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
-  prepared <- prepare_frame(arguments, data, context$frame)
+  prior <- check_prior(arguments$prior, check_method(arguments$method))
+  prepared <- prepare_frame(arguments, data, context)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
   arguments["start"] <- list(start_in_units(arguments$start, built$kernel, prepared))
   plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
+  plan$prior <- start_in_units(prior, built$kernel, prepared)
   plan[names(context)] <- context
   report_trend(prepared$model)
   fit <- fit_model(prepared$model, built$kernel, prepared$likelihoods, plan)
@@ -166,15 +170,14 @@ fit_frame <- function(arguments, data, context = list()) {
   fit
 }
 
-prepare_frame <- function(arguments, data, frame = NULL) {
-  method <- check_choice(arguments$method, "method", c("REML", "ML"))
+prepare_frame <- function(arguments, data, context = list()) {
   data <- as_plain_table(data, "data")
   if (nrow(data) == 0) {
     fail("`data` has no rows.")
   }
-  frame <- frame %||% new_frame(arguments, data)
+  frame <- context$frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
-  frame$has_replicates <- needs_replicates(arguments, frame)
+  frame$has_replicates <- FALSE
 
   cells <- observed_cells(frame, data, likelihoods, "data")
   if (length(cells$row) == 0) {
@@ -188,12 +191,17 @@ prepare_frame <- function(arguments, data, frame = NULL) {
     arguments$na.action
   )
   frame$excluded <- excluded_cells(cells, frame, nrow(data), arguments$na.action)
+  frame$choices <- frame$choices %||% choose_model(arguments, frame, cells, likelihoods)
+  frame$has_replicates <- needs_replicates(arguments, frame)
   if (frame$has_replicates) {
+    cells$x <- cbind(cells$x, 1)
     cells <- number_replicates(cells, frame, data[[".added"]] %||% FALSE)
   }
 
-  layout <- frame_layout(frame, method)
-  if (arguments$inference == "variational" || any(needs_sites(cells, likelihoods))) {
+  layout <- frame_layout(frame, "REML")
+  layout$has_priors <- context$has_priors %||% (arguments$method == "Bayes" && arguments$optimize)
+  is_variational <- arguments$inference == "variational" || any(needs_sites(cells, likelihoods))
+  if (arguments$method == "ML" || (is_variational && !layout$has_priors)) {
     layout$method <- "ML"
   }
   list(

@@ -24,6 +24,13 @@ fit_upgrades <- list(
     }
     fit
   },
+  # A repeat of the call adds no nugget.
+  nugget = function(fit) {
+    if (inherits(fit$frame, "coregp_formula_frame")) {
+      fit$arguments$nugget <- FALSE
+    }
+    fit
+  },
   # Leaves say whether they are noise. In a model with replicates, all white noise was.
   noise = function(fit) {
     if (!is.null(fit$model$replicate_column)) {

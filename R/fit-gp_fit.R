@@ -53,6 +53,10 @@
 #' @param solver String: `"auto"`, `"dense"`, `"kronecker"`, `"state_space"` or
 #'   `"vecchia"`.
 #' @param control A list from [coregp_control()].
+#' @param method String. `"ML"` maximizes the likelihood, as does `"REML"` with no
+#'   trend. `"Bayes"` integrates over the parameters; see [priors].
+#' @param prior Named list or `NULL`. Under `"Bayes"`, a 95% range in the data's
+#'   units for any parameter, named as for `fixed`, in place of its default prior.
 #' @param ... Must be empty.
 #' @return A plain list of class `coregp`, which `saveRDS()` can store. Its
 #'   documented fields are the fitted `kernel`, the `solver` and `inference`
@@ -80,17 +84,21 @@ gp_fit <- function(
   inference = "auto",
   solver = "auto",
   control = coregp_control(),
+  method = "ML",
+  prior = NULL,
   ...
 ) {
   check_dots(...)
   check_required()
   plan <- new_plan(optimize, fixed, inference, solver, control)
+  plan$prior <- lapply(check_prior(prior, check_method(method)), in_seconds)
   kernel <- check_kernel(kernel)
   kernel_table(kernel)
   names <- attr(x, "outputs")
   x <- as_input_matrix(x, "x")
   spec <- kernel_spec(kernel, x)
   layout <- matrix_layout(spec, ncol(x), names, likelihood)
+  layout$has_priors <- method == "Bayes" && optimize
   likelihoods <- resolve_likelihoods(likelihood, layout$outputs)
   classes <- if (length(layout$outputs) == 1) list(response_classes(y))
   observations <- matrix_observations(
@@ -108,7 +116,9 @@ gp_fit <- function(
     fixed = fixed,
     inference = inference,
     solver = solver,
-    control = plan$control
+    control = plan$control,
+    method = method,
+    prior = prior
   )
   fit
 }

@@ -1,6 +1,7 @@
 # The one fitter behind gp_fit() and coregp(). `plan` holds their arguments `optimize`, `fixed`,
 # `start`, `inference`, `solver` and `control`, and may hold:
 #   structural  labels of parameters that the model's form holds at their present values
+#   prior       the user's ranges, for a model that `has_priors`
 #   warm        named values to try as a start, beside those from the data
 #   deadline    a time at which to give up, with an error of class `coregp_deadline`
 #   fill_held   whether a held parameter that the user did not set takes a value from the data
@@ -28,19 +29,29 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   fit$solver <- solver$name
 
   n_scales <- sum(!table$held & declared(table, "adds_optima"))
-  n_starts <- if (plan$optimize) control$starts %||% default_starts(solver$flops, n_scales) else 0L
+  is_bayesian <- plan$optimize && isTRUE(model$has_priors) && !all(table$held)
+  # A prior removes most of the optima that lie on a boundary.
+  n_starts <- min(default_starts(solver$flops, n_scales), if (is_bayesian) 2L)
+  n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
   fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]
 
   report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
-  job <- search_job(engine, fit, n_starts, report)
+  job <- if (is_bayesian) {
+    posterior_job(engine, fit, n_starts, report, list(prior = plan$prior, first = starts$candidates[[1]]))
+  } else {
+    search_job(engine, fit, n_starts, report)
+  }
   result <- job$search(starts$candidates, !table$held & plan$optimize)
   kinked <- if (plan$optimize) kinked_delays(spec, table)
   if (length(kinked) > 0) {
     result <- settle_delays(result, kinked, table, c(job, spacing = delay_spacing(spec, model)))
   }
   fit <- with_result(fit, result)
+  if (is_bayesian) {
+    return(with_posterior(fit, engine, solver$flops, report))
+  }
   keep_engine(engine, fit)
   fit
 }
@@ -76,7 +87,8 @@ with_result <- function(fit, result) {
   fit$message <- outcomes[result$outcome]
   fit$evaluations <- result$evaluations
   fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
-  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations", "jitter"))]
+  fit$posterior <- result$posterior
+  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations", "jitter", "posterior"))]
   if (!fit$converged) {
     hint <- "Try a simpler model, or more `starts` or `max_iterations` in `coregp_control()`."
     caution(
@@ -180,6 +192,7 @@ refit_model <- function(fit, observations, optimize) {
   }
   plan$start <- rlang::set_names(parameter_values(fit), table$label)
   plan$structural <- table$label[table$structural]
+  plan$prior <- fit$posterior$ranges
   model <- new_model(observations, layout_of(fit$model), fit$likelihoods)
   result <- fit_model(model, fit$kernel, fit$likelihoods, plan)
   if (!optimize) {
@@ -188,7 +201,7 @@ refit_model <- function(fit, observations, optimize) {
   result
 }
 
-carried_fields <- c("parameters", "optimized", "converged", "message")
+carried_fields <- c("parameters", "optimized", "converged", "message", "posterior")
 
 check_fit <- function(fit, name = "fit") {
   if (!inherits(fit, "coregp") || !is.list(fit)) {

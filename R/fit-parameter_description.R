@@ -9,6 +9,8 @@ parameter_roles <- c("positive", "variance", "real")
 
 default_bounds <- list(positive = c(1e-7, 1e3), variance = c(1e-14, 1e10), real = c(-1e5, 1e5))
 
+default_priors <- list(positive = c(1e-3, 1), variance = c(2e-3, 10), real = c(-5, 5))
+
 # A parameter's `unit` is the size that it would have if it explained the data alone.
 #   kind         its name in coef()
 #   role         one of `parameter_roles`
@@ -17,9 +19,12 @@ default_bounds <- list(positive = c(1e-7, 1e3), variance = c(1e-14, 1e10), real 
 #   start        a function that gives its starting value, and `unit` one that gives its unit. The
 #                default unit is the start. For a likelihood they take the output's `variance` and
 #                the `noise_share` of it to start from; for a kernel, see R/kernel-description.R.
+#   prior        the 95% range of its default prior, on the scale of `bounds`. Length scales, W, kappa
+#                and noise have the joint prior of R/posterior-prior.R instead.
 #   is_shape     whether it is a pure number, such as degrees of freedom
 #   is_length    whether it is a length along the inputs, and so can be given as a difftime
-#   is_noise     whether it is the variance of Gaussian noise
+#   is_noise     whether it is the variance of Gaussian noise; the scale of other additive noise
+#                declares `is_noise_sd`
 #   ...          further properties, for declared()
 describe_parameter <- function(
   kind,
@@ -27,6 +32,7 @@ describe_parameter <- function(
   sign = if (role == "real") "any" else "positive",
   bounds = default_bounds[[role]],
   start = NULL,
+  prior = if (is_shape) c(0.2, 20) else default_priors[[role]],
   unit = NULL,
   is_shape = FALSE,
   is_length = FALSE,

@@ -1,4 +1,4 @@
-# The `start` of coregp(), in the units of its data.
+# The `start` and `prior` of coregp(), in the units of its data.
 
 # For each parameter of a kernel, by label: the axis that it is a length along, or NULL.
 parameter_axes <- function(kernel, model, frame) {
@@ -32,7 +32,7 @@ start_in_units <- function(start, kernel, prepared) {
     for (label in names(values)) {
       values[label] <- values[label] * unit_ratio(old[[label]]$unit, axes[[label]]$unit)
     }
-    return(values)
+    return(structure(values, frame = start$frame[c("outputs", "choices")]))
   }
   if (!rlang::is_named(start) || !(is.list(start) || inherits(start, "difftime"))) {
     return(start)

@@ -5,19 +5,25 @@ build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
   own <- own_terms(arguments$own_kernel, frame)
   terms <- c(shared_terms(arguments, frame, likelihoods, outputs %in% names(own)), own)
+  if (!is.null(frame$choices$nugget)) {
+    terms <- c(terms, list(nugget_term(frame, likelihoods)))
+  }
   if (length(terms) == 0) {
     fail("`kernel` must hold at least one kernel.")
   }
   output_column <- frame_layout(frame, "ML")$output_column
   structural <- character()
+  # The later columns of a term that has length scales for each are term1b, term1c and so on.
+  suffixes <- vapply(terms, function(term) term$suffix %||% "", "")
+  numbers <- cumsum(suffixes == "")
   parts <- lapply(seq_along(terms), function(q) {
     term <- terms[[q]]
-    prefix <- sprintf("term%d.", q)
+    prefix <- sprintf("term%d%s.", numbers[q], suffixes[q])
     input <- place_kernel(term$kernel, prefix, frame, seq_along(frame$inputs))
     table <- kernel_table(input)
     between <- coregionalization_kernel(length(outputs), ncol(term$absent) - 1L)
     between$values$kappa[term$absent[, ncol(term$absent)]] <- 0
-    between$term <- q
+    between$term <- numbers[q]
     between$labels <- c(
       sprintf("%sW[%s,%d]", prefix, outputs, col(between$values$W)),
       sprintf("%skappa[%s]", prefix, outputs)
@@ -62,7 +68,11 @@ with_delay <- function(terms, column, output_column, outputs) {
 # Whether any term has noise in it, so that the samples at a site must be numbered.
 needs_replicates <- function(arguments, frame) {
   own <- lapply(own_terms(arguments$own_kernel, frame), function(term) term$kernel)
-  any(vapply(c(input_kernels(arguments$kernel, "kernel", frame), own), has_noise, NA))
+  !is.null(frame$choices$nugget) || any(vapply(c(shared_kernels(arguments, frame), own), has_noise, NA))
+}
+
+shared_kernels <- function(arguments, frame) {
+  input_kernels(frame$choices$kernels %||% arguments$kernel, "kernel", frame)
 }
 
 sum_or_single <- function(parts) if (length(parts) == 1) parts[[1]] else sum_kernel(parts)
@@ -92,22 +102,18 @@ input_kernels <- function(kernel, argument, frame) {
 # `has_own` marks the outputs whose own term takes the place of their kappa.
 shared_terms <- function(arguments, frame, likelihoods, has_own) {
   outputs <- frame$outputs
-  kernels <- input_kernels(arguments$kernel, "kernel", frame)
+  kernels <- shared_kernels(arguments, frame)
   if (!is.null(arguments$fidelity)) {
     return(fidelity_terms(kernels, arguments, outputs))
   }
   n_outputs <- length(outputs)
-  rank <- arguments$rank %||% min(n_outputs - 1L, 3L)
+  rank <- arguments$rank %||% frame$choices$rank %||% min(n_outputs - 1L, 3L)
   if (!length(rank) %in% c(1, length(kernels))) {
     fail("`rank` has %s for %s.", counted(length(rank), "value"), counted(length(kernels), "term"))
   }
   # A nugget's kappa would repeat the noise, unless the output has no free noise of its own.
-  is_noisy <- vapply(
-    likelihoods,
-    function(own) family_of(own)$absorbs_nugget && !identical(own$values$variance, 0),
-    NA
-  )
-  Map(
+  is_noisy <- families_are(likelihoods, "absorbs_nugget") & !is_noise_free(likelihoods)
+  terms <- Map(
     function(kernel, rank) {
       rank <- check_count(rank, "rank", lowest = 0L, highest = n_outputs)
       no_kappa <- if (is_noise(kernel)) is_noisy else has_own & rank > 0
@@ -116,6 +122,30 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
     kernels,
     rep_len(rank, length(kernels))
   )
+  if (is.null(frame$choices$leaders)) terms else with_own_scales(terms, frame$choices$leaders)
+}
+
+is_noise_free <- function(likelihoods) {
+  vapply(likelihoods, function(own) identical(own$values$variance, 0), NA, USE.NAMES = FALSE)
+}
+
+# The nugget that `nugget` adds. It leaves out the outputs that have no noise.
+nugget_term <- function(frame, likelihoods) {
+  loadings <- matrix(is_noise_free(likelihoods), length(likelihoods), frame$choices$nugget)
+  list(
+    kernel = input_kernels(white_noise_kernel(), "kernel", frame)[[1]],
+    absent = unname(cbind(loadings, families_are(likelihoods, "absorbs_nugget")))
+  )
+}
+
+# Splits the first term into a column for each output, each with length scales of its own. The
+# j-th of the `leaders` leads column j, which those before it have no part in.
+with_own_scales <- function(terms, leaders) {
+  place <- match(seq_along(leaders), leaders)
+  columns <- lapply(seq_along(leaders), function(j) {
+    list(kernel = terms[[1]]$kernel, absent = cbind(place < j, TRUE), suffix = c("", letters[-1])[j])
+  })
+  c(columns, terms[-1])
 }
 
 # A list of terms, named by the outputs that have one.

@@ -134,10 +134,14 @@ coregionalization_matrix <- function(x) {
     kernel_table(x)
     return(lapply(nodes_with(x, "mixes_outputs"), node_matrix))
   }
-  nodes <- term_nodes(check_fit(x, "x")$kernel)
-  lapply(unname(nodes), function(node) {
-    structure(node_matrix(node), dimnames = list(x$outputs, x$outputs))
-  })
+  lapply(unname(term_matrices(check_fit(x, "x"))), `dimnames<-`, list(x$outputs, x$outputs))
+}
+
+# Each term's B, by name. A term whose columns have length scales of their own has a node for each.
+term_matrices <- function(fit) {
+  nodes <- term_nodes(fit$kernel)
+  by_term <- split(lapply(nodes, node_matrix), factor(names(nodes), unique(names(nodes))))
+  lapply(by_term, Reduce, f = `+`)
 }
 
 node_matrix <- function(node) evaluate_kernel(node, seq_along(node$values$kappa))

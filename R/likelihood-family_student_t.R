@@ -11,11 +11,13 @@ families$student_t <- describe_family(
     scale = describe_parameter(
       "scale",
       start = function(variance, noise_share) sqrt(noise_share * variance / 2),
+      is_noise_sd = TRUE,
       power = 2
     ),
     df = describe_parameter(
       "df",
       bounds = c(2.1, 1e3),
+      prior = c(2.7, 50),
       start = function(variance, noise_share) 4,
       is_shape = TRUE,
       power = -1

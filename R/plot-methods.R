@@ -136,9 +136,9 @@ thinned <- function(table, most) {
 
 plot_matrices <- function(fit, shown, as_correlations) {
   matrices <- if (as_correlations) {
-    lapply(correlation_components(fit), function(component) component$value)
+    correlation_matrices(fit)
   } else {
-    lapply(term_nodes(fit$kernel), node_matrix)
+    term_matrices(fit)
   }
   if (length(matrices) == 0) {
     fail("This fit has no coregionalization kernel, and so no B.")

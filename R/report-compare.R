@@ -17,6 +17,10 @@ anova.coregp <- function(object, ...) {
   if (length(fits) < 2) {
     fail("`anova()` compares two or more fits.", hint = "For one fit, see `summary()`.")
   }
+  # The test needs each likelihood's maximum, which a posterior mode is not.
+  if (any(vapply(fits, function(fit) !is.null(fit$posterior), NA))) {
+    fits <- lapply(fits, function(fit) if (fit$optimized) stats::update(fit, method = "ML", prior = NULL) else fit)
+  }
   reason <- incomparable(fits)
   if (is.null(reason) && length(unique(lapply(fits, output_forms))) > 1) {
     reason <- c(
@@ -53,7 +57,7 @@ anova.coregp <- function(object, ...) {
     as.character(labels),
     paste("model", seq_along(fits))
   ))
-  heading <- sprintf("Likelihood-ratio tests (%s)\n", objective_name(object))
+  heading <- sprintf("Likelihood-ratio tests (%s)\n", objective_name(fits[[1]]))
   structure(table, heading = heading, class = c("anova", "data.frame"))
 }
 

@@ -1,14 +1,16 @@
 #' Correlations between outputs, with intervals
 #'
 #' The correlation of the outputs' processes at one place, on the transformed or
-#' link scale. With several terms there is a row for each term, and one for their
-#' `"total"`: the noise-free process, so without any nugget.
+#' link scale. With several terms, the first rows are for their `"total"`: the
+#' noise-free process, so without any nugget. Those of each term follow.
 #'
 #' A nugget's variances cannot be told from the noise, so its own correlations are
 #' poorly determined. [summary.coregp()] gives those of the whole error instead.
 #'
-#' The intervals come from the curvature of the likelihood. They are on Fisher's
-#' scale, and stay finite and one-sided at a correlation of 1 or -1.
+#' The intervals are on Fisher's scale. For a Bayesian fit they describe the
+#' posterior, and the estimate is its centre on that scale. Otherwise they come
+#' from the curvature of the likelihood, and stay finite and one-sided at a
+#' correlation of 1 or -1.
 #'
 #' @param fit A `coregp` fit.
 #' @param level Number. The confidence level.
@@ -25,61 +27,81 @@ output_correlation <- function(fit, level = 0.95, ...) {
   check_required()
   check_level(level)
   fit <- check_fit(fit)
-  components <- covariance_components(fit)
-  nearby <- covariance_components(off_boundary(fit))
-  correlation_table(fit, correlation_components(fit, components), nearby, level)
+  correlation_table(fit, level)
 }
 
-# `components` is a named list of some of the fit's components. `nearby` is all of
-# covariance_components() just off the boundary, where the intervals are taken.
-correlation_table <- function(fit, components, nearby, level) {
-  nearby <- c(nearby$terms, nearby[c("total", "noise")])
+# `choose(fit, components)` gives a named list of some covariance_components().
+correlation_table <- function(fit, level, choose = correlation_components) {
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
-  covariance <- if (nrow(pairs) > 0) parameter_covariance(fit)
-  tables <- lapply(names(components), function(term) {
-    own <- components[[term]]
-    variance <- diag(own$value)
-    kept <- pairs[variance[pairs[, 1]] > 0 & variance[pairs[, 2]] > 0, , drop = FALSE]
-    estimate <- pmin(pmax(as_correlation(own$value)[kept], -1), 1)
-    near <- nearby[[term]]
-    se <- vapply(seq_along(estimate), function(k) correlation_se(near, kept[k, ], covariance), 1)
-    interval <- correlation_interval(pmin(pmax(as_correlation(near$value)[kept], -1), 1), se, level)
-    list(
-      term = rep(term, nrow(kept)),
-      output1 = fit$outputs[kept[, 2]],
-      output2 = fit$outputs[kept[, 1]],
-      estimate = estimate,
-      lower = pmin(interval[, 1], estimate),
-      upper = pmax(interval[, 2], estimate)
-    )
+  evaluate <- component_function(fit)
+  chosen <- choose(fit, evaluate())
+  kept <- lapply(chosen, function(b) pairs[diag(b)[pairs[, 1]] > 0 & diag(b)[pairs[, 2]] > 0, , drop = FALSE])
+  # For each pair of each chosen component, as columns: the covariance and the two variances.
+  moments <- function(values) {
+    do.call(rbind, Map(
+      function(b, own) cbind(b[own], diag(b)[own[, 1]], diag(b)[own[, 2]]),
+      choose(fit, evaluate(values))[names(chosen)],
+      kept
+    ))
+  }
+  all <- do.call(rbind, kept)
+  summarize <- if (is.null(fit$posterior$draws)) linearized_correlations else drawn_correlations
+  limits <- if (nrow(all) > 0) summarize(fit, moments, level) else matrix(0, 0, 3)
+  new_table(list(
+    term = rep(names(chosen), vapply(kept, nrow, 1L)),
+    output1 = fit$outputs[all[, 2]],
+    output2 = fit$outputs[all[, 1]],
+    estimate = limits[, 1],
+    lower = pmin(limits[, 2], limits[, 1]),
+    upper = pmax(limits[, 3], limits[, 1])
+  ))
+}
+
+pair_correlations <- function(moments) pmin(pmax(moments[, 1] / sqrt(moments[, 2] * moments[, 3]), -1), 1)
+
+# These two give columns of the estimate and its lower and upper limits.
+drawn_correlations <- function(fit, moments, level) {
+  scores <- apply(fit$posterior$draws, 2, function(values) {
+    atanh(pair_correlations(moments(values)) * (1 - 1e-15))
   })
-  new_table(bind_tables(tables))
+  tanh(normal_limits(matrix(scores, ncol = ncol(fit$posterior$draws)), level))
+}
+
+# By the delta method. A covariance is quadratic in W, so its central differences are exact.
+linearized_correlations <- function(fit, moments, level) {
+  values <- parameter_values(off_boundary(fit))
+  at <- moments(values)
+  root <- parameter_root(fit)
+  step <- 1e-4
+  variance <- numeric(nrow(at))
+  for (k in seq_len(ncol(root))) {
+    slopes <- (moments(values + step * root[, k]) - moments(values - step * root[, k])) / (2 * step)
+    slope <- slopes[, 1] - at[, 1] / 2 * (slopes[, 2] / at[, 2] + slopes[, 3] / at[, 3])
+    variance <- variance + slope^2 / (at[, 2] * at[, 3])
+  }
+  cbind(
+    pair_correlations(moments(parameter_values(fit))),
+    correlation_interval(pair_correlations(at), sqrt(variance), level)
+  )
 }
 
 as_correlation <- function(covariance) covariance / tcrossprod(sqrt(diag(covariance)))
 
-# The terms that can relate outputs, and their total if there is more than one term.
-correlation_components <- function(fit, components = covariance_components(fit)) {
+# The total of the terms, if there is more than one, and then those that can relate outputs.
+correlation_components <- function(fit, components) {
   terms <- components$terms
   if (!is.null(fit$arguments$own_kernel)) {
-    terms <- Filter(function(own) sum(diag(own$value) > 0) > 1, terms)
+    terms <- Filter(function(b) sum(diag(b) > 0) > 1, terms)
   }
-  if (length(terms) == 1 && length(components$terms) == 1) {
-    terms
-  } else {
-    c(terms, list(total = components$total))
-  }
+  if (length(terms) == 1 && length(components$terms) == 1) terms else c(components["total"], terms)
 }
 
-# By the delta method.
-correlation_se <- function(component, pair, covariance) {
-  p <- pair[1]
-  q <- pair[2]
-  value <- component$value
-  slope <- component$slope
-  gradient <- (slope(p, q) -
-    value[p, q] / 2 * (slope(p, p) / value[p, p] + slope(q, q) / value[q, q])) /
-    sqrt(value[p, p] * value[q, q])
-  used <- which(gradient != 0)
-  sqrt(max(0, gradient[used] %*% covariance[used, used, drop = FALSE] %*% gradient[used]))
+# The estimates of correlation_table() as matrices, with no intervals.
+correlation_matrices <- function(fit, choose = correlation_components) {
+  evaluate <- component_function(fit)
+  draws <- fit$posterior$draws %||% as.matrix(parameter_values(fit))
+  scores <- apply(draws, 2, simplify = FALSE, function(values) {
+    lapply(choose(fit, evaluate(values)), function(b) atanh(pmin(pmax(as_correlation(b), -1), 1) * (1 - 1e-15)))
+  })
+  lapply(Reduce(function(a, b) Map(`+`, a, b), scores), function(total) tanh(total / ncol(draws)))
 }

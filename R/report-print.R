@@ -8,14 +8,15 @@ print.coregp <- function(x, ...) {
     cli::cat_line(c("", paste0(format(table$label), "  ", table$text)))
   }
   if (length(fit$outputs) %in% 2:8) {
-    correlation <- as_correlation(covariance_components(fit)$total$value)
+    correlation <- correlation_matrices(fit, function(fit, components) components["total"])$total
     cli::cat_line(c("", "Correlation between outputs:"))
     print(round(structure(correlation, dimnames = list(fit$outputs, fit$outputs)), 2))
   }
-  noise <- noise_variance(fit)
-  if (any(!is.na(noise))) {
-    cli::cat_line(c("", "Noise sd:"))
-    print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[!is.na(noise)], quote = FALSE)
+  noise <- error_variance(fit, covariance_components(fit))
+  is_noisy <- !is.na(noise_variance(fit))
+  if (any(is_noisy)) {
+    cli::cat_line(c("", if (length(noise_terms(fit)) > 0) "Noise sd, with the nugget:" else "Noise sd:"))
+    print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[is_noisy], quote = FALSE)
   }
   if (!is.null(fit$search)) {
     cli::cat_line(c(
@@ -42,7 +43,8 @@ fit_heading <- function(fit) {
   value <- stats::logLik(fit)
   fields <- c(
     Outputs = paste(outputs, collapse = ", "),
-    Kernel = kernel_formula(fit$kernel),
+    Model = model_in_words(fit),
+    Kernel = if (is.null(fit$frame$choices$kernels)) kernel_formula(fit$kernel),
     Likelihood = paste0(
       likelihood,
       if (censored > 0) paste(", with", counted(censored, "censored value"))
@@ -55,6 +57,7 @@ fit_heading <- function(fit) {
       as.integer(attr(value, "df"))
     ),
     Search = search_summary(fit),
+    Posterior = posterior_summary(fit),
     Jitter = if (any(fit$jitter > 0)) {
       paste(toString(format_each(fit$jitter, 2)), "added to the noise variance")
     }
@@ -88,6 +91,40 @@ output_titles <- function(fit) {
   ifelse(transforms == "none", fit$outputs, paste(transforms, fit$outputs))
 }
 
+# What the rules of ?default_model chose, or NULL if the user gave the kernel and has no nugget added.
+model_in_words <- function(fit) {
+  choices <- fit$frame$choices
+  terms <- unique(names(term_nodes(fit$kernel)))
+  nugget <- if (!is.null(choices$nugget)) {
+    sprintf("errors that the outputs of one sample share (%s, a nugget)", terms[length(terms)])
+  }
+  if (is.null(choices$kernels)) {
+    return(if (!is.null(nugget)) paste("the kernel as given, plus", nugget))
+  }
+  names <- vapply(choices$kernels, kernel_formula, "")
+  smooth <- if (!is.null(fit$arguments$fidelity)) {
+    sprintf("a smooth process (%s) for each level of fidelity", names[1])
+  } else {
+    own <- if (!is.null(choices$leaders)) ", whose length scales may differ between outputs"
+    paste0("a smooth process (term1, ", names[1], ")", own)
+  }
+  rough <- if (length(names) > 1) sprintf("a rough process (term2, %s)", names[2])
+  own <- if (!is.null(fit$arguments$own_kernel)) "each output's own process"
+  paste(c(smooth, rough, own, nugget), collapse = "; plus ")
+}
+
+posterior_summary <- function(fit) {
+  if (is.null(fit$posterior)) {
+    return(NULL)
+  }
+  size <- length(fit$posterior$mixture$weights)
+  if (size == 0) {
+    "predictions use its mode, since the data leave the parameters little doubt"
+  } else {
+    sprintf("predictions mix %s of the parameters", counted(size, "weighted draw"))
+  }
+}
+
 solver_summary <- function(fit) {
   if (fit$solver == "vecchia") {
     return(sprintf("vecchia, an approximation with %s", counted(fit$neighbours, "neighbour")))
@@ -109,7 +146,8 @@ search_summary <- function(fit) {
     return("none; the parameters are as given")
   }
   sprintf(
-    "%s%s (%s)",
+    "%s%s%s (%s)",
+    if (is.null(fit$posterior)) "" else "for the posterior mode, ",
     if (fit$converged) "" else "NOT converged: ",
     fit$message,
     counted(fit$evaluations, "evaluation")

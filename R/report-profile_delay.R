@@ -1,7 +1,7 @@
 # Intervals for delays in which the likelihood has corners.
 
 profiled_delays <- function(fit) {
-  if (fit$optimized) {
+  if (fit$optimized && is.null(fit$posterior)) {
     kinked_delays(kernel_spec(fit$kernel, fit$model$observations$x), fit$parameters)
   }
 }

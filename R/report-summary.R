@@ -33,16 +33,14 @@ summary.coregp <- function(object, level = 0.95, ...) {
     ))
   }
   components <- covariance_components(fit)
-  nearby <- covariance_components(off_boundary(fit))
-  noise <- components$noise
   result <- list(
-    noise_correlation = if (!is.null(noise)) {
-      correlation_table(fit, components["noise"], nearby, level)
+    noise_correlation = if (!is.null(components$noise)) {
+      correlation_table(fit, level, function(fit, components) components["noise"])
     },
-    nuggets = noise$terms,
+    nuggets = noise_terms(fit),
     heading = fit_heading(fit),
     level = level,
-    correlation = correlation_table(fit, correlation_components(fit, components), nearby, level),
+    correlation = correlation_table(fit, level),
     variance = variance_split(fit, components),
     axes = scales$axis,
     scales = with_interval(
@@ -72,12 +70,12 @@ print.summary.coregp <- function(x, ...) {
   cli::cat_line(x$heading)
   interval <- sprintf("with %s%% intervals", format(100 * x$level))
   correlation <- x$correlation[!x$correlation$term %in% x$nuggets, ]
-  # With one term left, the total would repeat it.
+  # With one term left, it would repeat the total.
   if (length(x$nuggets) > 0 && length(unique(correlation$term)) == 2) {
-    correlation <- correlation[correlation$term != "total", ]
+    correlation <- correlation[correlation$term == "total", ]
   }
   correlation <- rbind(correlation, x$noise_correlation)
-  strongest <- sort(utils::head(order(-abs(correlation$estimate)), 45))
+  strongest <- sort(utils::head(order(correlation$term != "total", -abs(correlation$estimate)), 45))
   correlation[4:6] <- lapply(correlation[4:6], sprintf, fmt = "%5.2f")
   print_section(paste("Correlation between outputs,", interval), correlation[strongest, ])
   if (length(strongest) < nrow(correlation)) {

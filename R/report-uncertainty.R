@@ -1,4 +1,4 @@
-# The uncertainty of the parameters, from the observed information.
+# The uncertainty of the parameters, from the posterior or the observed information.
 
 # A direction in which the likelihood is flat gets a standard error of about 30 of its own units.
 least_information <- 1e-3
@@ -8,18 +8,29 @@ least_information <- 1e-3
 off_boundary <- function(fit) {
   table <- fit$parameters
   values <- parameter_values(fit)
-  nudged <- table$role == 2L & !table$held & fit$optimized
+  nudged <- table$role == 2L & !table$held & fit$optimized & is.null(fit$posterior)
   values[nudged] <- pmax(values, table$lower + 1e-10 * table$unit)[nudged]
   with_values(fit, values)
 }
 
-# The covariance of all kernel and likelihood parameters, on their natural scales; held ones have
-# none. `identified` leaves out the moves of W and kappa that do not change any B.
-parameter_covariance <- function(fit, identified = FALSE) {
-  table <- fit$parameters
-  result <- matrix(0, length(table$held), length(table$held))
+# R, with a row for each kernel and likelihood parameter, such that R R' is their covariance on
+# their natural scales. `identified` leaves out the moves of W and kappa that do not change any B.
+parameter_root <- function(fit, identified = FALSE) {
+  draws <- fit$posterior$draws
+  if (!is.null(draws)) {
+    (draws - rowMeans(draws)) / sqrt(ncol(draws) - 1)
+  } else if (!is.null(fit$posterior)) {
+    posterior_root(fit)
+  } else {
+    likelihood_root(fit, identified)
+  }
+}
+
+likelihood_root <- function(fit, identified) {
+  table <- described_parameters(fit)
   free <- !table$held & fit$optimized
   free[profiled_delays(fit)] <- FALSE
+  result <- matrix(0, length(free), sum(free))
   if (!any(free)) {
     return(result)
   }
@@ -27,14 +38,19 @@ parameter_covariance <- function(fit, identified = FALSE) {
   spectrum <- eigen(observed$information, symmetric = TRUE)
   variances <- 1 / pmax(abs(spectrum$values), least_information)
   if (identified) {
-    is_between <- is_between_outputs(described_parameters(fit))
-    in_b <- colSums(spectrum$vectors[is_between[free], , drop = FALSE]^2) > 0.9
+    is_in_b <- declared(table, "is_per_output") & !declared(table, "is_length")
+    in_b <- colSums(spectrum$vectors[is_in_b[free], , drop = FALSE]^2) > 0.9
     variances[in_b & abs(spectrum$values) < 0.05] <- 0
   }
-  result[free, free] <- tcrossprod(
-    observed$slopes * spectrum$vectors %*% diag(sqrt(variances), sum(free))
-  )
+  result[free, ] <- spectrum$vectors * outer(observed$slopes, sqrt(variances))
   result
+}
+
+# For each row of `draws`: the mean, and the limits of the normal with their mean and sd.
+normal_limits <- function(draws, level) {
+  centre <- rowMeans(draws)
+  sd <- sqrt(rowSums((draws - centre)^2) / (ncol(draws) - 1))
+  centre + outer(sd, stats::qnorm((1 + level) / 2) * c(0, -1, 1))
 }
 
 # It costs an evaluation or two per parameter, so the last one is remembered.
@@ -83,7 +99,10 @@ correlation_interval <- function(estimate, se, level) {
 
 #' The uncertainty of a fit's parameters
 #'
-#' Both come from the curvature of the objective at its maximum. That takes an
+#' For a Bayesian fit both describe the posterior: from its draws, or where it has
+#' few or none, from the normal that approximates it. See [priors].
+#'
+#' Otherwise they come from the curvature of the objective at its maximum. That takes an
 #' evaluation or two for each parameter, so an exact fit with more than 100 uses
 #' the average information, which agrees with it in large samples. Parameters that
 #' the fit holds have zero variance, and so do all but the trend under
@@ -119,7 +138,7 @@ vcov.coregp <- function(object, ...) {
   shown <- shown_parameters(object)
   own <- seq_along(names) <= length(shown)
   result <- matrix(0, length(names), length(names), dimnames = list(names, names))
-  result[own, own] <- parameter_covariance(object, identified = TRUE)[shown, shown]
+  result[own, own] <- tcrossprod(parameter_root(object, identified = TRUE)[shown, , drop = FALSE])
   result[!own, !own] <- trend_estimates(object)$covariance
   for (k in profiled_delays(object)) {
     result[match(k, shown), match(k, shown)] <- (diff(profile_interval(object, k, 0.95)) /
@@ -163,10 +182,26 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
     outer(floor, 0:1)
   result[variances, 1] <- pmin(result[variances, 1], estimate[variances])
   result[variances, 2] <- pmax(result[variances, 2], estimate[variances])
+  drawn <- which(!is.na(table$role) & se > 0 & !is.null(object$posterior$draws))
+  if (length(drawn) > 0) {
+    result[drawn, ] <- drawn_limits(object, shown[chosen][drawn], level)
+  }
   for (k in which(shown[chosen] %in% profiled_delays(object))) {
     result[k, ] <- profile_interval(object, shown[chosen][k], level)
   }
   percent <- format(100 * c(1 - level, 1 + level) / 2, trim = TRUE, scientific = FALSE, digits = 3)
   dimnames(result) <- list(names(estimate), paste(percent, "%"))
   result
+}
+
+# For the parameters at `index`, from the posterior's draws. The limits take in the mode.
+drawn_limits <- function(fit, index, level) {
+  table <- take(described_parameters(fit), index)
+  draws <- fit$posterior$draws[index, , drop = FALSE]
+  is_logged <- parameter_roles[table$role] != "real"
+  floor <- ifelse(declared(table, "is_shape"), table$lower, 0)[is_logged]
+  draws[is_logged, ] <- log(draws[is_logged, ] - floor)
+  limits <- normal_limits(draws, level)[, -1, drop = FALSE]
+  limits[is_logged, ] <- pmin(exp(limits[is_logged, ]) + floor, table$upper[is_logged])
+  cbind(pmin(limits[, 1], table$value), pmax(limits[, 2], table$value))
 }

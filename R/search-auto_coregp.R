@@ -75,6 +75,7 @@ search_arguments <- function(formula, data, output, held) {
     refuse_argument(name, c(names, "time_limit", "trace"))
   }
   arguments <- lapply(defaults[names], eval, topenv())
+  arguments[c("kernel", "nugget", "method")] <- list(matern32_kernel(), FALSE, "REML")
   arguments[names(held)] <- held
   arguments[c("formula", "output")] <- list(formula, output)
   arguments$control <- check_control(arguments$control)

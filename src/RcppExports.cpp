@@ -334,6 +334,57 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_posterior_mode
+Rcpp::List cpp_posterior_mode(SEXP pointer, const Rcpp::List& prior, const Rcpp::List& search, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_posterior_mode(SEXP pointerSEXP, SEXP priorSEXP, SEXP searchSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type search(searchSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_posterior_mode(pointer, prior, search, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_posterior_draws
+Rcpp::NumericMatrix cpp_posterior_draws(SEXP pointer, const Rcpp::List& prior, const Rcpp::List& chain, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_posterior_draws(SEXP pointerSEXP, SEXP priorSEXP, SEXP chainSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type chain(chainSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_posterior_draws(pointer, prior, chain, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_posterior_axes
+Rcpp::List cpp_posterior_axes(SEXP pointer, const Rcpp::List& prior, const Rcpp::List& mode, const double step, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_posterior_axes(SEXP pointerSEXP, SEXP priorSEXP, SEXP modeSEXP, SEXP stepSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mode(modeSEXP);
+    Rcpp::traits::input_parameter< const double >::type step(stepSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_posterior_axes(pointer, prior, mode, step, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_term_covariances
+Rcpp::List cpp_term_covariances(const Rcpp::List& model, const Rcpp::NumericVector& values);
+RcppExport SEXP _coregp_cpp_term_covariances(SEXP modelSEXP, SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_term_covariances(model, values));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_matrix", (DL_FUNC) &_coregp_cpp_kernel_matrix, 4},
@@ -364,6 +415,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_covariance", (DL_FUNC) &_coregp_cpp_covariance, 3},
     {"_coregp_cpp_draw", (DL_FUNC) &_coregp_cpp_draw, 4},
     {"_coregp_cpp_leave_out", (DL_FUNC) &_coregp_cpp_leave_out, 3},
+    {"_coregp_cpp_posterior_mode", (DL_FUNC) &_coregp_cpp_posterior_mode, 4},
+    {"_coregp_cpp_posterior_draws", (DL_FUNC) &_coregp_cpp_posterior_draws, 4},
+    {"_coregp_cpp_posterior_axes", (DL_FUNC) &_coregp_cpp_posterior_axes, 5},
+    {"_coregp_cpp_term_covariances", (DL_FUNC) &_coregp_cpp_term_covariances, 2},
     {NULL, NULL, 0}
 };
 

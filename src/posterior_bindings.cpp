@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "engine.h"
+#include "kernels/tiles.h"
 #include "linalg/cholesky.h"
 #include "posterior/posterior.h"
 
@@ -113,4 +114,32 @@ Rcpp::List cpp_posterior_axes(SEXP pointer, const Rcpp::List& prior, const Rcpp:
   axes.colwise() += z;
   return Rcpp::List::create(Rcpp::Named("values") = values_at(coordinates, axes, values),
                             Rcpp::Named("log_determinant") = log_determinant);
+}
+
+// The covariance between outputs at one place: for each term of the form Σ B_q k_q, the `offset` of
+// its coregionalization kernel or -1, its `b`, and the mean variance of k_q over the rows of `x`
+// (`size`) and of `signal`. `model` holds those two, the `spec`, `output_column` and `n_outputs`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_term_covariances(const Rcpp::List& model, const Rcpp::NumericVector& values) {
+  const Matrix x = r::view(Rcpp::as<Rcpp::NumericMatrix>(model["x"]));
+  const Matrix signal = r::view(Rcpp::as<Rcpp::NumericMatrix>(model["signal"]));
+  const Indices column = r::indices_from(model["output_column"], x.cols());
+  const Index n_outputs = Rcpp::as<int>(model["n_outputs"]);
+  r::require(signal.cols() == x.cols() && x.rows() > 0 && signal.rows() > 0 && n_outputs > 0,
+             "inputs");
+  const Structure structure(r::kernel_from(model["spec"], {x.cols(), values.size()}), n_outputs,
+                            column.empty() ? -1 : column[0]);
+  const Covariance covariance(structure, r::view(values));
+  Rcpp::List result(length(structure.terms));
+  for (Index q = 0; q < length(structure.terms); ++q) {
+    const Term& term = structure.terms[q];
+    const auto size = [&](const Matrix& at) {
+      return kernel_diagonal(term.input, covariance.parameters, at).mean();
+    };
+    result[q] = Rcpp::List::create(
+        Rcpp::Named("offset") = static_cast<int>(term.outputs ? term.outputs->offset : -1),
+        Rcpp::Named("b") = r::to_matrix(covariance.b[q]), Rcpp::Named("size") = size(x),
+        Rcpp::Named("signal_size") = size(signal));
+  }
+  return result;
 }

@@ -20,6 +20,12 @@ LocalModel::LocalModel(Quadratic at) : at_(std::move(at)) {
   const Vector room = (at_.gradient.array() > 0).select(at_.highest_step, -at_.lowest_step);
   const Vector is_free = (room.array() > 1e-10).cast<double>();
   gradient_ = is_free.cwiseProduct(at_.gradient);
+  if (at_.second_order.isZero(0)) {
+    // The information alone curves upwards nowhere, so it needs no eigenvalues.
+    curvature_ = is_free.asDiagonal() * at_.information * is_free.asDiagonal();
+    curvature_.diagonal().array() += kPinned * (1 - is_free.array());
+    return;
+  }
   // In these units the quartic term is about as strong in every direction.
   const Vector unit = (at_.quartic_weights.array() + 1).sqrt();
   const Vector inverse = is_free.cwiseQuotient(unit);

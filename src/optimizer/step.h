@@ -51,7 +51,7 @@ class LocalModel {
   Vector gradient_;  // projected: zero where it points out of the bounds
   Matrix curvature_;
   Vector upward_;  // the direction of saddle_step()
-  double upward_curvature_;
+  double upward_curvature_ = 0;
 };
 
 }  // namespace coregp

@@ -9,7 +9,7 @@ namespace {
 
 // Below this, a value on the log scale cannot be told from its lower bound.
 constexpr double kLowestLog = -16;
-// A start at its lower bound would have no slope to leave by.
+// An sd that starts much smaller than this has no slope to grow by.
 constexpr double kLowestStart = -9;
 
 double power_of(const Link link) { return link == Link::variance ? 2 : 1; }
@@ -54,7 +54,8 @@ Vector PriorCoordinates::coordinates(const Vector& values) const {
   for (Index k = 0; k < n_free(); ++k) {
     if (free_[k].link == Link::real) continue;
     const double coordinate = log_coordinate(free_[k], values[indices_[k]]);
-    u[k] = std::min(std::max(coordinate, kLowestStart), highest_[k]);
+    const double lowest = free_[k].link == Link::positive ? kLowestLog : kLowestStart;
+    u[k] = std::min(std::max(coordinate, lowest), highest_[k]);
   }
   for (Index k = 0; k < n_free(); ++k) {
     if (free_[k].link != Link::real) continue;

@@ -1,10 +1,10 @@
 # What every solver must reproduce from the dense one.
 
-# `case` holds `data` (long, with the output in `out`), `new`, `formula` and arguments of coregp().
+# `case` holds `data` (long, with the output in `out`), `new`, `formula` and arguments of plug_in_fit().
 # Every parameter that `start` leaves out is drawn at random.
 contract_fit <- function(case) {
   arguments <- case[setdiff(names(case), c("new", "start"))]
-  fit <- do.call(coregp, c(arguments, output = "out", optimize = FALSE, solver = "dense"))
+  fit <- do.call(plug_in_fit, c(arguments, output = "out", optimize = FALSE, solver = "dense"))
   start <- gp_objective(fit)$par
   is_real <- grepl("W\\[|delay", names(start))
   start[] <- ifelse(is_real, rnorm(length(start)), exp(rnorm(length(start), -1, 0.5)))

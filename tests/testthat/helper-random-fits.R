@@ -113,7 +113,7 @@ random_responses <- function(cells, f, families) {
 random_fit <- function(problem) {
   has_warned <- FALSE
   fit <- withCallingHandlers(
-    do.call(coregp, problem$arguments),
+    do.call(plug_in_fit, problem$arguments),
     coregp_warning = function(warning) {
       has_warned <<- has_warned || inherits(warning, "coregp_convergence_warning")
       invokeRestart("muffleWarning")

@@ -61,7 +61,7 @@ test_that("an output with no data is predicted from the others, but not estimate
     "\"y2\".*cannot be estimated",
     class = "coregp_warning"
   )
-  expect_refusal(coregp(cbind(y1, y2) ~ x, wide), "\"y2\".*cannot be estimated")
+  expect_refusal(plug_in_fit(cbind(y1, y2) ~ x, wide), "\"y2\".*cannot be estimated")
 })
 
 test_that("known variances and replicates are data", {
@@ -90,8 +90,8 @@ test_that("a constant output, or one with one value, is named", {
   data <- air()[1:30, ]
   data$flat <- 7
   data$single <- c(3, rep(NA, 29))
-  expect_refusal(coregp(cbind(Temp, flat) ~ day, data), "\"flat\" is constant")
-  expect_refusal(coregp(cbind(Temp, single) ~ day, data), "\"single\" has only one value")
+  expect_refusal(plug_in_fit(cbind(Temp, flat) ~ day, data), "\"flat\" is constant")
+  expect_refusal(plug_in_fit(cbind(Temp, single) ~ day, data), "\"single\" has only one value")
   stacked <- gp_stack_outputs(data$day, data[c("Wind", "flat")])
   expect_warning(
     fit <- gp_fit(stacked$x, stacked$y, icm(matern32_kernel(), coregionalization_kernel(2))),
@@ -103,7 +103,7 @@ test_that("a constant output, or one with one value, is named", {
 test_that("a row's prediction does not depend on the other rows", {
   data <- transform(air(), month = month.name[Month])
   for (solver in all_solvers) {
-    fit <- coregp(
+    fit <- plug_in_fit(
       cbind(Wind, Temp) ~ scale(day),
       data,
       mean = ~ month + poly(Day, 2),
@@ -118,7 +118,7 @@ test_that("a log transform is undone correctly", {
   # Far from the data, the latent mean is the offset and its variance is the prior's.
   data <- data.frame(x = 0, y = 1, level = 5)
   start <- c(length_scale = 1, kappa = 0.4, noise = 0.1)
-  fit <- coregp(log(y) ~ x, data, mean = ~ 0 + offset(level), start = start, optimize = FALSE)
+  fit <- plug_in_fit(log(y) ~ x, data, mean = ~ 0 + offset(level), start = start, optimize = FALSE)
   predicted <- predict(fit, data.frame(x = 1e3, level = 5))
   expect_digits(predicted[c("median", "mean", "sd")], c(148.413, 190.566, 153.488), 3)
 })
@@ -126,7 +126,7 @@ test_that("a log transform is undone correctly", {
 test_that("a change of units gives the same fit", {
   for (solver in all_solvers) {
     data <- air()[1:60, ]
-    fit_to <- function(data) coregp(cbind(Ozone, Temp) ~ day, data, solver = solver, method = "ML")
+    fit_to <- function(data) plug_in_fit(cbind(Ozone, Temp) ~ day, data, solver = solver, method = "ML")
     fit <- fit_to(data)
     for (change in list(c(1000, 0, 1e-5), c(1e-6, 0, 86400), c(1, 1e6, 1))) {
       other <- fit_to(transform(data, Temp = Temp * change[1] + change[2], day = day * change[3]))
@@ -157,7 +157,7 @@ test_that("a misspelt name gets a suggestion", {
   expect_refusal(update(fit, rnak = 1), "Did you mean \"rank\"")
   expect_refusal(update(fit, start = c("noise[y3]" = 1)), "Did you mean \"noise\\[y1\\]\"")
   expect_refusal(gp_fit(f_x, f_y, f_kernel(), optimise = FALSE), "Did you mean \"optimize\"")
-  expect_refusal(coregp(y ~ xx, f_long, "output"), "Did you mean \"x\"")
+  expect_refusal(plug_in_fit(y ~ xx, f_long, "output"), "Did you mean \"x\"")
   expect_refusal(auto_coregp(y ~ x, f_long, "output", kernal = 1), "Did you mean \"kernel\"")
   expect_refusal(coregp_control(max_iter_ations = 1), "Did you mean \"max_iterations\"")
 })
@@ -169,7 +169,7 @@ test_that("outputs that are exact multiples converge with a correlation of one",
     for (solver in all_solvers) {
       data$a <- sin(data$x) + rnorm(40, sd = noise)
       data$b <- -3 * data$a
-      fit <- coregp(cbind(a, b) ~ x, data, solver = solver)
+      fit <- plug_in_fit(cbind(a, b) ~ x, data, solver = solver)
       correlation <- output_correlation(fit)
       expect_true(fit$converged)
       expect_digits(correlation[c("estimate", "lower")], c(-1, -1), 3)
@@ -188,7 +188,7 @@ test_that("a fit on the edge of singularity repeats exactly, and opens on any pr
     data <- data.frame(x = withr::with_seed(seed, runif(40, 0, 6)))
     data <- transform(data, a = sin(x), b = -3 * sin(x))
     for (solver in all_solvers) {
-      fit <- coregp(cbind(a, b) ~ x, data, solver = solver)
+      fit <- plug_in_fit(cbind(a, b) ~ x, data, solver = solver)
       expect_identical(coef(update(fit)), coef(fit))
       for (instructions in instruction_sets) {
         withr::local_options(coregp.dispatch = instructions)

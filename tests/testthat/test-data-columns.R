@@ -2,7 +2,7 @@
 
 clean <- function() transform(sines()[c("x", "output", "y")], x = round(1000 * x))
 
-expect_same_fit <- function(fit, expected = coregp(y ~ x, clean(), "output")) {
+expect_same_fit <- function(fit, expected = plug_in_fit(y ~ x, clean(), "output")) {
   expect_close(logLik(fit), logLik(expected), 1e-9)
   expect_close(coregionalization_matrix(fit), coregionalization_matrix(expected)[[1]], 1e-4)
 }
@@ -26,7 +26,7 @@ test_that("the container, order and types of the data do not matter", {
     forms <- c(forms, list(data.table::as.data.table(data)))
   }
   for (form in forms) {
-    expect_same_fit(expect_silent(coregp(y ~ x, form, "output")))
+    expect_same_fit(expect_silent(plug_in_fit(y ~ x, form, "output")))
   }
 })
 
@@ -34,7 +34,7 @@ test_that("names stay text", {
   data <- clean()
   data$output <- c(y1 = "100% {stop('a')}", y2 = "z\u00e9ro %s [1]")[data$output]
   names(data) <- c("depth {m} %d", "which one", "stop('b')")
-  fit <- coregp(`stop('b')` ~ `depth {m} %d`, data, "which one")
+  fit <- plug_in_fit(`stop('b')` ~ `depth {m} %d`, data, "which one")
   expect_same_fit(fit)
   expect_identical(names(predict(fit))[1], "depth {m} %d")
   expect_output(print(summary(fit)), "100% {stop('a')}", fixed = TRUE)
@@ -44,7 +44,7 @@ test_that("names stay text", {
 
 test_that("dates and times are inputs, in their own units", {
   data <- clean()
-  expected <- coregp(y ~ x, data, "output")
+  expected <- plug_in_fit(y ~ x, data, "output")
   origin <- as.POSIXct("2024-03-01", tz = "UTC")
   forms <- list(
     days = function(x) as.Date(origin) + x,
@@ -52,7 +52,7 @@ test_that("dates and times are inputs, in their own units", {
     mins = function(x) origin + 2 * x
   )
   for (unit in names(forms)) {
-    fit <- coregp(y ~ x, transform(data, x = forms[[unit]](x)), "output")
+    fit <- plug_in_fit(y ~ x, transform(data, x = forms[[unit]](x)), "output")
     expect_same_fit(fit, expected)
     expect_output(print(fit), paste0("length_scale\\[x\\] +[0-9.]+ ", unit))
     new <- forms[[unit]](700)
@@ -81,7 +81,7 @@ test_that("dates and times are inputs, in their own units", {
 test_that("a ts matrix brings its time", {
   series <- cbind(men = datasets::mdeaths, women = datasets::fdeaths)
   table <- data.frame(series, time = c(stats::time(series)))
-  expect_same_fit(coregp(cbind(men, women) ~ time, series), coregp(cbind(men, women) ~ time, table))
+  expect_same_fit(plug_in_fit(cbind(men, women) ~ time, series), plug_in_fit(cbind(men, women) ~ time, table))
 })
 
 test_that("text is never taken for numbers", {
@@ -92,30 +92,30 @@ test_that("text is never taken for numbers", {
         data <- clean()
         data[[column]] <- type(replace(data[[column]], 7, value))
         expect_refusal(
-          coregp(y ~ x, data, "output"),
+          plug_in_fit(y ~ x, data, "output"),
           sprintf("\"%s\" is .*row 7 has \"%s\".*\n.*%s", column, value, hints[value])
         )
       }
     }
   }
   expect_refusal(
-    coregp(cbind(Temp, Wind) ~ day, transform(air(), Wind = factor(Wind))),
+    plug_in_fit(cbind(Temp, Wind) ~ day, transform(air(), Wind = factor(Wind))),
     "\"Wind\" is a factor"
   )
   expect_refusal(
-    coregp(Temp ~ day, transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)), mean = ~Wind),
+    plug_in_fit(Temp ~ day, transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)), mean = ~Wind),
     "7,4"
   )
 })
 
 test_that("ambiguous or impossible values are named", {
   edited <- function(column, value) `[<-`(clean(), 7, column, value)
-  expect_refusal(coregp(y ~ x, edited("output", "Y1"), "output"), "\"Y1\", \"y1\".*case")
-  expect_refusal(coregp(y ~ x, edited("output", "y1 "), "output"), "\"y1 \"")
-  expect_refusal(coregp(y ~ x, edited("y", Inf), "output"), "\"y\" has the value Inf in row 7")
-  expect_refusal(coregp(y ~ x, edited("x", -Inf), "output"), "\"x\" has the value -Inf in row 7")
+  expect_refusal(plug_in_fit(y ~ x, edited("output", "Y1"), "output"), "\"Y1\", \"y1\".*case")
+  expect_refusal(plug_in_fit(y ~ x, edited("output", "y1 "), "output"), "\"y1 \"")
+  expect_refusal(plug_in_fit(y ~ x, edited("y", Inf), "output"), "\"y\" has the value Inf in row 7")
+  expect_refusal(plug_in_fit(y ~ x, edited("x", -Inf), "output"), "\"x\" has the value -Inf in row 7")
   expect_refusal(
-    coregp(log(y) ~ x, clean(), "output"),
+    plug_in_fit(log(y) ~ x, clean(), "output"),
     "\"y1\" has the value -0.8.* row 1, which has no log"
   )
   expect_refusal(predict(f_frame_fit(), data.frame(x = 1, output = "y3")), "unknown output, \"y3\"")
@@ -127,20 +127,20 @@ test_that("a missing input beside a response is dropped, as na.action says", {
   data <- clean()
   data$x[c(7, 9)] <- NA
   expect_warning(
-    fit <- coregp(y ~ x, data, "output"),
+    fit <- plug_in_fit(y ~ x, data, "output"),
     "2 observed values.*\"x\"",
     class = "coregp_warning"
   )
-  expect_same_fit(fit, coregp(y ~ x, data[-c(7, 9), ], "output"))
-  expect_refusal(coregp(y ~ x, data, "output", na.action = na.fail), "\"x\"")
-  excluded <- suppressWarnings(coregp(y ~ x, data, "output", na.action = na.exclude))
+  expect_same_fit(fit, plug_in_fit(y ~ x, data[-c(7, 9), ], "output"))
+  expect_refusal(plug_in_fit(y ~ x, data, "output", na.action = na.fail), "\"x\"")
+  excluded <- suppressWarnings(plug_in_fit(y ~ x, data, "output", na.action = na.exclude))
   expect_identical(which(is.na(residuals(excluded))), c(7L, 9L))
   expect_identical(which(is.na(predict(fit, data)$mean)), c(7L, 9L))
 })
 
 test_that("longitude and latitude are on the sphere", {
   data <- data.frame(lon = c(179.5, -179.5, 0, 120), lat = c(0, 0, 90, 90), y = 1:4)
-  fit <- coregp(
+  fit <- plug_in_fit(
     y ~ lon + lat,
     data,
     kernel = matern12_kernel(length_scale = 100),
@@ -150,9 +150,9 @@ test_that("longitude and latitude are on the sphere", {
   correlation <- stats::cov2cor(evaluate_kernel(fit$kernel, fit$model$observations$x))
   expect_digits(correlation[cbind(c(1, 3), c(2, 4))], c(exp(-1.11195), 1), 4)
   expect_output(print(fit), "100 km")
-  expect_warning(coregp(y ~ lon + lat, data, optimize = FALSE), "lonlat = TRUE")
+  expect_warning(plug_in_fit(y ~ lon + lat, data, optimize = FALSE), "lonlat = TRUE")
   expect_refusal(
-    coregp(y ~ u + v, transform(data, u = lat, v = lon), lonlat = TRUE),
+    plug_in_fit(y ~ u + v, transform(data, u = lat, v = lon), lonlat = TRUE),
     "not a latitude"
   )
 })
@@ -161,8 +161,8 @@ test_that("sf points go in and come out", {
   skip_if_not_installed("sf")
   data <- datasets::quakes[1:80, ]
   points <- sf::st_as_sf(data, coords = c("long", "lat"), crs = 4326)
-  fit <- coregp(cbind(depth, mag) ~ geometry, points)
-  plain <- coregp(cbind(depth, mag) ~ long + lat, data, lonlat = TRUE)
+  fit <- plug_in_fit(cbind(depth, mag) ~ geometry, points)
+  plain <- plug_in_fit(cbind(depth, mag) ~ long + lat, data, lonlat = TRUE)
   expect_same_fit(fit, plain)
   predicted <- predict(fit, points[1:3, ])
   expect_s3_class(predicted, "sf")
@@ -173,16 +173,16 @@ test_that("sf points go in and come out", {
     160L
   )
   expect_refusal(predict(fit, sf::st_transform(points, 3832)), "CRS")
-  expect_warning(coregp(mag ~ depth, points), "leaves them out")
+  expect_warning(plug_in_fit(mag ~ depth, points), "leaves them out")
   expect_refusal(
-    coregp(mag ~ geometry, sf::st_buffer(sf::st_transform(points, 3832), 1)),
+    plug_in_fit(mag ~ geometry, sf::st_buffer(sf::st_transform(points, 3832), 1)),
     "POLYGON"
   )
 })
 
 test_that("a series whose name starts with `time` is not the time", {
   series <- stats::ts(cbind(y = sin(1:12), timely = cos(1:12)), start = 2001)
-  expect_equal(predict(coregp(y ~ time, series, optimize = FALSE))$time, 2001:2012)
+  expect_equal(predict(plug_in_fit(y ~ time, series, optimize = FALSE))$time, 2001:2012)
 })
 
 test_that("outputs are paired by name, and a name that fits none is refused", {
@@ -198,7 +198,7 @@ test_that("outputs are paired by name, and a name that fits none is refused", {
 })
 
 test_that("no column of a prediction is hidden by another of its name", {
-  expect_refusal(coregp(y ~ log(sd), transform(clean(), sd = x + 1), "output"), "\"sd\"")
+  expect_refusal(plug_in_fit(y ~ log(sd), transform(clean(), sd = x + 1), "output"), "\"sd\"")
   expect_refusal(
     predict(f_frame_fit(), data.frame(x = 1:2, upper = TRUE), average_by = "upper"),
     "upper"
@@ -207,7 +207,7 @@ test_that("no column of a prediction is hidden by another of its name", {
 
 test_that("latitude before longitude is refused, also where the values could be either", {
   data <- data.frame(site_lat = 1:4, Longitude = c(5, 9, 7, 6), y = 1:4)
-  expect_refusal(coregp(y ~ site_lat + Longitude, data, lonlat = TRUE), "longitude comes first")
+  expect_refusal(plug_in_fit(y ~ site_lat + Longitude, data, lonlat = TRUE), "longitude comes first")
 })
 
 test_that("a column may be a data frame", {

@@ -5,7 +5,7 @@ early_air <- function() air()[1:40, c("day", "Wind", "Temp")]
 given_fit <- function(formula, data, ...) {
   kernel <- matern32_kernel(length_scale = 0.5)
   start <- c(W = 2, kappa = 3, noise = 4)
-  coregp(formula, data, kernel = kernel, rank = 1, start = start, optimize = FALSE, ...)
+  plug_in_fit(formula, data, kernel = kernel, rank = 1, start = start, optimize = FALSE, ...)
 }
 
 test_that("a summary in a formula is that of the training data", {
@@ -76,7 +76,7 @@ test_that("a formula reads the hour in the time zone of the training data", {
 })
 
 test_that("a misspelt column is not left among the inputs", {
-  expect_refusal(coregp(Temp ~ . - Wnd, early_air()), "Did you mean .Wind")
+  expect_refusal(plug_in_fit(Temp ~ . - Wnd, early_air()), "Did you mean .Wind")
 })
 
 test_that("a constant offset is a known mean", {
@@ -118,6 +118,6 @@ test_that("sf points in a trend are their coordinates", {
 
 test_that("an expression that fails is named", {
   data <- transform(early_air(), f = factor(day))
-  expect_refusal(coregp(Temp ~ log(f), data), "`log\\(f\\)` cannot be evaluated")
-  expect_refusal(coregp(Temp ~ s(day), data), "list it bare")
+  expect_refusal(plug_in_fit(Temp ~ log(f), data), "`log\\(f\\)` cannot be evaluated")
+  expect_refusal(plug_in_fit(Temp ~ s(day), data), "list it bare")
 })

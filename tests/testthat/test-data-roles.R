@@ -1,5 +1,5 @@
 roles_of <- function(formula, data, ...) {
-  coregp(formula, data, kernel = rbf_kernel(), optimize = FALSE, ...)$model$roles
+  plug_in_fit(formula, data, kernel = rbf_kernel(), optimize = FALSE, ...)$model$roles
 }
 
 test_that("inputs get their roles from their classes and names", {
@@ -21,11 +21,11 @@ test_that("inputs get their roles from their classes and names", {
 })
 
 test_that("the time of a ts stays time when the model is fitted again", {
-  fit <- coregp(y ~ time, ts(sin(1:20), frequency = 4), kernel = rbf_kernel(), optimize = FALSE)
+  fit <- plug_in_fit(y ~ time, ts(sin(1:20), frequency = 4), kernel = rbf_kernel(), optimize = FALSE)
   expect_equal(update(fit, mean = ~0)$model$roles, c("time", "output"))
 })
 
-test_that("gp_fit() hands over its data and roles as coregp() does", {
+test_that("gp_fit() hands over its data and roles as plug_in_fit() does", {
   kernel <- select_dimensions(rbf_kernel(), 2) *
     select_dimensions(coregionalization_kernel(2, 1), 1)
   fit <- gp_fit(cbind(c(1, 2, 1), depth = 1:3), c(1, NA, 3), kernel, optimize = FALSE)

@@ -35,7 +35,7 @@ test_that("starting values are converted to the unit of the inputs", {
 test_that("delays are printed in one unit", {
   data <- transform(air()[1:20, ], time = as.POSIXct("2024-01-01", tz = "UTC") + 3600 * day)
   start <- c("delay[Temp]" = 5400, "delay[Ozone]" = 18000)
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(Wind, Temp, Ozone) ~ time,
     data,
     delay = TRUE,

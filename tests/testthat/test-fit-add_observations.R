@@ -1,6 +1,6 @@
 test_that("added observations give the fit to all rows", {
   data <- transform(air(), month = month.name[Month])
-  fit <- coregp(cbind(log(Ozone), Temp) ~ day, data[1:100, ], mean = ~month)
+  fit <- plug_in_fit(cbind(log(Ozone), Temp) ~ day, data[1:100, ], mean = ~month)
   grown <- add_observations(fit, data[101:153, c("day", "month", "Ozone", "Temp")])
   expect_equal(predict(grown), predict(refit_at(fit, data = data)))
   expect_identical(attr(logLik(grown), "df"), attr(logLik(fit), "df") + 2)
@@ -27,7 +27,7 @@ test_that("added rows are read as the first ones were", {
   expect_model_f <- function(fit, row) expect_digits(logLik(add_observations(fit, row)), -3.806871)
   at <- function(formula, data, length_scale, ...) {
     kernel <- rbf_kernel(length_scale = length_scale)
-    coregp(formula, data, "output", kernel, 1, ~0, start = f_start[-1], optimize = FALSE, ...)
+    plug_in_fit(formula, data, "output", kernel, 1, ~0, start = f_start[-1], optimize = FALSE, ...)
   }
   # These two values of x have an sd of sqrt(1/2), which the added row would change.
   first <- f_long[2:3, ]
@@ -39,14 +39,14 @@ test_that("added rows are read as the first ones were", {
   expect_model_f(at(y ~ x, hours[-2, ], as.difftime(1, units = "hours")), minutes[2, ])
 
   numbered <- transform(f_long, output = c(2, 2, 10))
-  fit <- coregp(y ~ x, numbered[-1, ], "output", mean = ~0, optimize = FALSE)
+  fit <- plug_in_fit(y ~ x, numbered[-1, ], "output", mean = ~0, optimize = FALSE)
   grown <- add_observations(fit, transform(numbered[1, ], output = "2"))
   expect_identical(grown$outputs, c("2", "10"))
 })
 
 test_that("an added value joins the sample that predictions assume", {
   data <- air()[1:30, c("day", "Ozone", "Temp")]
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(Ozone, Temp) ~ .,
     data,
     kernel = list(matern32_kernel(), white_noise_kernel()),

@@ -4,7 +4,7 @@ test_that("one output agrees with nlme::gls()", {
   for (method in c("REML", "ML")) {
     structure <- nlme::corExp(c(3, 0.2), ~day, nugget = TRUE)
     theirs <- nlme::gls(Temp ~ Wind + month, data, structure, method = method)
-    fit <- coregp(
+    fit <- plug_in_fit(
       Temp ~ day,
       data,
       kernel = matern12_kernel(),
@@ -35,7 +35,7 @@ test_that("predictions agree with gstat's ordinary and universal cokriging", {
     white_noise_kernel()
   )
   for (trend in list(~1, ~ Xloc + Yloc)) {
-    fit <- coregp(
+    fit <- plug_in_fit(
       cbind(Cd, Ni) ~ Xloc + Yloc,
       data,
       kernel = kernel,
@@ -69,13 +69,13 @@ test_that("predictions agree with gstat's ordinary and universal cokriging", {
 
 test_that("wide and long data give one fit, with the documented names", {
   data <- transform(air(), late = Month > 7)
-  wide <- coregp(cbind(log(Ozone), Temp) ~ day, data, mean = list(Temp = ~late))
+  wide <- plug_in_fit(cbind(log(Ozone), Temp) ~ day, data, mean = list(Temp = ~late))
   long <- data.frame(
     data[c("day", "late")],
     what = rep(c("Temp", "Ozone"), each = 153),
     y = c(data$Temp, data$Ozone)
   )
-  fit <- coregp(y ~ ., long, "what", mean = list(Temp = ~late), transform = c(Ozone = "log"))
+  fit <- plug_in_fit(y ~ ., long, "what", mean = list(Temp = ~late), transform = c(Ozone = "log"))
   expect_equal(coef(fit), coef(wide))
   expect_named(
     coef(fit),
@@ -104,7 +104,7 @@ test_that("the Jacobian makes transforms comparable in any units", {
         data <- transform(air(), Ozone = Ozone * unit, Wind = replace(Wind, 1:3, 0) * unit)
         fits <- lapply(c("none", "sqrt", "log"), function(name) {
           transform <- c(name, sub("log", "sqrt", name))
-          coregp(
+          plug_in_fit(
             cbind(Ozone, Wind) ~ day,
             data,
             mean = ~Temp,
@@ -119,9 +119,9 @@ test_that("the Jacobian makes transforms comparable in any units", {
     expect_digits(gaps[, 1], gaps[, 2], 4)
   }
   data <- stats::na.omit(air())
-  by_hand <- coregp(z ~ day, transform(data, z = log(Ozone)), method = "ML")
+  by_hand <- plug_in_fit(z ~ day, transform(data, z = log(Ozone)), method = "ML")
   expect_equal(
-    c(logLik(coregp(log(Ozone) ~ day, data, method = "ML"))),
+    c(logLik(plug_in_fit(log(Ozone) ~ day, data, method = "ML"))),
     c(logLik(by_hand)) - sum(log(data$Ozone))
   )
 })
@@ -130,7 +130,7 @@ test_that("a nugget is noise, and replicates draw it apart", {
   data <- data.frame(x = c(0, 0, 1), a = c(1, 2, 3), b = c(2, 1, NA))
   start <- c(length_scale = 1, term1.W = 1, term1.kappa = 0.5, term2.W = 0.6, noise = 0.1)
   kernel <- list(rbf_kernel(), white_noise_kernel())
-  fit <- coregp(cbind(a, b) ~ x, data, kernel = kernel, mean = ~0, start = start, optimize = FALSE)
+  fit <- plug_in_fit(cbind(a, b) ~ x, data, kernel = kernel, mean = ~0, start = start, optimize = FALSE)
   # The five values, then b at x = 1, which belongs to the third sample.
   x <- cbind(c(0, 0, 1, 0, 0, 1), c(1, 1, 1, 2, 2, 2))
   sample <- c(1, 2, 3, 1, 2, 3)
@@ -152,7 +152,7 @@ test_that("a nugget is noise, and replicates draw it apart", {
 
 test_that("length scales are per input unless one is given, and a given period is held", {
   names_for <- function(kernel) {
-    grep("length", names(coef(coregp(Ozone ~ Wind + Temp, air(), kernel = kernel))), value = TRUE)
+    grep("length", names(coef(plug_in_fit(Ozone ~ Wind + Temp, air(), kernel = kernel))), value = TRUE)
   }
   expect_identical(
     names_for(rbf_kernel()),
@@ -160,7 +160,7 @@ test_that("length scales are per input unless one is given, and a given period i
   )
   expect_identical(names_for(rbf_kernel(length_scale = 3)), "term1.length_scale")
   cycle <- function(kernel) {
-    coef(coregp(y ~ time, datasets::nottem, kernel = matern12_kernel() * kernel))
+    coef(plug_in_fit(y ~ time, datasets::nottem, kernel = matern12_kernel() * kernel))
   }
   expect_identical(cycle(cosine_kernel(period = 0.98))[["term1.kernel2.period"]], 0.98)
   expect_digits(cycle(cosine_kernel())[["term1.kernel2.period"]], 1, 2)
@@ -175,17 +175,17 @@ test_that("the formula takes inputs only", {
     Temp ~ factor(Month),
     Temp ~ poly(day, 2)
   )) {
-    expect_refusal(coregp(formula, data), "`mean`")
+    expect_refusal(plug_in_fit(formula, data), "`mean`")
   }
-  expect_refusal(coregp(Temp ~ sd, data), "`predict\\(\\)` returns")
-  expect_refusal(coregp(Temp ~ day, data, kernel = f_kernel()), "input kernels")
-  expect_refusal(coregp(cbind(Temp, Temp) ~ day, data), "both named")
+  expect_refusal(plug_in_fit(Temp ~ sd, data), "`predict\\(\\)` returns")
+  expect_refusal(plug_in_fit(Temp ~ day, data, kernel = f_kernel()), "input kernels")
+  expect_refusal(plug_in_fit(cbind(Temp, Temp) ~ day, data), "both named")
 })
 
 test_that("a trend that the data cannot determine is never guessed", {
   data <- transform(air(), month = month.name[Month], twice = 2 * Wind)
   data$Ozone[data$month == "June"] <- NA
-  fit <- coregp(cbind(Ozone, Temp) ~ day, data, mean = ~month)
+  fit <- plug_in_fit(cbind(Ozone, Temp) ~ day, data, mean = ~month)
   expect_warning(
     predicted <- predict(fit, data[c(1, 40), ]),
     "\"Ozone\".*row 2",
@@ -193,7 +193,7 @@ test_that("a trend that the data cannot determine is never guessed", {
   )
   expect_identical(is.na(predicted$mean), c(FALSE, TRUE, FALSE, FALSE))
   expect_refusal(predict(fit, data.frame(day = 1, month = "March")), "level \"March\"")
-  expect_warning(coregp(Temp ~ day, data, mean = ~ Wind + twice), "leaves out \"twice\"")
+  expect_warning(plug_in_fit(Temp ~ day, data, mean = ~ Wind + twice), "leaves out \"twice\"")
 })
 
 test_that("an output with no term of its own keeps its kappa", {

@@ -1,5 +1,5 @@
 test_that("a delay explains two_sines", {
-  fit <- coregp(y ~ x, sines(), "output", delay = TRUE)
+  fit <- plug_in_fit(y ~ x, sines(), "output", delay = TRUE)
   expect_identical(fit$solver, "state_space")
   expect_close(coef(fit)[["delay[y2]"]], -0.117, 0.015, scale = 1)
   # Half a period cannot tell an intercept from an amplitude, so this bound is for a zero mean.
@@ -22,7 +22,7 @@ test_that("known delays are recovered, also where the likelihood has corners", {
       output = x[, 2],
       y = draw_from(oracle_kernel(kernel, x) + diag(0.01, 363))
     )
-    fit <- coregp(y ~ time, data, "output", input(), rank = 1, delay = TRUE)
+    fit <- plug_in_fit(y ~ time, data, "output", input(), rank = 1, delay = TRUE)
     limits <- confint(fit, "delay")[-1, ] / 3600
     expect_true(fit$converged)
     expect_close(coef(fit)[c("delay[2]", "delay[3]")] / 3600, c(3.1, -1.5), 0.1, scale = 1)

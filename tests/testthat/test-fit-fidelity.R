@@ -1,14 +1,14 @@
 fidelity_gain <- function(cheap, costly, x, is_costly, new) {
   data <- data.frame(x, low = cheap(x), high = ifelse(is_costly, costly(x), NA))
   exact <- gaussian_likelihood(0)
-  both <- coregp(
+  both <- plug_in_fit(
     cbind(high, low) ~ .,
     data,
     kernel = rbf_kernel(),
     likelihood = exact,
     fidelity = c("low", "high")
   )
-  alone <- coregp(high ~ . - low, data, kernel = rbf_kernel(), likelihood = exact)
+  alone <- plug_in_fit(high ~ . - low, data, kernel = rbf_kernel(), likelihood = exact)
   error <- function(fit) sqrt(mean((predict(fit, new, "high")$mean - costly(new))^2))
   list(fit = both, ratio = error(alone) / error(both))
 }
@@ -67,7 +67,7 @@ test_that("three fidelities make a triangle", {
     b = 2 * sin(8 * x) + x^2 + rnorm(40, sd = 0.05)
   )
   data$c <- data$b + cos(3 * data$x) + rnorm(40, sd = 0.05)
-  fit <- coregp(cbind(c, a, b) ~ x, data, fidelity = c("a", "b", "c"))
+  fit <- plug_in_fit(cbind(c, a, b) ~ x, data, fidelity = c("a", "b", "c"))
   is_active <- vapply(
     coregionalization_matrix(fit),
     function(b) diag(b)[c("a", "b", "c")] > 0,

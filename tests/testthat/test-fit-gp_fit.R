@@ -57,7 +57,7 @@ test_that("two_sines reaches GPy's optimum from any start", {
 test_that("the optimizer leaves a saddle by itself", {
   # `start` pins the start, so no candidate from the data helps.
   saddle <- c(W = 0, kappa = 1, length_scale = 0.7, noise = 0.01)
-  fit <- coregp(y ~ x, sines(), "output", mean = ~0, start = saddle)
+  fit <- plug_in_fit(y ~ x, sines(), "output", mean = ~0, start = saddle)
   expect_digits(logLik(fit), 225.66208, 4)
 })
 

@@ -1,4 +1,4 @@
-# coregp() itself fits a variational model by ML.
+# plug_in_fit() itself fits a variational model by ML.
 as_restricted <- function(fit) {
   fit$model$method <- "REML"
   gp_objective(fit)
@@ -17,7 +17,7 @@ test_that("the restricted ELBO is that of a trend with a very wide prior", {
     optimize = FALSE
   )
   for (solver in c("dense", "state_space")) {
-    fit <- coregp(y ~ x, data, kernel = input, likelihood = poisson_likelihood(), solver = solver)
+    fit <- plug_in_fit(y ~ x, data, kernel = input, likelihood = poisson_likelihood(), solver = solver)
     restricted <- as_restricted(fit)
     # The logs of the length scale and of kappa.
     expect_close(restricted$fn(c(0, 0)), logLik(prior) + log(2 * pi * wide) / 2, 1e-4, scale = 1)
@@ -36,7 +36,7 @@ test_that("the restricted ELBO has the right gradient", {
     n = negative_binomial_likelihood()
   )
   for (solver in c("dense", "state_space")) {
-    restricted <- as_restricted(coregp(
+    restricted <- as_restricted(plug_in_fit(
       cbind(g, t, n) ~ x,
       data,
       kernel = matern32_kernel(),

@@ -59,7 +59,7 @@ for (type in leaf_types()) {
   })
 
   test_that(paste(type, "is fitted from the data's own starting values"), {
-    fit <- coregp(
+    fit <- plug_in_fit(
       y ~ x,
       sines()[c(TRUE, FALSE, FALSE), ],
       output = "output",

@@ -11,7 +11,7 @@ test_that("white noise is noise only as a term of its own over all the inputs", 
   data <- subjects()
   white <- white_noise_kernel()
   noise_of <- function(kernel) {
-    fit <- coregp(a ~ t + id, data, kernel = list(rbf_kernel(), kernel), optimize = FALSE)
+    fit <- plug_in_fit(a ~ t + id, data, kernel = list(rbf_kernel(), kernel), optimize = FALSE)
     list(terms = noise_terms(fit), has_replicates = !is.null(fit$model$replicate_column))
   }
   for (kernel in list(white, select_dimensions(white, c("id", "t")), sum_kernel(white))) {
@@ -27,7 +27,7 @@ test_that("white noise is noise only as a term of its own over all the inputs", 
 test_that("white noise on one input is a random effect, whose variance is estimated", {
   withr::local_seed(2)
   data <- subjects()
-  fit <- coregp(a ~ t + id, data, kernel = by_id(), method = "REML")
+  fit <- plug_in_fit(a ~ t + id, data, kernel = by_id(), method = "REML")
   # REML on a balanced design gives the estimates of the analysis of variance.
   squares <- stats::anova(stats::lm(a ~ factor(id), data))[["Mean Sq"]]
   expect_close(coregionalization_matrix(fit), (squares[1] - squares[2]) / 5, 1e-3)
@@ -35,7 +35,7 @@ test_that("white noise on one input is a random effect, whose variance is estima
   effects <- (1 - squares[2] / squares[1]) * (stats::ave(data$a, data$id) - mean(data$a))
   expect_close(predict(fit, data, type = "latent")$mean, mean(data$a) + effects, 1e-4)
 
-  correlation <- output_correlation(coregp(cbind(a, b) ~ t + id, data, kernel = by_id()))
+  correlation <- output_correlation(plug_in_fit(cbind(a, b) ~ t + id, data, kernel = by_id()))
   expect_true(all(is.finite(correlation$estimate)))
   expect_lt(correlation$estimate[1], -0.95)
 })
@@ -51,7 +51,7 @@ test_that("the signal keeps white noise in a product, and leaves out a nugget be
   s <- signal(data, data) + diag(0.3 + 0.1, 40)
   truth <- oracle_kriging(s, data$a, signal(new, data), signal(new, new))
   for (solver in c("dense", "kronecker", "vecchia")) {
-    fit <- coregp(
+    fit <- plug_in_fit(
       a ~ t + id,
       data,
       kernel = list(curves, white_noise_kernel()),
@@ -69,7 +69,7 @@ test_that("a delay moves white noise on other inputs, but none along its own", {
   withr::local_seed(4)
   in_time <- select_dimensions(matern32_kernel(), "t")
   kernel <- list(by_id() * in_time, select_dimensions(white_noise_kernel(), "t"))
-  fit <- coregp(cbind(a, b) ~ t + id, subjects(), kernel = kernel, delay = "t", optimize = FALSE)
+  fit <- plug_in_fit(cbind(a, b) ~ t + id, subjects(), kernel = kernel, delay = "t", optimize = FALSE)
   expect_identical(
     kernel_formula(fit$kernel),
     "delay(white_noise * matern32 * B(rank 1)) + white_noise * B(rank 1)"

@@ -42,15 +42,15 @@ test_that("the smoothness is estimated unless it is given", {
   # Neither an earlier fit's kernel nor its values change what is held.
   expect_named(gp_objective(gp_fit(x, y, fit$kernel))$par[3], "smoothness")
   data <- data.frame(x, y)
-  free <- coregp(y ~ x, data, kernel = matern_kernel())
-  held <- coregp(y ~ x, data, kernel = matern_kernel(smoothness = 2), start = free)
+  free <- plug_in_fit(y ~ x, data, kernel = matern_kernel())
+  held <- plug_in_fit(y ~ x, data, kernel = matern_kernel(smoothness = 2), start = free)
   expect_identical(coef(held)[["term1.smoothness"]], 2)
   expect_equal(attr(logLik(free), "df"), attr(logLik(held), "df") + 1)
 })
 
 test_that("held at 1/2, 3/2 or 5/2 it reaches the state-space solver", {
   fit_with <- function(kernel, ...) {
-    coregp(y ~ x, sines(), output = "output", kernel = kernel, method = "REML", ...)
+    plug_in_fit(y ~ x, sines(), output = "output", kernel = kernel, method = "REML", ...)
   }
   closed <- list(matern12_kernel(), matern32_kernel(), matern52_kernel())
   for (order in 1:3) {

@@ -126,7 +126,7 @@ for (name in names(families)) {
     truth <- 0.5 + 1.5 * sin(data$x) + data$known
     data$y <- case$draw(truth)
     fits <- lapply(c("dense", "state_space"), function(solver) {
-      coregp(
+      plug_in_fit(
         y ~ x,
         data,
         kernel = matern32_kernel(),
@@ -185,7 +185,7 @@ test_that("a value outside the support gets the name of a likelihood that would 
   expect_refusal(fit(c(1, -2, 2), gamma_likelihood()), "use .gaussian_likelihood... or .student_t")
   expect_refusal(gamma_likelihood(0), "`shape`")
   expect_refusal(
-    coregp(log(Temp) ~ day, air(), likelihood = gamma_likelihood()),
+    plug_in_fit(log(Temp) ~ day, air(), likelihood = gamma_likelihood()),
     "A transform does not apply"
   )
 })
@@ -194,7 +194,7 @@ test_that("a gamma fit does not depend on the units", {
   data <- air()[1:60, ]
   predictions <- lapply(c(1, 1e-9, 1e15), function(unit) {
     data$Wind <- unit * data$Wind
-    fit <- coregp(Wind ~ day, data, likelihood = gamma_likelihood())
+    fit <- plug_in_fit(Wind ~ day, data, likelihood = gamma_likelihood())
     predict(fit, data.frame(day = c(9.5, 70)))[c("mean", "sd", "lower", "upper")] / unit
   })
   expect_close(predictions[[2]], predictions[[1]], 1e-3, scale = 10)

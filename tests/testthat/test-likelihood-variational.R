@@ -40,7 +40,7 @@ mixed_data <- function(n = 50) {
 }
 
 mixed_fit <- function(data, ...) {
-  coregp(
+  plug_in_fit(
     cbind(g, t, logit, probit, p, nb) ~ x,
     data,
     rank = 1,
@@ -184,7 +184,7 @@ test_that("with no process left, the fit is that of glm() or a Tobit model", {
   withr::local_seed(3)
   data <- mixed_data(200)
   faint <- function(formula, ...) {
-    coregp(
+    plug_in_fit(
       formula,
       data,
       start = c(kappa = 1e-9, length_scale = 1),
@@ -239,7 +239,7 @@ test_that("Student-t noise resists outliers", {
   hit <- sample(150, 8)
   dirty$y[hit] <- dirty$y[hit] + sample(c(-3, 3), 8, TRUE)
   error <- function(data, ...) {
-    predicted <- predict(coregp(y ~ x, data, "output", ...), type = "latent")
+    predicted <- predict(plug_in_fit(y ~ x, data, "output", ...), type = "latent")
     sqrt(mean((predicted$mean - sin(6 * data$x + 0.7 * (data$output == "y2")))^2))
   }
   expect_lt(error(dirty, likelihood = student_t_likelihood()), 1.5 * error(sines()))
@@ -248,7 +248,7 @@ test_that("Student-t noise resists outliers", {
 test_that("a yes/no output and a measured one help each other", {
   skip_if_not_installed("sp")
   meuse <- get(utils::data("meuse", package = "sp", envir = environment()))
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(log(zinc), lime) ~ x + y,
     meuse,
     likelihood = list(gaussian_likelihood(), bernoulli_likelihood())
@@ -259,8 +259,8 @@ test_that("a yes/no output and a measured one help each other", {
 
 test_that("impossible responses are named, and degenerate ones stay finite", {
   data <- data.frame(x = 1:30, count = 0, yes = 1:30 > 15)
-  counts <- function(data) coregp(count ~ x, data, likelihood = poisson_likelihood())
-  classes <- function(data, ...) coregp(yes ~ x, data, likelihood = bernoulli_likelihood(), ...)
+  counts <- function(data) plug_in_fit(count ~ x, data, likelihood = poisson_likelihood())
+  classes <- function(data, ...) plug_in_fit(yes ~ x, data, likelihood = bernoulli_likelihood(), ...)
   expect_refusal(counts(`[<-`(data, 4, "count", -1)), "\"count\" has the value -1 in row 4")
   expect_refusal(counts(`[<-`(data, 4, "count", 1.5)), "1.5 in row 4")
   expect_refusal(classes(`[<-`(data, 4, "yes", 2)), "\"yes\" has the value 2 in row 4")
@@ -269,7 +269,7 @@ test_that("impossible responses are named, and degenerate ones stay finite", {
     "third class, \"c\", in row 3"
   )
   expect_refusal(
-    coregp(count ~ x, transform(data, flag = "below"), censored = "flag"),
+    plug_in_fit(count ~ x, transform(data, flag = "below"), censored = "flag"),
     "\"below\" in row 1"
   )
 

@@ -1,7 +1,7 @@
 panels <- function(plot) nrow(ggplot2::ggplot_build(plot)$layout$layout)
 
 test_that("one input gives a band for each output, around predict()'s means", {
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(log(Ozone), Temp) ~ day,
     transform(air(), day = as.Date("1973-04-30") + day),
     mean = ~Wind
@@ -15,16 +15,16 @@ test_that("one input gives a band for each output, around predict()'s means", {
 
 test_that("two inputs give maps, and more give slices", {
   expect_identical(
-    panels(plot(coregp(cbind(Ozone, Solar.R) ~ Wind + Temp, air(), optimize = FALSE))),
+    panels(plot(plug_in_fit(cbind(Ozone, Solar.R) ~ Wind + Temp, air(), optimize = FALSE))),
     4L
   )
   expect_identical(
-    panels(plot(coregp(cbind(Ozone, Solar.R) ~ Wind + Temp + day, air(), optimize = FALSE))),
+    panels(plot(plug_in_fit(cbind(Ozone, Solar.R) ~ Wind + Temp + day, air(), optimize = FALSE))),
     6L
   )
   skip_if_not_installed("sf")
   points <- sf::st_as_sf(datasets::quakes[1:50, ], coords = c("long", "lat"), crs = 4326)
-  expect_identical(panels(plot(coregp(cbind(depth, mag) ~ geometry, points, optimize = FALSE))), 4L)
+  expect_identical(panels(plot(plug_in_fit(cbind(depth, mag) ~ geometry, points, optimize = FALSE))), 4L)
 })
 
 test_that("heat maps are labelled with their values", {
@@ -37,7 +37,7 @@ test_that("heat maps are labelled with their values", {
 })
 
 test_that("variograms match their definition", {
-  fit <- coregp(cbind(Wind, Temp) ~ day, air()[1:45, ], kernel = matern12_kernel())
+  fit <- plug_in_fit(cbind(Wind, Temp) ~ day, air()[1:45, ], kernel = matern12_kernel())
   expect_identical(panels(plot(fit, "variogram")), 3L)
   expect_identical(panels(plot(fit, "cv")), 2L)
   cross <- subset(variogram_table(fit, 1:2), first != second & distance == 1)
@@ -51,8 +51,8 @@ test_that("variograms match their definition", {
 test_that("inputs and covariates that are not plain numbers are drawn", {
   data <- transform(air()[1:60, ], g = day %% 2, windy = Wind > 10)
   data$text <- format(as.Date("1973-04-30") + data$day)
-  drawn <- function(...) ggplot2::ggplot_build(plot(coregp(..., data = data, optimize = FALSE)))
-  fit <- coregp(Temp ~ day, data, mean = ~ factor(g), optimize = FALSE)
+  drawn <- function(...) ggplot2::ggplot_build(plot(plug_in_fit(..., data = data, optimize = FALSE)))
+  fit <- plug_in_fit(Temp ~ day, data, mean = ~ factor(g), optimize = FALSE)
   curve <- plot(fit)$data
   expect_close(curve$mean, predict(fit, data.frame(day = curve$day, g = 0), type = "latent")$mean)
   expect_setequal(drawn(Temp ~ day + g, mean = ~ factor(g))$plot$data$g, 0:1)
@@ -65,11 +65,11 @@ test_that("inputs and covariates that are not plain numbers are drawn", {
 
 test_that("a map across the date line covers only the data", {
   data <- transform(datasets::quakes[1:40, ], lon = ifelse(long > 180, long - 360, long))
-  fit <- coregp(depth ~ lon + lat, data, lonlat = TRUE, optimize = FALSE)
+  fit <- plug_in_fit(depth ~ lon + lat, data, lonlat = TRUE, optimize = FALSE)
   expect_close(range(plot(fit)$data$lon), range(data$long))
   expect_close(ggplot2::layer_data(plot(fit), 2)$x, data$long)
   skip_if_not_installed("sf")
   points <- sf::st_as_sf(data, coords = c("lon", "lat"), crs = 4326)
-  fit <- coregp(depth ~ geometry, points, optimize = FALSE)
+  fit <- plug_in_fit(depth ~ geometry, points, optimize = FALSE)
   expect_close(range(plot(fit)$data$.x), range(data$long))
 })

@@ -5,9 +5,9 @@ test_that("averages of a few counts or yes/no values agree with draws", {
   data$yes <- stats::runif(60) < stats::plogis(3 * sin(data$t))
   new <- data.frame(t = c(2, 4.7, 4.8, 1.5, 4.5, 7.7, 8), group = c(1, 2, 2, 3, 3, 3, 3))
   for (fit in list(
-    coregp(count ~ t, data, likelihood = poisson_likelihood()),
-    coregp(count ~ t, data, likelihood = negative_binomial_likelihood(3), fixed = "size"),
-    coregp(yes ~ t, data, likelihood = bernoulli_likelihood())
+    plug_in_fit(count ~ t, data, likelihood = poisson_likelihood()),
+    plug_in_fit(count ~ t, data, likelihood = negative_binomial_likelihood(3), fixed = "size"),
+    plug_in_fit(yes ~ t, data, likelihood = bernoulli_likelihood())
   )) {
     draws <- rowsum(as.matrix(simulate(fit, 10000, 1, new)), new$group) / c(1, 2, 4)
     for (threshold in c(0, 0.5, 0.8)) {
@@ -32,7 +32,7 @@ test_that("the total of many independent yes/no values is binomial", {
 })
 
 test_that("an average does not depend on other groups, and repeats are separate samples", {
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(Ozone, Temp) ~ day,
     air()[1:30, ],
     kernel = list(matern32_kernel(), white_noise_kernel()),

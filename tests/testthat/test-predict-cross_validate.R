@@ -1,7 +1,7 @@
 test_that("the closed form equals brute force", {
   data <- air()[c(1:25, 3:5), ]
   data$variance <- seq(0, 2, length.out = 28)
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(log(Ozone), Temp) ~ day,
     data,
     mean = ~Wind,
@@ -47,7 +47,7 @@ test_that("the closed form equals brute force", {
 
 test_that("refitting equals fitting each fold by hand, and scores follow from the predictions", {
   data <- air()
-  fit <- coregp(cbind(Wind, Temp) ~ day, data, kernel = matern12_kernel())
+  fit <- plug_in_fit(cbind(Wind, Temp) ~ day, data, kernel = matern12_kernel())
   result <- cross_validate(fit, folds = data$day %% 2, refit = TRUE)
   odd <- result$predictions[result$predictions$fold == 1, ]
   expect_close(
@@ -69,9 +69,9 @@ test_that("refitting equals fitting each fold by hand, and scores follow from th
 })
 
 test_that("independent scores are those of each output alone", {
-  fit <- coregp(cbind(log(Ozone), Temp) ~ day, air(), kernel = matern12_kernel())
+  fit <- plug_in_fit(cbind(log(Ozone), Temp) ~ day, air(), kernel = matern12_kernel())
   scores <- cross_validate(fit, independent = TRUE)$scores
-  alone <- cross_validate(coregp(log(Ozone) ~ day, air(), kernel = matern12_kernel()))$scores
+  alone <- cross_validate(plug_in_fit(log(Ozone) ~ day, air(), kernel = matern12_kernel()))$scores
   expect_close(scores$nlpd_independent[1], alone$nlpd, 1e-4)
   expect_lt(scores$nlpd[1], scores$nlpd_independent[1])
 })
@@ -80,7 +80,7 @@ test_that("folds are checked, and one that the trend needs gives NA", {
   withr::local_seed(1)
   data <- transform(air(), month = factor(Month))
   for (solver in c("dense", "vecchia")) {
-    fit <- coregp(cbind(Wind, Temp) ~ day, data, mean = ~month, solver = solver, optimize = FALSE)
+    fit <- plug_in_fit(cbind(Wind, Temp) ~ day, data, mean = ~month, solver = solver, optimize = FALSE)
     expect_warning(
       result <- cross_validate(fit, folds = ifelse(data$Month == 5, 0, 1 + data$day %% 2)),
       "62 held-out values"
@@ -96,7 +96,7 @@ test_that("folds are checked, and one that the trend needs gives NA", {
 test_that("an output that lies wholly in one fold has no independent score", {
   data <- sines()
   folds <- ifelse(data$output == "y2", 1, seq_len(nrow(data)) %% 2)
-  fit <- coregp(y ~ x, data, "output", likelihood = student_t_likelihood(), optimize = FALSE)
+  fit <- plug_in_fit(y ~ x, data, "output", likelihood = student_t_likelihood(), optimize = FALSE)
   expect_warning(
     result <- cross_validate(fit, folds = folds, independent = TRUE),
     "cannot be predicted"

@@ -23,7 +23,7 @@ hand_mixed <- function(fit, n_components = 3, spread = 0.5) {
 
 air_mixture <- function(formula = cbind(Ozone, Temp) ~ day, n_components = 3, ...) {
   kernel <- list(matern32_kernel(), white_noise_kernel())
-  hand_mixed(coregp(formula, air()[1:40, ], kernel = kernel, optimize = FALSE, ...), n_components)
+  hand_mixed(plug_in_fit(formula, air()[1:40, ], kernel = kernel, optimize = FALSE, ...), n_components)
 }
 
 # The plug-in fits' mean probability of being above each row's own limit.
@@ -157,7 +157,7 @@ test_that("variational components settle at their own values, whatever the cache
     yes = runif(30) < plogis(2 * f),
     count = rnbinom(30, 3, mu = exp(3 + f))
   )
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(t, yes, count) ~ x,
     data,
     kernel = list(matern32_kernel(), white_noise_kernel()),

@@ -1,6 +1,6 @@
 test_that("next_observations() gives the fall in variance that adding a row brings", {
   grid <- data.frame(x = seq(0.025, 1, by = 0.05))
-  fit <- coregp(y ~ x, sines(), "output")
+  fit <- plug_in_fit(y ~ x, sines(), "output")
   ranked <- next_observations(fit, grid, "y2", cost = c(y2 = 10))
   variance <- function(fit) mean(predict(fit, grid, "y2", "latent")$sd^2)
   for (k in c(1, 15, 40)) {

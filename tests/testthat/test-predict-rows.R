@@ -1,4 +1,4 @@
-log_fit <- function(...) coregp(cbind(log(Ozone), sqrt(Solar.R), Temp) ~ day, air()[1:70, ], ...)
+log_fit <- function(...) plug_in_fit(cbind(log(Ozone), sqrt(Solar.R), Temp) ~ day, air()[1:70, ], ...)
 
 test_that("rows come in the documented order", {
   fit <- f_frame_fit()
@@ -79,7 +79,7 @@ test_that("simulate() follows R's conventions for seeds", {
   expect_identical(attr(simulate(fit), "seed"), before)
   expect_false(identical(.Random.seed, before))
   before <- .Random.seed
-  coregp(y ~ x, sines(), "output", solver = "vecchia")
+  plug_in_fit(y ~ x, sines(), "output", solver = "vecchia")
   expect_identical(.Random.seed, before)
 })
 
@@ -128,7 +128,7 @@ test_that("`y` is read as the responses in `newdata` are", {
     5
   )
   data <- transform(air()[1:40, ], hot = factor(Temp > 65, c(TRUE, FALSE), c("yes", "no")))
-  fit <- coregp(hot ~ day, data, likelihood = bernoulli_likelihood(), optimize = FALSE)
+  fit <- plug_in_fit(hot ~ day, data, likelihood = bernoulli_likelihood(), optimize = FALSE)
   p <- predict(fit, data[1:2, ])$mean
   expect_close(
     log_predictive_density(fit, data[1:2, ], factor(c("no", "yes"))),
@@ -137,7 +137,7 @@ test_that("`y` is read as the responses in `newdata` are", {
 })
 
 test_that("a mean that does not exist is reported, and is never NaN", {
-  fit <- coregp(
+  fit <- plug_in_fit(
     log(Wind) ~ day,
     air()[1:30, ],
     likelihood = student_t_likelihood(),
@@ -163,7 +163,7 @@ test_that("a mean that does not exist is reported, and is never NaN", {
 
 test_that("inputs do not take the names of results", {
   data <- transform(f_long, cost = x, fold = x)
-  fit <- coregp(y ~ cost + fold, data, "output", mean = ~0, optimize = FALSE)
+  fit <- plug_in_fit(y ~ cost + fold, data, "output", mean = ~0, optimize = FALSE)
   ranked <- next_observations(fit, data[2, ], "y1", cost = 7)
   expect_identical(c(ranked$cost, ranked$cost.1), c(7, 1))
   held <- cross_validate(fit)$predictions

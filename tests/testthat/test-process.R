@@ -30,7 +30,7 @@ test_that("a saved fit gives the same numbers in a new process", {
   environment(results) <- globalenv()
   degree <- 2
   fits <- lapply(all_solvers, function(solver) {
-    coregp(
+    plug_in_fit(
       cbind(log(Ozone), Temp) ~ day,
       air()[1:50, ],
       mean = ~ poly(Wind, degree),
@@ -46,7 +46,7 @@ test_that("a saved fit gives the same numbers in a new process", {
 test_that("a fit holds its data and nothing else", {
   make <- function() {
     bystander <- runif(1e6)
-    coregp(y ~ x, sines(), "output", mean = ~x)
+    plug_in_fit(y ~ x, sines(), "output", mean = ~x)
   }
   expect_lt(length(serialize(make(), NULL)), 1e5)
 })
@@ -133,7 +133,7 @@ test_that("an interrupt ends a long fit, and the session goes on", {
 
 test_that("results do not depend on the plan", {
   skip_on_cran()
-  fit <- coregp(cbind(log(Ozone), Temp) ~ day, air())
+  fit <- plug_in_fit(cbind(log(Ozone), Temp) ~ day, air())
   results <- function() {
     list(
       cross_validate(fit, folds = air()$Month, refit = TRUE)$predictions,

@@ -1,5 +1,5 @@
 test_that("the tidiers follow broom", {
-  fit <- coregp(cbind(Ozone, Temp) ~ day, air())
+  fit <- plug_in_fit(cbind(Ozone, Temp) ~ day, air())
   expect_named(
     tidy(fit, conf.int = TRUE),
     c("term", "estimate", "std.error", "conf.low", "conf.high")
@@ -13,7 +13,7 @@ test_that("the tidiers follow broom", {
 })
 
 test_that("an input that a response is made from does not count as the response", {
-  fit <- coregp(I(Temp / day) ~ day, air()[1:20, ], optimize = FALSE)
+  fit <- plug_in_fit(I(Temp / day) ~ day, air()[1:20, ], optimize = FALSE)
   expect_false(".observed" %in% names(augment(fit, newdata = data.frame(day = 2))))
   expect_equal(augment(fit, newdata = data.frame(day = 2, Temp = 70))$.observed, 35)
 })

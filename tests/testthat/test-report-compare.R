@@ -1,5 +1,5 @@
 test_that("comparisons that are not valid are refused", {
-  joint <- coregp(cbind(Ozone, Temp) ~ day, air())
+  joint <- plug_in_fit(cbind(Ozone, Temp) ~ day, air())
   apart <- update(joint, rank = 0)
   table <- anova(apart, joint)
   expect_identical(row.names(table), c("apart", "joint"))
@@ -21,7 +21,7 @@ test_that("comparisons that are not valid are refused", {
 
 test_that("trends of equal size, and censoring, tell fits apart", {
   data <- transform(air()[1:30, ], odd = day %% 2 == 1, late = day > 15, low = Temp < 60)
-  at <- function(..., rows = 1:30) coregp(Temp ~ day, data[rows, ], optimize = FALSE, ...)
+  at <- function(..., rows = 1:30) plug_in_fit(Temp ~ day, data[rows, ], optimize = FALSE, ...)
   expect_refusal(anova(at(mean = ~odd), at(mean = ~late)), "depend on the trend")
   expect_refusal(anova(at(mean = ~ scale(day)), at(mean = ~ scale(Wind))), "depend on the trend")
   expect_no_warning(AIC(at(mean = ~ odd + Wind), at(mean = ~ Wind + odd, rows = 30:1)))

@@ -1,7 +1,7 @@
 test_that("df counts what the data can tell apart", {
   df <- function(...) {
     attr(
-      logLik(coregp(
+      logLik(plug_in_fit(
         cbind(Ozone, Solar.R, Wind, Temp) ~ day,
         air(),
         mean = ~0,
@@ -22,8 +22,8 @@ test_that("df counts what the data can tell apart", {
 
 test_that("progress is shown only when asked for", {
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
-  expect_silent(coregp(y ~ x, sines(), "output"))
-  expect_output(coregp(y ~ x, sines(), "output", control = coregp_control(progress = TRUE)), "cli-")
+  expect_silent(plug_in_fit(y ~ x, sines(), "output"))
+  expect_output(plug_in_fit(y ~ x, sines(), "output", control = coregp_control(progress = TRUE)), "cli-")
 })
 
 test_that("Pearson residuals allow for known variances", {
@@ -35,7 +35,7 @@ test_that("na.exclude keeps a place for every value of the data", {
   data <- air()[1:30, ]
   data$day[2] <- NA
   fit <- suppressWarnings(
-    coregp(cbind(Temp, Ozone) ~ day, data, na.action = na.exclude, optimize = FALSE)
+    plug_in_fit(cbind(Temp, Ozone) ~ day, data, na.action = na.exclude, optimize = FALSE)
   )
   observed <- c(data$Temp, data$Ozone) + 0 * data$day
   expect_equal(fitted(fit) + residuals(fit), observed)
@@ -46,7 +46,7 @@ test_that("na.exclude keeps a place for every value of the data", {
 test_that("the density of zeros under a square root rests on no one value", {
   y <- c(rep(0, 10), 1:21)
   at <- function(y, unit = 1) {
-    fit <- coregp(
+    fit <- plug_in_fit(
       sqrt(y) ~ x,
       data.frame(x = 1e3 * seq_along(y), y = y * unit),
       mean = ~0,

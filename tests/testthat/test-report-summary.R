@@ -9,7 +9,7 @@ test_that("the summary splits each output's variance", {
   expect_equal(rowSums(result$variance[c("shared", "own", "noise")]), c(1, 1))
 
   kernel <- list(matern12_kernel(), matern52_kernel(variance = 4), white_noise_kernel())
-  fit <- coregp(cbind(Wind, Temp) ~ day, air(), kernel = kernel)
+  fit <- plug_in_fit(cbind(Wind, Temp) ~ day, air(), kernel = kernel)
   b <- coregionalization_matrix(fit)
   correlation <- output_correlation(fit)
   expect_identical(correlation$term, c("term1", "term2", "term3", "total"))

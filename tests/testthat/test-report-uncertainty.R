@@ -1,5 +1,5 @@
 test_that("standard errors come from the curvature of the objective", {
-  fit <- coregp(y ~ x, sines(), "output", rank = 0)
+  fit <- plug_in_fit(y ~ x, sines(), "output", rank = 0)
   objective <- gp_objective(fit)
   hessian <- stats::optimHess(objective$par, function(par) c(objective$fn(par)))
   names <- names(objective$par)
@@ -19,7 +19,7 @@ test_that("intervals stay sensible at a boundary", {
     data <- data.frame(x = 1:80)
     data$a <- draw_from(oracle_kernel(matern12_kernel(length_scale = 5), cbind(data$x)))
     data$b <- data$a + rnorm(80, sd = 0.5)
-    fit <- coregp(cbind(a, b) ~ x, data, kernel = matern12_kernel())
+    fit <- plug_in_fit(cbind(a, b) ~ x, data, kernel = matern12_kernel())
     c(unlist(output_correlation(fit)[4:6]), noise_variance(fit)[1], confint(fit, "noise[a]"))
   })
   expect_gte(sum(results[1, ] > 1 - 1e-6), 2)
@@ -32,7 +32,7 @@ test_that("intervals stay sensible at a boundary", {
 test_that("intervals stay within a parameter's range", {
   withr::local_seed(1)
   data <- data.frame(x = 1:40, y = sin(1:40 / 5) + stats::runif(40))
-  fit <- coregp(y ~ x, data, likelihood = student_t_likelihood())
+  fit <- plug_in_fit(y ~ x, data, likelihood = student_t_likelihood())
   limits <- confint(fit, "df")
   expect_gte(limits[1], 2.1)
   expect_close(limits[2], 1000)

@@ -69,7 +69,7 @@ test_that("every method works on a series far too long for a dense matrix", {
   withr::local_seed(2)
   data <- data.frame(t = 1:40000, a = cumsum(rnorm(40000)))
   data$b <- data$a + rnorm(40000)
-  fit <- coregp(
+  fit <- plug_in_fit(
     cbind(a, b) ~ t,
     data,
     kernel = matern12_kernel(),
@@ -127,7 +127,7 @@ test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all
   data$y <- simulate(prior, newdata = cbind(data$t, data$out))$sim_1
   # Levels that a tenth of the data would miss.
   data$level[1:24] <- rep(letters[1:12], each = 2)
-  exact <- coregp(y ~ t, data, "out", matern12_kernel(), mean = ~level)
+  exact <- plug_in_fit(y ~ t, data, "out", matern12_kernel(), mean = ~level)
   fit <- update(exact, solver = "vecchia", control = coregp_control(neighbours = 12))
   expect_true(fit$converged)
   checked <- grep("length_scale|noise|mean", names(coef(fit)), value = TRUE)

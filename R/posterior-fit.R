@@ -1,0 +1,189 @@
+# A Bayesian fit: the posterior's mode, and draws around it.
+#
+# The fit's own values are the mode. Its `posterior` holds:
+#   prior, forms   from core_prior() and triangular_forms()
+#   z, values      the mode's coordinates, and its values in triangular form
+#   log_prior      at the mode
+#   ranges         the user's `prior`
+#   draws          a column of values for each draw; NULL if a normal describes the posterior better
+#   mixture        the few draws that predictions use; NULL if the mode alone will do
+
+# As search_job(), for the posterior's mode. `plan` has the user's `prior` and the `first` start.
+posterior_job <- function(engine, fit, n_starts, report, plan) {
+  table <- described_parameters(fit)
+  ranges <- prior_ranges(plan$prior, table)
+  table$value <- plan$first
+  forms <- triangular_forms(fit, table, seq_along(table$held) %in% ranges$index, plan$first)
+  rows <- prior_table(fit, table, forms, ranges)
+  job <- search_job(engine, fit, n_starts, report)
+  options <- c(
+    fit$control["max_iterations"],
+    list(tolerance = max(fit$control$tolerance, mode_tolerance), starts = n_starts, report = report)
+  )
+  job$search <- function(candidates, free) {
+    prior <- core_prior(take(rows, free[rows$index]), table)
+    options$candidates <- lapply(candidates, in_triangular_form, forms, table$lower)
+    result <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
+    # The sampler also moves any parameters that this search held, so it needs their coordinates.
+    if (!all(free[rows$index])) {
+      prior <- core_prior(rows, table)
+      options[c("candidates", "max_iterations")] <- list(list(result$values), 0L)
+      whole <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
+      result[c("z", "log_prior")] <- whole[c("z", "log_prior")]
+    }
+    result$posterior <- c(
+      result[c("z", "values", "log_prior")],
+      list(prior = prior, forms = forms, ranges = plan$prior)
+    )
+    result[c("z", "log_prior")] <- NULL
+    result
+  }
+  job
+}
+
+# The mode is then within a hundredth of a posterior sd.
+mode_tolerance <- 5e-5
+
+# Adds the draws to a fit whose `engine` is at the mode. `flops` is the cost of an evaluation.
+with_posterior <- function(fit, engine, flops, report) {
+  posterior <- fit$posterior
+  presented <- function(values) with_own_noise(values, posterior$forms, fit$parameters$lower)
+  budget <- chain_budget(fit, flops)
+  if (budget$evaluations > 0) {
+    chain <- c(posterior[c("z", "values")], budget, list(seed = 1L, report = report))
+    draws <- in_core(cpp_posterior_draws(engine, posterior$prior, chain, core_settings(fit$control)))
+    draws[] <- apply(draws, 2, presented)
+    fit$posterior$mixture <- thinned_mixture(fit, engine, cbind(presented(posterior$values), draws))
+    fit$state$coefficient_covariance <- mixed_trend_covariance(fit, engine)
+    if (ncol(draws) >= enough_draws && length(budget$held) == 0) {
+      fit$posterior$draws <- draws
+    }
+    fit$evaluations <- fit$evaluations + budget$evaluations
+  }
+  values <- presented(posterior$values)
+  fit <- with_values(fit, values)
+  if (budget$evaluations == 0 && identical(values, posterior$values)) {
+    keep_engine(engine, fit)
+  }
+  fit
+}
+
+# Of the trend's coefficients about their values at the mode.
+mixed_trend_covariance <- function(fit, engine) {
+  mixture <- fit$posterior$mixture
+  if (is.null(mixture)) {
+    return(fit$state$coefficient_covariance)
+  }
+  search <- search_job(engine, fit, 0L)$search
+  parts <- lapply(seq_along(mixture$weights), function(k) {
+    own <- search(list(mixture$values[, k]), logical(nrow(mixture$values)))
+    mixture$weights[k] * (own$coefficient_covariance + tcrossprod(own$coefficients - fit$state$coefficients))
+  })
+  Reduce(`+`, parts)
+}
+
+# The normal approximation at the mode: parameter values a small `step` along each of its axes, and
+# the `log_determinant` of its precision.
+posterior_axes <- function(fit, step) {
+  engine <- resumed_engine(fit)
+  on.exit(cpp_engine_release(engine))
+  posterior <- fit$posterior
+  in_core(cpp_posterior_axes(engine, posterior$prior, posterior, step, core_settings(fit$control)))
+}
+
+# As parameter_root(), from that normal.
+posterior_root <- function(fit) {
+  step <- 1e-6
+  key <- list(engine_key(fit), fit$posterior)
+  if (!identical(cache$root_key, key)) {
+    values <- cbind(fit$posterior$values, posterior_axes(fit, step)$values)
+    values[] <- apply(values, 2, with_own_noise, fit$posterior$forms, fit$parameters$lower)
+    cache$root <- (values[, -1, drop = FALSE] - values[, 1]) / step
+    cache$root_key <- key
+  }
+  cache$root
+}
+
+# With fewer, the chain's error in a posterior sd is greater than that of the normal approximation.
+enough_draws <- 60L
+
+# How many `evaluations` the chain gets, and the coordinates that it leaves at the mode (`held`).
+#
+# Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
+# follows that share, for the output where it is greatest, as far as about a second allows.
+chain_budget <- function(fit, flops) {
+  index <- fit$posterior$prior$index
+  owner <- fit$parameters$output[index]
+  n_outputs <- length(fit$outputs)
+  counts <- informative_counts(fit$model)
+  shares <- (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / pmax(counts, 1)
+  share <- max(shares[counts > 0], 0)
+  affordable <- chain_flops / flops / if (fit$inference == "exact") 1 else 3
+  evaluations <- fit$control$evaluations %||%
+    if (share < negligible_share) 0 else max(min(3000 * share, affordable, 1600), 60)
+  # Beside a scarce output, a plentiful one's narrow posterior would only shorten the steps.
+  is_known <- shares < negligible_share / 4 & share >= negligible_share
+  list(evaluations = as.integer(evaluations), held = which(is_known[owner] %in% TRUE))
+}
+
+negligible_share <- 0.045
+
+chain_flops <- 8e10
+
+# For each output, its values other than the commonest: a run of zeros says little.
+informative_counts <- function(model) {
+  by_output <- rows_by_output(model$observations$output, length(model$outputs))
+  vapply(by_output, function(i) length(i) - max(tabulate(match(model$y[i], model$y[i])) - 1L, 0L), 1L)
+}
+
+# The user's `prior`, as the `index` of each parameter that it names and a `lower` and `upper` end.
+prior_ranges <- function(prior, table) {
+  matches <- match_parameters(as.character(names(prior)), table$label, "prior")
+  rows <- Map(
+    function(index, range, name) {
+      index <- index[!table$held[index]]
+      if (length(index) == 0) {
+        fail("`prior` names %s, which the fit does not estimate.", quoted(name), hint = "Leave it out of `prior`, or out of `fixed`.")
+      }
+      if (range[1] <= 0 && any(parameter_roles[table$role[index]] != "real")) {
+        fail("The prior for %s must be above 0, but starts at %s.", quoted(name), quoted(range[1]), hint = "It is on the log scale, so give a small positive number.")
+      }
+      is_outside <- range[2] <= table$lower[index] | range[1] >= table$upper[index]
+      if (any(is_outside)) {
+        k <- index[is_outside][1]
+        fail("The prior for %s is outside the values that it can take with these data, %s to %s.", quoted(table$label[k]), format_each(table$lower[k]), format_each(table$upper[k]), hint = "Give it in the data's units.")
+      }
+      list(index = index, lower = rep(range[1], length(index)), upper = rep(range[2], length(index)))
+    },
+    matches,
+    prior,
+    names(prior)
+  )
+  # A name that matches fewer parameters is the more particular, and so comes first.
+  none <- list(index = integer(), lower = numeric(), upper = numeric())
+  bind_tables(c(list(none), rows[order(lengths(matches))]))
+}
+
+check_prior <- function(prior, method) {
+  if (is.null(prior) || (rlang::is_bare_list(prior) && length(prior) == 0)) {
+    return(NULL)
+  }
+  if (!rlang::is_bare_list(prior) || !rlang::is_named(prior) || anyDuplicated(names(prior))) {
+    fail("`prior` must be a list with distinct parameter names, not %s.", described(prior), hint = "Write it as in `list(length_scale = c(100, 5000))`.")
+  }
+  if (method != "Bayes") {
+    fail("`prior` needs `method = \"Bayes\"`, not %s.", quoted(method))
+  }
+  for (name in names(prior)) {
+    range <- check_numbers(in_seconds(prior[[name]]), name)
+    if (length(range) != 2 || range[1] >= range[2]) {
+      fail("The prior for %s must be a lower and a higher number, not %s.", quoted(name), described(unname(range)), hint = "They are the ends of a 95% range. To hold a value, use `start` and `fixed`.")
+    }
+    if (startsWith(name, "mean[")) {
+      fail("Trend coefficients take no prior.", hint = "Put a known part of the trend in `offset()`.")
+    }
+  }
+  prior
+}
+
+check_method <- function(method) check_choice(method, "method", c("Bayes", "REML", "ML"))

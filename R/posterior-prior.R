@@ -1,0 +1,208 @@
+# The default priors, which ?priors states for users.
+#
+# Each free parameter has a coordinate u: the log of a length or an sd, or a regression coefficient,
+# in units of the data's own scales. Its prior is
+#
+#   u = centre + Σ effects + scale × t,
+#
+# where t has a Student-t distribution. An effect is such a variable too, and is shared with related
+# parameters, so that an output with few values learns from the others what is plausible.
+
+# The scales of the effects, and as `own` that of what is left to each parameter.
+prior_scales <- list(
+  sd = c(centre = log(0.45), output = 0.9, term = 0.8, own = 0.55, df = 5),
+  link_sd = c(centre = log(0.5), output = 0.45, term = 0, own = 0.55, df = 50),
+  coefficient = c(common = 0.7, own = 0.2, df = 4),
+  length = c(kernel = 1, column = 0.3, input = 0.3, own = 0.2, df = 3)
+)
+
+# The links of src/posterior/prior_coordinates.h, in order.
+prior_links <- c("positive", "variance", "real", "pivot")
+
+# So many degrees of freedom make a normal.
+normal_df <- 1e6
+
+# The priors of some parameters, as a table. `effects` is a list of their names, each for all of
+# these parameters or for each, and `weights` gives their scales.
+prior_rows <- function(index, link, unit, centre, scale, df, pivot = index, effects = list(), weights = list()) {
+  columns <- list(index = index, link = link, unit = unit, centre = centre, scale = scale, df = df, pivot = pivot)
+  each <- function(x) rep_len(unname(x), length(index))
+  effects <- matrix(unlist(lapply(effects, each)) %||% character(), length(index))
+  weights <- matrix(unlist(lapply(weights, each)) %||% numeric(), length(index))
+  shared <- lapply(seq_along(index), function(k) rlang::set_names(weights[k, ], effects[k, ]))
+  c(lapply(columns, each), list(effects = shared))
+}
+
+# A row for each free parameter that the triangular `forms` do not drop. `ranges` are the user's.
+prior_table <- function(fit, table, forms, ranges) {
+  rows <- bind_tables(c(
+    list(range_priors(table, ranges$index, ranges$lower, ranges$upper, normal_df)),
+    lapply(forms, term_priors, fit, table),
+    list(noise_priors(fit, table, forms), length_priors(fit, table), declared_priors(table))
+  ))
+  # Where a parameter has several rows, the first is the most particular.
+  is_kept <- !duplicated(rows$index) &
+    !table$held[rows$index] &
+    !rows$index %in% unlist(lapply(forms, dropped_parameters))
+  rows <- take(rows, is_kept)
+  take(rows, order(rows$index))
+}
+
+# Priors with 95% of their mass from `lower` to `upper`.
+range_priors <- function(table, index, lower, upper, df) {
+  role <- parameter_roles[table$role[index]]
+  unit <- ifelse(declared(table, "is_shape")[index], 1, table$unit[index])
+  coordinate <- function(value) {
+    excess <- pmax(value - table$lower[index], 0.01 * abs(value), 1e-300)
+    ifelse(role == "real", value / unit, log(excess / unit) / (1 + (role == "variance")))
+  }
+  width <- coordinate(upper) - coordinate(lower)
+  prior_rows(index, role, unit, coordinate(lower) + width / 2, width / 2 / stats::qt(0.975, df), df)
+}
+
+# From each parameter's description alone.
+declared_priors <- function(table) {
+  ranges <- matrix(declared(table, "prior", numeric(2)), 2)
+  unit <- ifelse(declared(table, "is_shape"), 1, table$unit)
+  range_priors(table, seq_along(unit), ranges[1, ] * unit, ranges[2, ] * unit, 8)
+}
+
+# For the sds that the `outputs` have to themselves in a `term`, whose input kernel has the variance
+# `size`.
+sd_priors <- function(index, link, outputs, term, fit, size = 1) {
+  is_link <- is_on_link_scale(fit$likelihoods)[outputs]
+  setting <- function(name) ifelse(is_link, prior_scales$link_sd[name], prior_scales$sd[name])
+  prior_rows(
+    index,
+    link,
+    unit = (output_scales(fit)[outputs] / sqrt(size))^(1 + (link == "variance")),
+    centre = setting("centre"),
+    scale = setting("own"),
+    df = setting("df"),
+    effects = list(sprintf("sd of output %d", outputs), paste("sd of", term)),
+    weights = list(setting("output"), setting("term"))
+  )
+}
+
+term_priors <- function(form, fit, table) {
+  scales <- output_scales(fit)
+  columns <- seq_along(form$pivots)
+  pivots <- form$loadings[cbind(form$pivots, columns)]
+  term <- if (form$is_noise) "noise" else form$term
+  kappa <- if (!form$takes_noise) which(!is.na(form$remainder)) else integer()
+  output <- c(row(form$loadings))
+  column <- c(col(form$loadings))
+  setting <- prior_scales$coefficient
+  loadings <- if (length(pivots) == 0) {
+    prior_rows(c(form$loadings), "real", scales[output] / sqrt(form$size), 0, 0.5, setting["df"])
+  } else {
+    leader <- form$pivots[column]
+    # Later columns have less left to explain, and a scarce output cannot afford many coefficients.
+    place <- match(leader, order(-output_counts(fit$model)))
+    prior_rows(
+      c(form$loadings),
+      "real",
+      unit = scales[output] / scales[leader],
+      centre = 0,
+      scale = setting["own"],
+      df = setting["df"],
+      pivot = pivots[column],
+      effects = list(sprintf("output %d on %d", output, leader)),
+      weights = list(setting["common"] / sqrt(if (ncol(form$loadings) > 1) column else place))
+    )
+  }
+  bind_tables(list(
+    sd_priors(pivots, "pivot", form$pivots, term, fit, form$size),
+    sd_priors(form$remainder[kappa], "variance", kappa, term, fit, form$size),
+    loadings
+  ))
+}
+
+noise_priors <- function(fit, table, forms) {
+  index <- which(declared(table, "is_noise") | declared(table, "is_noise_sd"))
+  sd_priors(index, parameter_roles[table$role[index]], table$output[index], "noise", fit)
+}
+
+# A length scale is centred between the data's diameter and their spacing: nearer the diameter for
+# the smoothest kernel of a model, and near the spacing for the roughest of several.
+length_priors <- function(fit, table) {
+  leaves <- decaying_leaves(kernel_spec(fit$kernel, fit$model$observations$x), table$value)
+  kernels <- unique(vapply(leaves, function(leaf) leaf$kernel, ""))
+  roughness <- vapply(leaves, function(leaf) leaf$roughness, 1)[
+    match(kernels, vapply(leaves, function(leaf) leaf$kernel, ""))
+  ]
+  steps <- (rank(roughness, ties.method = "first") - 1) / max(length(kernels) - 1, 1)
+  n_inputs <- max(1, length(input_columns(fit$model)))
+  spacing <- max(output_counts(fit$model), 2)^(-1 / n_inputs)
+  setting <- prior_scales$length
+  rows <- lapply(leaves, function(leaf) {
+    index <- parameter_indices(leaf)[[parameters_with(leaf, "is_per_column")]]
+    # Of many inputs, some are likely to matter far less than others.
+    spread <- if (length(index) > 2) 2 else 1
+    prior_rows(
+      index,
+      "positive",
+      unit = table$unit[index],
+      centre = log(spacing^(0.3 + 0.55 * steps[match(leaf$kernel, kernels)]) / 2),
+      scale = spread * setting["own"],
+      df = setting["df"],
+      effects = list(
+        paste("length of", leaf$kernel),
+        paste("length at", leaf$offset),
+        paste("length along", leaf$columns[match(seq_along(index), leaf$scale_of_column)])
+      ),
+      weights = list(setting["kernel"], setting["column"], (length(index) > 1) * spread * setting["input"])
+    )
+  })
+  bind_tables(c(list(prior_rows(integer(), "", 1, 0, 1, 1)), rows))
+}
+
+# The leaves of a spec that decay with distance, each with its `roughness` and the name of its
+# `kernel`. The columns of a term that have length scales of their own count as one kernel.
+decaying_leaves <- function(node, values) {
+  between <- nodes_with(node, "mixes_outputs")
+  if (length(between) > 1) {
+    return(unlist(lapply(node$parts, decaying_leaves, values), recursive = FALSE))
+  }
+  term <- if (length(between) == 1) between[[1]]$term
+  leaves <- nodes_with(node, "decays")
+  Map(
+    function(leaf, k) {
+      leaf$kernel <- if (is.null(term)) paste(leaf$offset) else paste(term, k)
+      leaf$roughness <- declares_at(leaf, "roughness", own_values(leaf, values))
+      leaf
+    },
+    leaves,
+    seq_along(leaves)
+  )
+}
+
+# The table as C++ reads it. An effect that only one parameter has joins that parameter's own part.
+core_prior <- function(rows, table) {
+  weight <- unlist(rows$effects)
+  row <- rep(seq_along(rows$index), lengths(rows$effects))[weight > 0]
+  weight <- weight[weight > 0]
+  is_shared <- names(weight) %in% names(weight)[duplicated(names(weight))]
+  scale <- sqrt(rows$scale^2 + vapply(
+    split(weight^2 * !is_shared, factor(row, seq_along(rows$index))), sum, 1, USE.NAMES = FALSE
+  ))
+  row <- row[is_shared]
+  weight <- weight[is_shared]
+  effects <- unique(names(weight))
+  all <- seq_len(length(scale) + length(effects))
+  list(
+    index = rows$index,
+    link = match(rows$link, prior_links),
+    pivot = match(rows$pivot, rows$index),
+    unit = rows$unit,
+    lower = table$lower[rows$index],
+    upper = table$upper[rows$index],
+    prior = list(
+      centre = c(rows$centre / scale, numeric(length(effects))),
+      df = c(rows$df, rows$df[row[match(effects, names(weight))]]),
+      factor = c(all, row),
+      coordinate = c(all, length(scale) + match(names(weight), effects)),
+      weight = c(1 / scale, rep(1, length(effects)), -unname(weight) / scale[row])
+    )
+  )
+}
