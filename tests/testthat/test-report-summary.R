@@ -12,10 +12,10 @@ test_that("the summary splits each output's variance", {
   fit <- plug_in_fit(cbind(Wind, Temp) ~ day, air(), kernel = kernel)
   b <- coregionalization_matrix(fit)
   correlation <- output_correlation(fit)
-  expect_identical(correlation$term, c("term1", "term2", "term3", "total"))
+  expect_identical(correlation$term, c("total", "term1", "term2", "term3"))
   expect_close(
     correlation$estimate,
-    vapply(c(b, list(b[[1]] + 4 * b[[2]])), function(own) stats::cov2cor(own)[1, 2], 1)
+    vapply(c(list(b[[1]] + 4 * b[[2]]), b), function(own) stats::cov2cor(own)[1, 2], 1)
   )
   expect_close(
     summary(fit)$noise_correlation$estimate,
