@@ -45,12 +45,20 @@ cpp_response_density <- function(likelihood, latent, data) {
     .Call(`_coregp_cpp_response_density`, likelihood, latent, data)
 }
 
+cpp_is_conjugate <- function(likelihood, is_censored) {
+    .Call(`_coregp_cpp_is_conjugate`, likelihood, is_censored)
+}
+
 cpp_gauss_hermite <- function(size) {
     .Call(`_coregp_cpp_gauss_hermite`, size)
 }
 
 cpp_nearest <- function(points, queries, count, limit) {
     .Call(`_coregp_cpp_nearest`, points, queries, count, limit)
+}
+
+cpp_spectrum <- function(a, control) {
+    .Call(`_coregp_cpp_spectrum`, a, control)
 }
 
 cpp_engine <- function(problem) {

@@ -33,6 +33,15 @@ in_core <- function(expr) {
   })
 }
 
+# Variances that are differences of numbers up to `size`, with those that rounding has made negative
+# set to zero.
+clamp_rounding <- function(variance, size) {
+  if (any(variance < 0, na.rm = TRUE) && any(variance < -1e-6 * size, na.rm = TRUE)) {
+    fail_negative_variance()
+  }
+  pmax(variance, 0)
+}
+
 fail_negative_variance <- function() {
   fail(
     "A variance came out negative, by more than rounding: the covariance is too near to singular.",

@@ -69,7 +69,8 @@ nugget_variances <- function(fit, rows, values) {
   spec <- kernel_spec(fit$kernel, x)
   variances <- lapply(matrix_columns(values), function(own) {
     variance_at <- function(x) in_core(cpp_kernel_diagonal(list(spec = spec, values = own), x))
-    pmax(variance_at(x) - variance_at(signal), 0)
+    total <- variance_at(x)
+    clamp_rounding(total - variance_at(signal), total)
   })
   do.call(cbind, unname(variances))
 }

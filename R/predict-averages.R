@@ -104,7 +104,7 @@ total_variances <- function(fit, rows, groups, covariances, size = 300L) {
     return(numeric())
   }
   sizes <- lengths(groups)
-  is_apart <- sizes > size | fit$solver == "vecchia"
+  is_apart <- sizes > size | !solver_abilities(fit)$has_consistent_covariance
   batch <- ifelse(is_apart, -seq_along(groups), cumsum(sizes * !is_apart) %/% size)
   batches <- split(seq_along(groups), batch)
   advance <- progress_bar(fit$control, "Averaging", length(batches))
@@ -121,7 +121,15 @@ total_variances <- function(fit, rows, groups, covariances, size = 300L) {
     }
     result
   })
-  pmax(do.call(rbind, totals)[order(unlist(batches)), , drop = FALSE], 0)
+  totals <- do.call(rbind, totals)[order(unlist(batches)), , drop = FALSE]
+  clamp_rounding(totals, sizes^2 * largest_variance(fit, rows$output))
+}
+
+# A bound on the prior variance of these outputs, on the model's scale or their own.
+largest_variance <- function(fit, outputs) {
+  own <- take(fit$model$observations, fit$model$observations$output %in% outputs)
+  kernel <- list(spec = kernel_spec(fit$kernel, own$x), values = kernel_table(fit$kernel)$value)
+  max(0, in_core(cpp_kernel_diagonal(kernel, own$x)), own$observed^2)
 }
 
 # The sum of all entries of the rows' covariance, from pairs of blocks so that memory stays bounded.

@@ -148,15 +148,25 @@ fold_labels <- function(fit, by, folds) {
 # The columns of predict(), and `log_density`, for each observation without its fold.
 held_out <- function(fit, labels, plan) {
   fold <- match(labels, unique(labels))
-  # Other solvers give only small blocks of the inverse cheaply; a large fold is quicker to redo.
-  is_closed_form <- fit$solver == "dense" ||
-    !plan$has_folds ||
-    (fit$solver != "vecchia" && max(tabulate(fold)) <= 64)
-  if (!plan$refit && is_closed_form && (fit$inference == "exact" || !plan$has_folds)) {
-    latent <- leave_out_mixture(fit, fold)
-    return(held_out_columns(fit, fit$model$observations, latent, plan$level))
+  is_cheap <- max(tabulate(fold)) <= solver_abilities(fit)$largest_cheap_block
+  if (plan$refit || (plan$has_folds && !(is_cheap && fit$inference == "exact"))) {
+    return(predict_folds(fit, seq_along(fold), fold, plan))
   }
-  groups <- unname(split(seq_along(fold), fold))
+  latent <- leave_out_mixture(fit, fold)
+  # Outliers get pseudo-observations of negative precision. Without a value that offsets them, the
+  # rest may give no distribution, and have to be approximated anew.
+  improper <- which(fold %in% fold[which(rowSums(latent$variance < 0) > 0)])
+  latent$variance[improper, ] <- NA
+  columns <- held_out_columns(fit, fit$model$observations, latent, plan$level)
+  if (length(improper) > 0) {
+    columns <- Map(replace, columns, list(improper), predict_folds(fit, improper, fold, plan))
+  }
+  columns
+}
+
+# The same for the observations `held`, by a new fit for each of their folds.
+predict_folds <- function(fit, held, fold, plan) {
+  groups <- unname(split(held, fold[held]))
   parts <- map_tasks(
     length(groups),
     function(k) groups[[k]],
@@ -174,9 +184,7 @@ leave_out_mixture <- function(fit, fold) {
   parts <- lapply(seq_along(weights), function(k) {
     call_engine(fit, cpp_leave_out, fold, component = k)
   })
-  latent <- new_mixture(parts, weights)
-  latent$variance <- pmax(latent$variance, 0)
-  latent
+  new_mixture(parts, weights)
 }
 
 predict_fold <- function(held, fit, plan) {

@@ -32,7 +32,7 @@ simulate.coregp <- function(
   type <- check_choice(type, "type", prediction_types)
   rows <- new_query(fit, newdata, outputs)$rows
   n <- length(rows$output)
-  is_linear_time <- fit$solver %in% c("state_space", "vecchia")
+  is_linear_time <- solver_abilities(fit)$draws_in_linear_time
   check_matrix_size(n, if (is_linear_time) nsim else max(n, nsim), fit$control, "A joint draw")
 
   if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {

@@ -142,6 +142,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_is_conjugate
+bool cpp_is_conjugate(const Rcpp::List& likelihood, const bool is_censored);
+RcppExport SEXP _coregp_cpp_is_conjugate(SEXP likelihoodSEXP, SEXP is_censoredSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const bool >::type is_censored(is_censoredSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_conjugate(likelihood, is_censored));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_gauss_hermite
 Rcpp::NumericMatrix cpp_gauss_hermite(const int size);
 RcppExport SEXP _coregp_cpp_gauss_hermite(SEXP sizeSEXP) {
@@ -162,6 +173,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const int >::type count(countSEXP);
     Rcpp::traits::input_parameter< const int >::type limit(limitSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_nearest(points, queries, count, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spectrum
+Rcpp::List cpp_spectrum(const Rcpp::NumericMatrix& a, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_spectrum(SEXP aSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spectrum(a, control));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -398,8 +420,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_response_quantiles", (DL_FUNC) &_coregp_cpp_response_quantiles, 4},
     {"_coregp_cpp_response_cdf", (DL_FUNC) &_coregp_cpp_response_cdf, 3},
     {"_coregp_cpp_response_density", (DL_FUNC) &_coregp_cpp_response_density, 3},
+    {"_coregp_cpp_is_conjugate", (DL_FUNC) &_coregp_cpp_is_conjugate, 2},
     {"_coregp_cpp_gauss_hermite", (DL_FUNC) &_coregp_cpp_gauss_hermite, 1},
     {"_coregp_cpp_nearest", (DL_FUNC) &_coregp_cpp_nearest, 4},
+    {"_coregp_cpp_spectrum", (DL_FUNC) &_coregp_cpp_spectrum, 2},
     {"_coregp_cpp_engine", (DL_FUNC) &_coregp_cpp_engine, 1},
     {"_coregp_cpp_engine_is_alive", (DL_FUNC) &_coregp_cpp_engine_is_alive, 1},
     {"_coregp_cpp_engine_release", (DL_FUNC) &_coregp_cpp_engine_release, 1},

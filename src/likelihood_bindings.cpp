@@ -164,6 +164,13 @@ Rcpp::NumericVector cpp_response_density(const Rcpp::List& likelihood, const Rcp
   return result;
 }
 
+// Whether a value, censored or not, is the latent value plus normal noise.
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_conjugate(const Rcpp::List& likelihood, const bool is_censored) {
+  const Datum datum{0, is_censored ? Censoring::left : Censoring::none};
+  return predictive_from(likelihood).likelihood(0).is_conjugate(datum);
+}
+
 // Positions and weights for a standard normal.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_gauss_hermite(const int size) {

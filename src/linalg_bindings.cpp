@@ -1,6 +1,7 @@
 // The lowest layer on its own, for the tests.
 #include "convert.h"
 #include "linalg/kd_tree.h"
+#include "linalg/spectrum.h"
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
 
@@ -19,4 +20,14 @@ Rcpp::IntegerVector cpp_nearest(const Rcpp::NumericMatrix& points,
     }
   }
   return {result.begin(), result.end()};
+}
+
+// The eigenvalues, increasing, and eigenvectors of the symmetric matrix with this lower triangle.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_spectrum(const Rcpp::NumericMatrix& a, const Rcpp::List& control) {
+  r::require(a.nrow() > 0 && a.nrow() == a.ncol(), "matrix");
+  const Session session(r::settings_from(control));
+  const Spectrum spectrum(r::view(a));
+  return Rcpp::List::create(Rcpp::Named("values") = r::to_vector(spectrum.values),
+                            Rcpp::Named("vectors") = r::to_matrix(spectrum.vectors));
 }

@@ -102,8 +102,7 @@ Moments Regression::leave_out(const std::vector<Indices>& groups) {
   Moments result = length(groups) == noise.size() ? leave_each_out() : leave_groups_out(groups);
   result.variance -= noise;
   if (noise.minCoeff() >= 0) {
-    result.variance =
-        clamp_rounding(result.variance, system_->covariance, solver_->points(), noise);
+    result.variance = clamp_rounding(result.variance, *system_, solver_->points(), noise);
   }
   return result;
 }

@@ -92,10 +92,10 @@ Regression::Fitted Regression::fitted() {
   // Adding X β to the first column gives the mean, and taking X L^-T from the rest gives minus the
   // trend's factor.
   design_.add_times(Matrix(-mix.bottomRows(p)), marginals.means);
-  return {marginals.means.col(0),
-          clamp_rounding(std::move(marginals.variance), system_->covariance, solver_->points(),
-                         system_->noise),
-          marginals.means.rightCols(p).rowwise().squaredNorm()};
+  return {
+      marginals.means.col(0),
+      clamp_rounding(std::move(marginals.variance), *system_, solver_->points(), system_->noise),
+      marginals.means.rightCols(p).rowwise().squaredNorm()};
 }
 
 Matrix Regression::trend_factor(const Marginals& marginals, const Design& design) const {
@@ -113,13 +113,13 @@ Vector Regression::mean_of(const Marginals& marginals, const Design& design) con
 
 Moments Regression::predict(const Points& at, const Design& design) {
   const Marginals marginals = solver_->predict(at);
-  return {mean_of(marginals, design), clamp_rounding(marginals.variance, system_->covariance, at) +
+  return {mean_of(marginals, design), clamp_rounding(marginals.variance, *system_, at) +
                                           trend_factor(marginals, design).rowwise().squaredNorm()};
 }
 
 Matrix Regression::covariance(const Points& at, const Design& design) {
   Matrix result = solver_->covariance(at);
-  result.diagonal() = clamp_rounding(result.diagonal(), system_->covariance, at);
+  result.diagonal() = clamp_rounding(result.diagonal(), *system_, at);
   if (n_coefficients() > 0) {
     add_square(1, trend_factor(solver_->predict(at), design), result);
     mirror_lower(result);

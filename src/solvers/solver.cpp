@@ -1,5 +1,6 @@
 #include "solvers/solver.h"
 
+#include <limits>
 #include <utility>
 
 #include "kernels/tiles.h"
@@ -30,12 +31,20 @@ std::vector<Matrix> Membership::zero_blocks() const {
   return blocks;
 }
 
-Vector clamp_rounding(Vector variance, const Covariance& covariance, const Points& at,
+// A posterior variance is the difference of two numbers of the prior's size. Relative to that, its
+// error can reach the machine's precision times the condition number of S, which is about the prior
+// variance over the least noise.
+Vector clamp_rounding(Vector variance, const System& system, const Points& at,
                       const Vector& noise) {
+  constexpr double kLeastShare = 1e-6;
+  constexpr double kMostShare = 1e-2;
   if (!(variance.array() < 0).any()) return variance;
-  Vector scale = prior_variance(covariance, at);
-  if (noise.size() > 0) scale += noise.cwiseAbs();
-  if ((variance.array() < -kVarianceRounding * scale.array()).any()) throw NegativeVariance();
+  Vector size = prior_variance(system.covariance, at);
+  if (noise.size() > 0) size += noise.cwiseAbs();
+  const double least_noise = system.noise.cwiseAbs().minCoeff() + 1e-300;
+  const Vector share = 10 * std::numeric_limits<double>::epsilon() / least_noise * size;
+  const Vector rounding = share.cwiseMax(kLeastShare).cwiseMin(kMostShare).cwiseProduct(size);
+  if ((variance.array() < -rounding.array()).any()) throw NegativeVariance();
   return (variance.array() < 0).select(0, variance);
 }
 

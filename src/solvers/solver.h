@@ -61,12 +61,9 @@ using NormalSource = std::function<void(MatrixView)>;
 // A computed variance is negative by more than rounding error.
 struct NegativeVariance : NotPositiveDefinite {};
 
-// The share of the variances that went into a difference by which rounding can leave it negative.
-constexpr double kVarianceRounding = 1e-6;
-
 // For posterior variances at some points: sets those to zero that rounding has made negative, and
 // throws NegativeVariance for any other. `noise`, unless empty, went into them as the prior did.
-Vector clamp_rounding(Vector variance, const Covariance& covariance, const Points& at,
+Vector clamp_rounding(Vector variance, const System& system, const Points& at,
                       const Vector& noise = {});
 
 class Solver {

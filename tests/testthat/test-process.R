@@ -51,7 +51,7 @@ test_that("a fit holds its data and nothing else", {
   expect_lt(length(serialize(make(), NULL)), 1e5)
 })
 
-test_that("damage gives an error or a result, and never a crash", {
+test_that("random damage never crashes, gives a malformed result or affects another fit", {
   withr::local_seed(1)
   paths <- function(x, path = NULL) {
     below <- if (is.list(x) && !is.data.frame(x)) {
@@ -71,30 +71,51 @@ test_that("damage gives an error or a result, and never a crash", {
     function(x) x * 0L,
     function(x) .Machine$integer.max
   )
-  outcomes <- character()
   for (case in readRDS(test_path("fixtures", "format-1.rds"))$fits) {
+    intact <- predict(case$fit)
     places <- paths(case$fit[seq_len(match("state", names(case$fit)))])
     for (path in sample(places, 60)) {
-      outcomes <- c(
-        outcomes,
-        tryCatch(
-          suppressWarnings({
-            fit <- case$fit
-            fit[[path]] <- sample(damage, 1)[[1]](fit[[path]])
-            predict(fit)
-            cross_validate(fit)
-            "result"
-          }),
-          error = function(error) "error"
-        )
+      result <- tryCatch(
+        suppressWarnings({
+          fit <- case$fit
+          fit[[path]] <- sample(damage, 1)[[1]](fit[[path]])
+          cross_validate(fit)
+          predict(fit)
+        }),
+        error = function(error) NULL
       )
+      if (!is.null(result)) {
+        expect_true(is.double(result$mean) && !any(result$sd < 0, na.rm = TRUE))
+      }
     }
+    expect_identical(predict(case$fit), intact)
   }
-  expect_setequal(outcomes, c("result", "error"))
+})
+
+test_that("a damaged part is refused by name", {
+  fit <- coregp(y ~ x, sines(), "output", matern32_kernel(), optimize = FALSE)
+  refuses <- function(path, damage, part) {
+    fit[[path]] <- damage(fit[[path]])
+    expect_refusal(predict(fit, data.frame(x = 0.5)), part)
+  }
+  short <- function(x) x[-1]
+  refuses("model", function(x) NULL, "parts of it are missing")
+  refuses("solver", toupper, "parts of it are missing")
+  refuses(c("model", "y"), short, "parts of it are missing")
+  refuses("outputs", rev, "parts of it are missing")
+  refuses(c("model", "observations", "x"), function(x) replace(x, 1, NaN), "data")
+  refuses(c("model", "observations", "x"), function(x) x * 3, "output index is out of range")
+  refuses(c("model", "trend", "design"), function(x) x[-1, , drop = FALSE], "trend")
+  refuses(c("model", "trend", "offset"), short, "length")
+  refuses(c("model", "trend", "prior_precision"), function(x) c(x, 0), "model")
+  refuses(c("model", "output_column"), function(x) 9L, "index")
+  refuses("neighbours", function(x) 0L, "number of neighbours")
+  refuses(c("state", "jitter_share"), function(x) c(x, x), "length")
+  refuses(c("state", "jitter_share"), function(x) -2, "not positive definite")
+  refuses(c("state", "adapted_at"), function(x) 1, "length")
   kernel <- f_kernel()
   kernel$parts[[2]]$parts[[1]]$values$kappa <- 1
   expect_refusal(evaluate_kernel(kernel, f_x), "damaged")
-  expect_refusal(predict(replace(f_matrix_fit(), "model", list(NULL))), "damaged")
 })
 
 test_that("a failure in a worker thread is an R error", {

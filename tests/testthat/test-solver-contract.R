@@ -56,24 +56,50 @@ test_that("the Kronecker solver's eigendecomposition agrees with LAPACK's on har
   }
 })
 
-test_that("the Kronecker and dense solvers give the same average information", {
+test_that("the Kronecker solver equals the dense one when outputs have trends of their own", {
   withr::local_seed(9)
-  information <- function(fit) {
-    at <- list(free = core_parameters(fit$parameters), values = parameter_values(fit))
-    # With fewer, differences of the gradient would take its place.
-    expect_gt(length(at$free$index), 100)
-    in_core(cpp_information(resumed_engine(fit), c(at, list(report = NULL)), core_settings()))
-  }
-  # First one eigendecomposition, then a Cholesky factor for each output.
-  for (shape in list(c(8, 22, 3), c(12, 7, 7))) {
-    dense <- contract_fit(list(
+  for (missing in c(0, 0.15)) {
+    case <- list(
       formula = y ~ a + b,
-      data = grid_data(plane(shape[1]), shape[2], 0.1),
-      kernel = list(matern32_kernel(), white_noise_kernel()),
-      rank = rep(shape[3], 2)
-    ))$fit
-    expect_close(information(update(dense, solver = "kronecker")), unlist(information(dense)))
+      data = grid_data(plane(20), 4, missing),
+      kernel = matern32_kernel(),
+      mean = list(a = ~ a + b, b = ~0, c = ~ a + b, d = ~z),
+      new = cbind(plane(3), z = 1:3)
+    )
+    expect_contract(case, "kronecker")
   }
+})
+
+test_that("the Kronecker solver is right when it takes the trend's columns a few at a time", {
+  withr::local_seed(10)
+  data <- merge(plane(400), data.frame(out = sprintf("y%03d", 1:110)))[-(1:3), ]
+  data$y <- sin(4 * data$a) + rnorm(nrow(data))
+  control <- coregp_control(memory_limit = 5e8)
+  fit <- coregp(
+    y ~ a + b,
+    data,
+    "out",
+    matern32_kernel(),
+    rank = 1,
+    optimize = FALSE,
+    method = "REML",
+    control = control
+  )
+  expect_identical(fit$solver, "kronecker")
+  objective <- gp_objective(fit)
+  direction <- rnorm(length(objective$par))
+  along <- function(step) objective$fn(objective$par + step * direction, gradient = FALSE)
+  expect_close(
+    sum(attr(objective$fn(objective$par), "gradient") * direction),
+    finite_differences(along, 0),
+    1e-6
+  )
+  last <- nrow(data)
+  columns <- c("mean", "sd")
+  expect_close(
+    cross_validate(fit)$predictions[last, columns],
+    unlist(predict(refit_at(fit, data = data[-last, ]), data[last, ], outputs = "y110")[columns])
+  )
 })
 
 test_that("the state-space solver equals the dense one", {

@@ -119,7 +119,7 @@ class VecchiaSolver final : public ApproximateSolver {
   Matrix covariance(const Points& at) override {
     const NormalSource identity = [](MatrixView z) { z.setIdentity(); };
     const Matrix joint = square(draw(at, at.size(), identity));
-    const Vector scale = clamp_rounding(predict(at).variance, system().covariance, at)
+    const Vector scale = clamp_rounding(predict(at).variance, system(), at)
                              .cwiseQuotient(joint.diagonal())
                              .cwiseSqrt();
     return scale.asDiagonal() * joint * scale.asDiagonal();
