@@ -39,7 +39,13 @@ fit_model <- function(model, kernel, likelihoods, plan) {
 
   report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
   job <- if (is_bayesian) {
-    posterior_job(engine, fit, n_starts, report, list(prior = plan$prior, first = starts$candidates[[1]]))
+    posterior_job(
+      engine,
+      fit,
+      n_starts,
+      report,
+      list(prior = plan$prior, first = starts$candidates[[1]])
+    )
   } else {
     search_job(engine, fit, n_starts, report)
   }
@@ -88,7 +94,10 @@ with_result <- function(fit, result) {
   fit$evaluations <- result$evaluations
   fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
   fit$posterior <- result$posterior
-  fit$state <- result[setdiff(names(result), c("values", "outcome", "evaluations", "jitter", "posterior"))]
+  fit$state <- result[setdiff(
+    names(result),
+    c("values", "outcome", "evaluations", "jitter", "posterior")
+  )]
   if (!fit$converged) {
     hint <- "Try a simpler model, or more `starts` or `max_iterations` in `coregp_control()`."
     caution(
@@ -124,7 +133,7 @@ new_plan <- function(optimize, fixed, inference, solver, control) {
     optimize = check_flag(optimize, "optimize"),
     fixed = fixed,
     inference = check_choice(inference, "inference", c("auto", "exact", "variational")),
-    solver = check_choice(solver, "solver", solver_names),
+    solver = check_choice(solver, "solver", c("auto", solver_names())),
     control = check_control(control)
   )
 }
@@ -150,9 +159,15 @@ planned_parameters <- function(table, spec, model, plan) {
   table
 }
 
+# For each output, whether some of its values need pseudo-observations.
 needs_sites <- function(observations, likelihoods) {
   censored <- observations$output[observations$censoring != 0]
-  !families_are(likelihoods, "is_gaussian") | seq_along(likelihoods) %in% censored
+  is_conjugate <- function(likelihood, is_censored) {
+    # Parameters may be unset so far, and their values do not matter.
+    ones <- matrix(rep(1, length(likelihood$values)))
+    in_core(cpp_is_conjugate(core_likelihood(likelihood, ones), is_censored))
+  }
+  !mapply(is_conjugate, unname(likelihoods), seq_along(likelihoods) %in% censored)
 }
 
 choose_inference <- function(model, likelihoods, table, requested) {
@@ -215,7 +230,7 @@ check_fit <- function(fit, name = "fit") {
     identical(fit$outputs, model$outputs) &&
     identical(names(fit$likelihoods), fit$outputs) &&
     identical(nrow(model$observations$x), length(model$y)) &&
-    isTRUE(fit$solver %in% solver_names[-1])
+    isTRUE(fit$solver %in% solver_names())
   if (!is_whole) {
     fail("`%s` is damaged: parts of it are missing or do not match.", name, hint = "Fit it again.")
   }

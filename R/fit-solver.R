@@ -1,6 +1,6 @@
 # The choice of a solver; the section "Solvers" of ?gp_fit explains it.
 
-solver_names <- c("auto", "dense", "kronecker", "state_space", "vecchia")
+solver_names <- function() names(cpp_solvers())
 
 # What the fit's solver declares that it can do; see Abilities in src/solvers/solver_type.h.
 solver_abilities <- function(fit) cpp_solvers()[[fit$solver]]

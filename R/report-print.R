@@ -15,7 +15,10 @@ print.coregp <- function(x, ...) {
   noise <- error_variance(fit, covariance_components(fit))
   is_noisy <- !is.na(noise_variance(fit))
   if (any(is_noisy)) {
-    cli::cat_line(c("", if (length(noise_terms(fit)) > 0) "Noise sd, with the nugget:" else "Noise sd:"))
+    cli::cat_line(c(
+      "",
+      if (length(noise_terms(fit)) > 0) "Noise sd, with the nugget:" else "Noise sd:"
+    ))
     print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[is_noisy], quote = FALSE)
   }
   if (!is.null(fit$search)) {
@@ -126,8 +129,9 @@ posterior_summary <- function(fit) {
 }
 
 solver_summary <- function(fit) {
-  if (fit$solver == "vecchia") {
-    return(sprintf("vecchia, an approximation with %s", counted(fit$neighbours, "neighbour")))
+  if (!solver_abilities(fit)$is_exact) {
+    neighbours <- counted(fit$neighbours, "neighbour")
+    return(sprintf("%s, an approximation with %s", fit$solver, neighbours))
   }
   paste0(fit$solver, ", ", fit$inference, " inference")
 }

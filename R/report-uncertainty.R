@@ -103,10 +103,10 @@ correlation_interval <- function(estimate, se, level) {
 #' few or none, from the normal that approximates it. See [priors].
 #'
 #' Otherwise they come from the curvature of the objective at its maximum. That takes an
-#' evaluation or two for each parameter, so an exact fit with more than 100 uses
-#' the average information, which agrees with it in large samples. Parameters that
-#' the fit holds have zero variance, and so do all but the trend under
-#' `optimize = FALSE`.
+#' evaluation or two for each parameter, so with more than 100, exact inference on
+#' an exact solver uses the average information, which agrees with it in large
+#' samples. Parameters that the fit holds have zero variance, and so do all but
+#' the trend under `optimize = FALSE`.
 #'
 #' Intervals respect their bounds. They are on the log scale for positive
 #' parameters, and reach down to zero for a variance that the data cannot tell

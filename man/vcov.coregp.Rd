@@ -24,13 +24,16 @@ default is all.}
 and upper limits, on the scale of \code{coef()}.
 }
 \description{
-Both come from the curvature of the objective at its maximum. That takes an
-evaluation or two for each parameter, so an exact fit with more than 100 uses
-the average information, which agrees with it in large samples. Parameters that
-the fit holds have zero variance, and so do all but the trend under
-\code{optimize = FALSE}.
+For a Bayesian fit both describe the posterior: from its draws, or where it has
+few or none, from the normal that approximates it. See \link{priors}.
 }
 \details{
+Otherwise they come from the curvature of the objective at its maximum. That takes an
+evaluation or two for each parameter, so with more than 100, exact inference on
+an exact solver uses the average information, which agrees with it in large
+samples. Parameters that the fit holds have zero variance, and so do all but
+the trend under \code{optimize = FALSE}.
+
 Intervals respect their bounds. They are on the log scale for positive
 parameters, and reach down to zero for a variance that the data cannot tell
 from zero. They stop at the ends of the range that the fit searches, such as

@@ -93,7 +93,7 @@ test_that("random damage never crashes, gives a malformed result or affects anot
 })
 
 test_that("a damaged part is refused by name", {
-  fit <- coregp(y ~ x, sines(), "output", matern32_kernel(), optimize = FALSE)
+  fit <- plug_in_fit(y ~ x, sines(), "output", matern32_kernel(), optimize = FALSE)
   refuses <- function(path, damage, part) {
     fit[[path]] <- damage(fit[[path]])
     expect_refusal(predict(fit, data.frame(x = 0.5)), part)

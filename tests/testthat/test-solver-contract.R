@@ -75,14 +75,13 @@ test_that("the Kronecker solver is right when it takes the trend's columns a few
   data <- merge(plane(400), data.frame(out = sprintf("y%03d", 1:110)))[-(1:3), ]
   data$y <- sin(4 * data$a) + rnorm(nrow(data))
   control <- coregp_control(memory_limit = 5e8)
-  fit <- coregp(
+  fit <- plug_in_fit(
     y ~ a + b,
     data,
     "out",
     matern32_kernel(),
     rank = 1,
     optimize = FALSE,
-    method = "REML",
     control = control
   )
   expect_identical(fit$solver, "kronecker")

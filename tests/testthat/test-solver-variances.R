@@ -3,7 +3,7 @@ test_that("a variance that rounding makes negative is zero, on every solver", {
   x <- sort(runif(200))
   new <- c(x, seq(-0.1, 0, 0.01))
   kernel <- matern52_kernel(length_scale = 0.7)
-  for (solver in names(cpp_solvers())) {
+  for (solver in solver_names()) {
     fit <- gp_fit(x, sin(5 * x), kernel, gaussian_likelihood(0), optimize = FALSE, solver = solver)
     sd <- predict(fit, new, type = "latent")$sd
     expect_gte(min(sd), 0)
@@ -32,7 +32,10 @@ test_that("cross-validation starts anew where leaving a value out gives no distr
   fit <- condition(1:20)
   expect_identical(which(call_engine(fit, cpp_leave_out, 1:20)$variance < 0), 9L)
   columns <- c("mean", "sd")
-  expect_close(cross_validate(fit)$predictions[9, columns], unlist(predict(condition(-9), x[9])[columns]))
+  expect_close(
+    cross_validate(fit)$predictions[9, columns],
+    unlist(predict(condition(-9), x[9])[columns])
+  )
 })
 
 test_that("the average of noise-free data has no variance", {
