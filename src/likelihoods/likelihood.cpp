@@ -125,16 +125,16 @@ double Likelihood::predictive_cdf(const double y, const Normal f) const {
 }
 
 double Likelihood::predictive_quantile(const double probability, const Normal f) const {
-  return invert([&](const double y) { return predictive_cdf(y, f); }, probability, f);
+  return invert({[&](const double y) { return predictive_cdf(y, f); }, 1e-8}, probability, f);
 }
 
 // Brackets the quantile from a normal approximation, then closes in: by bisection for a count, and
 // otherwise by the Illinois method on the normal scale, where the cdf is nearly straight.
-double Likelihood::invert(const std::function<double(double)>& distribution,
-                          const double probability, const Normal f) const {
+double Likelihood::invert(const Distribution& target, const double probability,
+                          const Normal f) const {
   const double z = normal_quantile(probability);
   const auto excess = [&](const double at) {
-    return normal_quantile(std::clamp(distribution(inverse_link(at)), 1e-16, 1 - 1e-16)) - z;
+    return normal_quantile(std::clamp(target.cdf(inverse_link(at)), 1e-16, 1 - 1e-16)) - z;
   };
   // The first guess splits z between f and the noise, by their shares of the variance.
   const double noise = locate({quantile(0.5, std::min(f.mean, kLogHugeCount))}).variance;
@@ -163,7 +163,7 @@ double Likelihood::invert(const std::function<double(double)>& distribution,
     const double next = is_discrete() ? std::floor((low + high) / 2)
                                       : low + (high - low) * at_low / (at_low - at_high);
     const double at_next = excess(next);
-    if (!is_discrete() && std::abs(at_next) < 1e-8) return inverse_link(next);
+    if (!is_discrete() && std::abs(at_next) < target.tolerance) return inverse_link(next);
     (at_next < 0 ? low : high) = next;
     (at_next < 0 ? at_low : at_high) = at_next;
     if (i > 3) (at_next < 0 ? at_high : at_low) /= 2;

@@ -53,6 +53,12 @@ struct Parameters {
   double operator[](Index k) const;
 };
 
+// A cdf, and how closely a quantile should match its probability, as a normal score.
+struct Distribution {
+  std::function<double(double)> cdf;
+  double tolerance;
+};
+
 class Likelihood {
  public:
   virtual ~Likelihood() = default;
@@ -82,9 +88,8 @@ class Likelihood {
   virtual double predictive_cdf(double y, Normal f) const;
   virtual double predictive_quantile(double probability, Normal f) const;
 
-  // The quantile of `distribution`, a cdf that resembles the predictive one at `f`.
-  double invert(const std::function<double(double)>& distribution, double probability,
-                Normal f) const;
+  // The quantile of `target`, a distribution that resembles the predictive one at `f`.
+  double invert(const Distribution& target, double probability, Normal f) const;
 };
 
 struct LikelihoodSpec {

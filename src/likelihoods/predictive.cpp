@@ -11,6 +11,8 @@ namespace {
 
 // Merging may move a quantile by about this share of the distribution's sd, at worst.
 constexpr double kMergingBudget = 0.02;
+// The normal score of a 99% interval. Beyond it, tails are too small for rough_cdf().
+constexpr double kFarthestRough = 2.6;
 
 // Components that are treated as one.
 struct Cluster {
@@ -64,6 +66,35 @@ void merge_alike(std::vector<Cluster>& clusters, double budget) {
       if (other != gone && gone < n) compare(gone, other);
     }
   }
+}
+
+// The predictive cdf to about 1e-4, which is closer than merging leaves it, from far fewer
+// nodes. As a function of f, cdf(y, f) is a step down. A normal step near it has its expectation in
+// closed form, and the trapezoid rule takes their difference, which vanishes away from the step.
+double rough_cdf(const Likelihood& likelihood, const double y, const Normal f) {
+  if (f.variance == 0 || std::isinf(y) || (likelihood.is_discrete() && y < 0)) {
+    return likelihood.predictive_cdf(y, f);
+  }
+  constexpr double kNegligible = 1e-5;
+  const Normal step = likelihood.locate({y});
+  const double sd = std::sqrt(f.variance);
+  const double step_sd = std::sqrt(step.variance);
+  const double range = 4.5 * sd;
+  const double spacing = 1.1 / std::sqrt(1 / f.variance + 1 / step.variance);
+  const double start = std::clamp(step.mean - f.mean, -range, range);
+  double sum = normal_cdf((step.mean - f.mean) / std::sqrt(f.variance + step.variance));
+  for (const double side : {-1.0, 1.0}) {
+    double from_mean = start + side * spacing / 2;
+    double left = 1;  // of the step, on this side
+    while (left > kNegligible && std::abs(from_mean) < range) {
+      const double exact = likelihood.cdf(y, f.mean + from_mean);
+      const double normal = normal_cdf((step.mean - f.mean - from_mean) / step_sd);
+      sum += spacing / sd * std::exp(log_normal_density(from_mean / sd)) * (exact - normal);
+      left = side > 0 ? std::max(exact, normal) : 1 - std::min(exact, normal);
+      from_mean += side * spacing;
+    }
+  }
+  return sum;
 }
 
 }  // namespace
@@ -124,7 +155,8 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
                         parameters_.col(k).array().pow(powers_.array())});
   }
   // Kurtosis moves a quantile in proportion to z³, so limits beyond 95% allow less merging.
-  merge_alike(clusters, kMergingBudget / std::max(1.0, std::pow(z.cwiseAbs().maxCoeff() / 2, 3)));
+  const double farthest = z.cwiseAbs().maxCoeff();
+  merge_alike(clusters, kMergingBudget / std::max(1.0, std::pow(farthest / 2, 3)));
 
   std::vector<std::unique_ptr<Likelihood>> merged;
   merged.reserve(clusters.size());
@@ -133,15 +165,18 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
         make_likelihood({family_, 0}, cluster.powered.array().pow(powers_.array().inverse())));
   }
   if (clusters.size() == 1) return of_one(*merged[0], matched);
-  const auto distribution = [&](const double y) {
+  const auto cdf = [&](const double y) {
     double sum = 0;
     for (std::size_t c = 0; c < clusters.size(); ++c) {
-      sum += clusters[c].latent.weight * merged[c]->predictive_cdf(y, clusters[c].latent.normal);
+      const auto& [f, weight] = clusters[c].latent;
+      sum += weight * (farthest < kFarthestRough ? rough_cdf(*merged[c], y, f)
+                                                 : merged[c]->predictive_cdf(y, f));
     }
     return sum;
   };
+  const Distribution mixture{cdf, kMergingBudget / 20};
   return z.unaryExpr(
-      [&](const double at) { return merged[0]->invert(distribution, normal_cdf(at), matched); });
+      [&](const double at) { return merged[0]->invert(mixture, normal_cdf(at), matched); });
 }
 
 }  // namespace coregp
