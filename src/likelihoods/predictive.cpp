@@ -11,7 +11,8 @@ namespace {
 
 // Merging may move a quantile by about this share of the distribution's sd, at worst.
 constexpr double kMergingBudget = 0.02;
-// The normal score of a 99% interval. Beyond it, tails are too small for rough_cdf().
+// The normal score of a 99% interval. Beyond it, single components rule the tails: none are merged,
+// and their cdfs are exact.
 constexpr double kFarthestRough = 2.6;
 
 // Components that are treated as one.
@@ -156,7 +157,8 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
   }
   // Kurtosis moves a quantile in proportion to z³, so limits beyond 95% allow less merging.
   const double farthest = z.cwiseAbs().maxCoeff();
-  merge_alike(clusters, kMergingBudget / std::max(1.0, std::pow(farthest / 2, 3)));
+  const bool is_rough = farthest < kFarthestRough;
+  if (is_rough) merge_alike(clusters, kMergingBudget / std::max(1.0, std::pow(farthest / 2, 3)));
 
   std::vector<std::unique_ptr<Likelihood>> merged;
   merged.reserve(clusters.size());
@@ -169,8 +171,7 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
     double sum = 0;
     for (std::size_t c = 0; c < clusters.size(); ++c) {
       const auto& [f, weight] = clusters[c].latent;
-      sum += weight * (farthest < kFarthestRough ? rough_cdf(*merged[c], y, f)
-                                                 : merged[c]->predictive_cdf(y, f));
+      sum += weight * (is_rough ? rough_cdf(*merged[c], y, f) : merged[c]->predictive_cdf(y, f));
     }
     return sum;
   };

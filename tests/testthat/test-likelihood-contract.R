@@ -100,6 +100,29 @@ for (name in names(families)) {
     }
   })
 
+  test_that(paste(name, "has quantiles for a wide mixture, although components are merged"), {
+    withr::local_seed(3)
+    varied <- function(rows) matrix(rnorm(rows * 24, sd = 0.5), rows, 24)
+    core <- core_likelihood(case$likelihood)
+    core$values <- c(core$values) * exp(varied(length(core$values)))
+    variance <- c(0.02, 0.3, 3, 1, 100)
+    latent <- list(
+      mean = c(3, 0, 6, -3, 40) + sqrt(variance) * varied(5),
+      variance = variance * exp(varied(5)),
+      weight = matrix(1 / 24, 5, 24)
+    )
+    for (p in c(0.025, 0.5, 0.9995)) {
+      y <- cpp_response_quantiles(core, latent, qnorm(p), core_settings())
+      expect_true(all(case$family$support$contains(pmin(y, 1e15))))
+      # The last row's counts are too large to be searched.
+      score <- function(y) {
+        qnorm(vapply(1:4, function(i) cpp_response_cdf(core, take(latent, i), y[i]), 1))
+      }
+      expect_gt(min(score(y)), qnorm(p) - 0.05)
+      expect_lt(max(score(y - case$family$is_discrete)), qnorm(p) + 0.05)
+    }
+  })
+
   test_that(paste(name, "has the ELBO that quadrature gives, at its maximum"), {
     withr::local_seed(1)
     x <- c(0, 0.7, 1.5, 4)
