@@ -25,7 +25,12 @@ new_engine <- function(fit, spec, values) {
 }
 
 core_data <- function(y, values) {
-  list(value = y, censoring = values$censoring, known_variance = values$known_variance, trials = values$trials)
+  list(
+    value = y,
+    censoring = values$censoring,
+    known_variance = values$known_variance,
+    trials = values$trials
+  )
 }
 
 # A new engine in the state that the fit was left in, but not yet conditioned.
@@ -90,7 +95,7 @@ own_engine <- function(fit, settings) {
 # The components' engines may together take this share of `memory_limit`.
 component_memory_share <- 0.1
 
-# The first components keep their engines. Any others take turns in the last place there is room for.
+# The first components keep their engines. Any others take turns in the last place that has room.
 component_engine <- function(fit, k, settings) {
   values <- fit$posterior$mixture$values
   key <- list(engine_key(fit), values, fit$control$memory_limit)

@@ -1,6 +1,6 @@
 # What a fit knows of the latent values at some rows: for each row, a mixture of normals.
 #
-# A Bayesian fit holds `posterior$mixture`: the `values` of all parameters, with a column for each of
+# A Bayesian fit holds `posterior$mixture`: the `values` of all parameters, a column for each of
 # K components, and their `weights`. Each component is the plug-in model at its values. Any other
 # fit is the one component at its own values.
 #

@@ -260,7 +260,9 @@ test_that("a yes/no output and a measured one help each other", {
 test_that("impossible responses are named, and degenerate ones stay finite", {
   data <- data.frame(x = 1:30, count = 0, yes = 1:30 > 15)
   counts <- function(data) plug_in_fit(count ~ x, data, likelihood = poisson_likelihood())
-  classes <- function(data, ...) plug_in_fit(yes ~ x, data, likelihood = bernoulli_likelihood(), ...)
+  classes <- function(data, ...) {
+    plug_in_fit(yes ~ x, data, likelihood = bernoulli_likelihood(), ...)
+  }
   expect_refusal(counts(`[<-`(data, 4, "count", -1)), "\"count\" has the value -1 in row 4")
   expect_refusal(counts(`[<-`(data, 4, "count", 1.5)), "1.5 in row 4")
   expect_refusal(classes(`[<-`(data, 4, "yes", 2)), "\"yes\" has the value 2 in row 4")

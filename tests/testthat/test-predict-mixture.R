@@ -23,7 +23,10 @@ hand_mixed <- function(fit, n_components = 3, spread = 0.5) {
 
 air_mixture <- function(formula = cbind(Ozone, Temp) ~ day, n_components = 3, ...) {
   kernel <- list(matern32_kernel(), white_noise_kernel())
-  hand_mixed(plug_in_fit(formula, air()[1:40, ], kernel = kernel, optimize = FALSE, ...), n_components)
+  hand_mixed(
+    plug_in_fit(formula, air()[1:40, ], kernel = kernel, optimize = FALSE, ...),
+    n_components
+  )
 }
 
 # The plug-in fits' mean probability of being above each row's own limit.
@@ -59,7 +62,9 @@ test_that("a linear output has the exact moments, covariance and quantiles of th
         predicted$exceedance[1:3],
         mixed_exceedance(mixed, new_days, "Ozone", rep(50, 3), type = type)
       )
-      above <- function(name) mixed_exceedance(mixed, new_days, 1, predicted[1:3, name], type = type)
+      above <- function(name) {
+        mixed_exceedance(mixed, new_days, 1, predicted[1:3, name], type = type)
+      }
       expect_close(lapply(c("lower", "median", "upper"), above), rep(c(39, 20, 1) / 40, each = 3))
 
       average <- function(fit, ...) predict(fit, new_days, 1, type, average_by = "field", ...)
@@ -162,7 +167,11 @@ test_that("variational components settle at their own values, whatever the cache
     data,
     kernel = list(matern32_kernel(), white_noise_kernel()),
     rank = 1,
-    likelihood = list(student_t_likelihood(), bernoulli_likelihood(), negative_binomial_likelihood()),
+    likelihood = list(
+      student_t_likelihood(),
+      bernoulli_likelihood(),
+      negative_binomial_likelihood()
+    ),
     optimize = FALSE
   )
   mixed <- hand_mixed(fit, 12, 0.3)
@@ -203,10 +212,14 @@ test_that("quantiles of normal mixtures hold where components are far apart or h
     weight = proportions(matrix(rexp(1800)^3, ncol = 3), 1)
   )
   result <- summarize_normals(latent, 1 - 1e-6, NULL, list(threads = 2L))
-  tail <- function(at, ...) rowSums(latent$weight * pnorm(at, latent$mean, sqrt(latent$variance), ...))
+  tail <- function(at, ...) {
+    rowSums(latent$weight * pnorm(at, latent$mean, sqrt(latent$variance), ...))
+  }
   expect_close(tail(result$median), rep(0.5, 600))
   expect_close(c(tail(result$lower), tail(result$upper, FALSE)), rep(5e-7, 1200), 1e-6)
   atoms <- list(mean = cbind(c(1, NA), 2), variance = diag(0, 2), weight = cbind(c(0.3, 0.3), 0.7))
-  expect_equal(summarize_normals(atoms, 0.9, 1.5, NULL)[c("lower", "median", "exceedance")], 
-    list(lower = c(1, NA), median = c(2, NA), exceedance = c(0.7, NA)))
+  expect_equal(
+    summarize_normals(atoms, 0.9, 1.5, NULL)[c("lower", "median", "exceedance")],
+    list(lower = c(1, NA), median = c(2, NA), exceedance = c(0.7, NA))
+  )
 })
