@@ -39,6 +39,7 @@ mixed_data <- function(n = 50) {
   data
 }
 
+# nolint start: object_usage_linter.
 mixed_fit <- function(data, ...) {
   plug_in_fit(
     cbind(g, t, logit, probit, p, nb) ~ x,
@@ -50,6 +51,7 @@ mixed_fit <- function(data, ...) {
     ...
   )
 }
+# nolint end
 
 test_that("ELBOs and predictions agree with GPflow", {
   for (case in reference_cases("variational.json")) {

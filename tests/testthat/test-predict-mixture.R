@@ -21,6 +21,7 @@ hand_mixed <- function(fit, n_components = 3, spread = 0.5) {
   )
 }
 
+# nolint start: object_usage_linter.
 air_mixture <- function(formula = cbind(Ozone, Temp) ~ day, n_components = 3, ...) {
   kernel <- list(matern32_kernel(), white_noise_kernel())
   hand_mixed(
@@ -28,6 +29,7 @@ air_mixture <- function(formula = cbind(Ozone, Temp) ~ day, n_components = 3, ..
     n_components
   )
 }
+# nolint end
 
 # The plug-in fits' mean probability of being above each row's own limit.
 mixed_exceedance <- function(mixed, new, output, limits, ...) {
