@@ -21,6 +21,7 @@ reference:
       - log_predictive_density
       - vcov.coregp
       - coregp-methods
+  - formula.coregp
       - coregp-tidiers
   - title: Build kernels
     contents:

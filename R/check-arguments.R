@@ -20,7 +20,7 @@ check_count <- function(x, name, lowest = 1L, highest = .Machine$integer.max) {
 
 check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), single = FALSE) {
   sign <- sign[1]
-  check_unitless(x, sprintf("`%s`", name))
+  x <- check_unitless(if (is.object(x)) read_column(x) else x, sprintf("`%s`", name))
   is_sound <- is.numeric(x) && length(x) > 0 && (!single || length(x) == 1)
   if (is_sound) {
     bad <- !is.finite(x) | (sign == "positive" & x <= 0) | (sign == "non-negative" & x < 0)
@@ -57,27 +57,6 @@ check_choice <- function(x, name, choices) {
     )
   }
   x
-}
-
-# Refuses whatever `...` caught, in the function that calls this.
-check_dots <- function(...) {
-  if (...length() == 0) {
-    return(invisible())
-  }
-  known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
-  name <- rlang::names2(as.list(substitute(list(...)))[-1])[1]
-  if (name == "") {
-    fail("There are too many unnamed arguments.")
-  }
-  refuse_argument(name, known)
-}
-
-refuse_argument <- function(name, known) {
-  is_near <- utils::adist(name, known, ignore.case = TRUE) <= nchar(name) / 2 |
-    startsWith(name, known)
-  hint <- suggestion(name, known[is_near]) %||%
-    sprintf("The arguments are %s.", listed(known, length(known)))
-  fail("There is no argument `%s`.", name, hint = hint)
 }
 
 # Refuses a call that leaves out an argument with no default, in the function that calls this.

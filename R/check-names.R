@@ -7,6 +7,15 @@ suggestion <- function(name, known) {
   if (length(known) == 1 && grepl(name, known, fixed = TRUE) && nchar(known) > nchar(name) + 4) {
     return(sprintf("The only one is %s. If that came from a file, check its `sep`.", quoted(known)))
   }
+  # The mark as itself, as Latin-1 reads it, and as make.names() leaves those.
+  marks <- c("\ufeff", "\u00ef\u00bb\u00bf", "X.U.FEFF.", "\u00ef..", "X...", "X.")
+  marked <- intersect(known[1], paste0(marks, name))
+  if (length(marked) > 0) {
+    return(sprintf(
+      "%s may start with a byte-order mark. Read the file with `fileEncoding = \"UTF-8-BOM\"`.",
+      quoted(marked)
+    ))
+  }
   distance <- utils::adist(substr(name, 1, 200), known, ignore.case = TRUE)
   sprintf("Did you mean %s?", quoted(known[which.min(distance)]))
 }
@@ -99,19 +108,25 @@ match_parameters <- function(patterns, known, argument) {
   if (!is.character(patterns)) {
     fail("`%s` must hold parameter names, not %s.", argument, described(patterns))
   }
-  stems <- sub("\\[.*", "", known)
-  ends_in <- function(x, pattern) x == pattern | endsWith(x, paste0(".", pattern))
   lapply(patterns, function(pattern) {
     index <- which(known == pattern)
     if (length(index) == 0) {
-      index <- which(ends_in(known, pattern) | ends_in(stems, pattern))
+      index <- which(names_parameter(pattern, known))
     }
     if (length(index) == 0) {
-      match_names(pattern, unique(c(known, sub(".*\\.", "", stems))), "parameter", argument)
+      kinds <- sub(".*\\.", "", without_index(known))
+      match_names(pattern, unique(c(known, kinds)), "parameter", argument)
     }
     index
   })
 }
+
+names_parameter <- function(pattern, known) {
+  ends_in <- function(x) x == pattern | endsWith(x, paste0(".", pattern))
+  ends_in(known) | ends_in(without_index(known))
+}
+
+without_index <- function(names) sub("\\[.*", "", names)
 
 filled_names <- function(names, defaults) {
   if (is.null(names)) defaults else ifelse(is.na(names) | names == "", defaults, names)

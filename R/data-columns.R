@@ -1,4 +1,4 @@
-# Reading columns as people hold them. Text is never turned into numbers or level codes.
+# Columns as the numbers that a model needs. Text is never turned into numbers or level codes.
 
 is_time <- function(x) inherits(x, c("Date", "POSIXt", "difftime"))
 
@@ -7,14 +7,12 @@ is_missing <- function(x) if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats
 
 # Doubles, with dates in days and times in seconds. `label` starts a sentence.
 check_numeric_column <- function(x, label) {
-  if (is.character(x) || is.factor(x)) {
+  x <- read_column(x)
+  if (is_text(x)) {
     if (all(is.na(x))) {
       return(rep(NA_real_, length(x)))
     }
     refuse_text(x, label)
-  }
-  if (inherits(x, "POSIXlt")) {
-    x <- as.POSIXct(x)
   }
   if (!(is.numeric(x) || is.logical(x) || is_time(x)) || NCOL(x) != 1) {
     fail("%s must be one column of numbers, not a %s.", label, class(x)[1])
@@ -22,7 +20,8 @@ check_numeric_column <- function(x, label) {
   as.double(in_seconds(x))
 }
 
-refuse_text <- function(x, label, otherwise = NULL) {
+# `otherwise` is the hint for text that looks nothing like numbers, and `further` is added to any.
+refuse_text <- function(x, label, otherwise = NULL, further = NULL) {
   text <- trimws(iconv(as.character(x), to = "UTF-8", sub = "?"))
   present <- !is.na(text) & nzchar(text)
   is_number <- !is.na(suppressWarnings(as.double(text)))
@@ -34,7 +33,7 @@ refuse_text <- function(x, label, otherwise = NULL) {
     "Keep the limit as the value, and flag it in a column that you name in `censored`."
   } else if (grepl("^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]:[0-9]{2}", value)) {
     "Convert dates with `as.Date()` and times with `as.POSIXct()`."
-  } else if (grepl("^[-+]?[0-9.]*,[0-9]", value)) {
+  } else if (grepl("^[-+]?[0-9. ]*,[0-9]", value)) {
     "For a decimal comma, read the file with `dec = \",\"`; remove a comma that groups thousands."
   } else if (grepl("[0-9]", value) && !any(is_number)) {
     paste(c("Convert it to plain numbers, or dates with `as.Date()`.", otherwise), collapse = " ")
@@ -49,18 +48,19 @@ refuse_text <- function(x, label, otherwise = NULL) {
     if (is.factor(x)) "a factor" else "text",
     row,
     quoted(as.character(x[row])),
-    hint = hint
+    hint = paste(c(hint, further), collapse = " ")
   )
 }
 
 # One output's values as numbers. `classes` are the levels that a yes/no factor had in training.
 response_values <- function(x, likelihood, output, classes = NULL) {
   label <- paste("Output", quoted(output))
+  x <- read_column(x)
   classes <- classes %||% if (nlevels(x) > 1) response_classes(x)
-  is_labelled <- (is.factor(x) || is.character(x)) && !is.null(classes)
+  is_labelled <- is_text(x) && !is.null(classes)
   if (family_of(likelihood)$has_classes && is_labelled) {
     code <- match(as.character(x), classes)
-    bad <- which(!is.na(x) & is.na(code))
+    bad <- which(!is.na(x) & is.na(code) & !is_blank(x))
     if (length(bad) > 0) {
       fail(
         "%s has a third class, %s, in row %d, beside %s.",
@@ -73,7 +73,7 @@ response_values <- function(x, likelihood, output, classes = NULL) {
     }
     return(code - 1)
   }
-  if ((is.character(x) || is.factor(x)) && !all(is.na(x))) {
+  if (is_text(x) && !all(is.na(x))) {
     refuse_text(
       x,
       label,
@@ -85,7 +85,10 @@ response_values <- function(x, likelihood, output, classes = NULL) {
 
 # Failure, then success, as in glm().
 response_classes <- function(x) {
-  if (is.factor(x)) utils::head(levels(if (nlevels(x) > 2) droplevels(x) else x), 2)
+  if (is.factor(x)) {
+    x <- blanks_as_missing(x)
+    utils::head(levels(if (nlevels(x) > 2) droplevels(x) else x), 2)
+  }
 }
 
 # -1 for left, 0 for none and 1 for right.

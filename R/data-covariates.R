@@ -17,8 +17,9 @@ trend_formulas <- function(mean, outputs, columns) {
 intercept_only <- stats::as.formula("~1", env = baseenv())
 
 # What turns rows of data into one formula's design. `used` marks the rows that define it.
-# `frozen` holds the variables as an earlier fit read them, with its knots and centres.
-new_trend_terms <- function(formula, data, used, frozen = NULL) {
+# `frozen` holds the variables as an earlier fit read them, with its knots and centres. `longitude`
+# names a plain column of longitudes, or is NULL.
+new_trend_terms <- function(formula, data, used, frozen, longitude) {
   terms <- stats::terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
   if (length(variables) == 0) {
@@ -29,7 +30,12 @@ new_trend_terms <- function(formula, data, used, frozen = NULL) {
   }
   columns <- intersect(all.vars(formula), names(data))
   for (name in columns) {
-    check_covariate(data[[name]], name)
+    label <- paste("Covariate", quoted(name))
+    if (is.numeric(data[[name]])) {
+      check_finite(unclass(data[[name]]), label)
+    } else if (is_text(data[[name]]) && list(as.name(name)) %in% variables) {
+      check_not_numbers(data[[name]], label)
+    }
   }
   # poly() and its kin refuse missing values, unless the formula itself deals with them.
   complete <- !Reduce(`|`, lapply(data[columns], is_missing), !used)
@@ -37,39 +43,49 @@ new_trend_terms <- function(formula, data, used, frozen = NULL) {
     complete <- used
   }
   training <- with_outside_columns(data, formula)[complete, , drop = FALSE]
-  attr(terms, "predvars") <- frozen %||%
-    frozen_expression(
-      with_coordinates(attr(terms, "variables"), data),
-      training,
-      environment(terms)
-    )
+  attr(terms, "predvars") <- frozen %||% frozen_variables(terms, training, longitude)
   frame <- trend_frame(terms, training, drop.unused.levels = TRUE)
+  frame[] <- lapply(frame, blanks_as_missing)
   terms <- attr(frame, "terms")
   levels <- stats::.getXlevels(terms, frame)
-  for (name in names(levels)[lengths(levels) < 2]) {
-    fail(
-      "The factor %s in `mean` has only one level, %s.",
-      quoted(name),
-      listed(levels[[name]]),
-      hint = "Leave it out."
-    )
-  }
-  design <- stats::model.matrix(terms, frame)
-  list(
+  Map(check_levels, levels, names(levels))
+  design <- stats::model.matrix(terms, in_levels(frame[0, , drop = FALSE], levels))
+  own <- list(
     terms = terms,
+    frozen = attr(terms, "predvars"),
     levels = levels,
     contrasts = attr(design, "contrasts"),
     names = colnames(design),
     prototype = data[0, columns, drop = FALSE]
   )
+  with_centring(own, training, function(predvars) {
+    frame <- suppressWarnings(trend_frame(`attr<-`(terms, "predvars", predvars), training))
+    stats::model.matrix(terms, in_levels(frame, levels), own$contrasts)
+  })
 }
 
-# In a call that lists variables, sf points stand for their coordinates.
-with_coordinates <- function(variables, data) {
-  as.call(lapply(variables, function(x) {
-    is_points <- is.name(x) && inherits(data[[as.character(x)]], "sfc")
-    if (is_points) bquote(sf::st_coordinates(.(x))) else x
-  }))
+# A model frame whose text has the given `levels`.
+in_levels <- function(frame, levels) {
+  for (name in names(levels)) {
+    if (!identical(levels(frame[[name]]), levels[[name]])) {
+      frame[[name]] <- factor(frame[[name]], levels[[name]])
+    }
+  }
+  frame
+}
+
+# A call that lists the variables of `terms` for any rows as it does for those of `data`.
+frozen_variables <- function(terms, data, longitude) {
+  env <- environment(terms)
+  variables <- lapply(as.list(attr(terms, "variables"))[-1], function(written) {
+    # sf points stand for their coordinates.
+    is_points <- is.name(written) && inherits(data[[as.character(written)]], "sfc")
+    variable <- if (is_points) bquote(sf::st_coordinates(.(written))) else written
+    variable <- frozen_expression(with_one_meridian(variable, data, longitude), data, env)
+    check_row_wise(variable, expression_name(written), data, env)
+    variable
+  })
+  as.call(c(quote(list), variables))
 }
 
 covariate_columns <- function(frame) {
@@ -85,36 +101,36 @@ with_outside_columns <- function(data, formula) {
     ifnotfound = list(NULL)
   )
   is_column <- vapply(outside, function(x) is.atomic(x) && NROW(x) == nrow(data), NA)
-  structure(new_table(c(columns, outside[is_column])), row.names = .set_row_names(nrow(data)))
-}
-
-check_covariate <- function(x, name) {
-  label <- paste("Covariate", quoted(name))
-  if (is.numeric(x)) {
-    check_finite(unclass(x), label)
-  }
-  if (!is.character(x) && !is.factor(x)) {
-    return()
-  }
-  values <- unique(as.character(x))
-  is_number <- grepl("^\\s*[<>]?\\s*[-+]?[0-9]*[.,]?[0-9]+\\s*$", values, useBytes = TRUE)
-  is_code <- grepl("^[0-9]+$", values, useBytes = TRUE)
-  if (length(values) > 10 && mean(is_number) > 0.8 && !all(is_code | is.na(values))) {
-    refuse_text(x, label)
-  }
+  structure(
+    new_table(c(columns, lapply(outside[is_column], read_column))),
+    row.names = .set_row_names(nrow(data))
+  )
 }
 
 trend_frame <- function(terms, data, ...) {
-  withCallingHandlers(
+  # A product of whole-number coordinates would overflow.
+  if ("*" %in% all.names(terms)) {
+    data[] <- lapply(data, function(x) if (rlang::is_bare_integer(x)) x + 0 else x)
+  }
+  frame <- withCallingHandlers(
     stats::model.frame(terms, data, na.action = stats::na.pass, ...),
     error = function(error) fail("`mean` cannot be evaluated: %s", conditionMessage(error))
   )
+  for (k in which(vapply(frame, is.object, NA))) {
+    x <- read_column(frame[[k]])
+    frame[[k]] <- if (inherits(x, "units")) bare_values(x) else x
+  }
+  frame
 }
 
 # The `covariates` and `offset` of some rows of the data; missing ones are NA.
 trend_values <- function(own, data, rows, argument) {
   if (is.null(own$terms)) {
     return(list(covariates = matrix(1, length(rows), length(own$names))))
+  }
+  # poly(x, y) would take a single y for its degree.
+  if (nrow(data) == 1) {
+    data <- new_table(take(data, c(1L, 1L)))
   }
   for (name in names(own$prototype)) {
     check_variables(as.name(name), data, emptyenv(), argument, name)
@@ -147,21 +163,8 @@ trend_values <- function(own, data, rows, argument) {
     )
   }
   for (name in names(own$levels)) {
-    text <- as.character(frame[[name]])
-    unknown <- rows[(!is.na(text) & !text %in% own$levels[[name]])[rows]]
-    if (length(unknown) > 0 && argument != "data") {
-      fail(
-        "`%s` has the level %s of %s in row %d, which the fit has not seen.",
-        argument,
-        quoted(text[unknown[1]]),
-        quoted(name),
-        unknown[1],
-        hint = sprintf("The levels are %s.", listed(own$levels[[name]]))
-      )
-    }
-    frame[[name]] <- factor(text, own$levels[[name]])
+    frame[[name]] <- with_known_levels(frame[[name]], own$levels[[name]], name, rows, argument)
   }
-  frame[] <- lapply(frame, function(x) if (inherits(x, "units")) unclass(x) else x)
   design <- stats::model.matrix(own$terms, frame, own$contrasts)
   values <- list(
     covariates = matrix(design, nrow(design))[rows, , drop = FALSE],
@@ -177,9 +180,8 @@ trend_values <- function(own, data, rows, argument) {
 }
 
 like_prototype <- function(x, prototype, name) {
-  is_category <- function(column) is.character(column) || is.factor(column)
-  if (is_category(prototype)) {
-    return(if (is_category(x)) x else as.character(x))
+  if (is_text(prototype)) {
+    return(if (is_text(x)) x else as.character(x))
   }
   if (inherits(prototype, "sfc")) {
     return(check_crs(x, sf::st_crs(prototype), paste("Covariate", quoted(name))))
@@ -187,7 +189,7 @@ like_prototype <- function(x, prototype, name) {
   if (all(is.na(x))) {
     return(prototype[rep(NA_integer_, length(x))])
   }
-  if (is_category(x)) {
+  if (is_text(x)) {
     refuse_text(x, paste("Covariate", quoted(name)))
   }
   if (

@@ -3,8 +3,10 @@
 # tables for a formula. It holds those of these that apply:
 #   formula, responses, inputs, axes      see data-formula.R and data-inputs.R
 #   variables                             the formula's names that were columns
+#   columns                               the columns that are read, or NULL for all
 #   output                                the name of the output column, for long data
 #   outputs, transforms, classes          classes are the levels of yes/no factors
+#   response_units                        a unit's name or NULL for each response
 #   known_variance, censored              a column name or NULL for each output
 #   trends, trend_of_output               see data-covariates.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
@@ -32,7 +34,7 @@ new_frame <- function(arguments, data) {
     c(all.vars(frame$formula), unlist(lapply(frame$inputs, all.vars))),
     names(data)
   )
-  frame["output"] <- list(output)
+  frame[c("output", "columns")] <- list(output, named_columns(arguments))
   if (any(names(frame$inputs) %in% output)) {
     fail("The output column %s cannot also be an input.", quoted(output))
   }
@@ -51,6 +53,8 @@ new_frame <- function(arguments, data) {
   }
   frame$outputs <- outputs
   frame$classes <- unname(lapply(responses, response_classes))
+  frame$response_units <- unname(lapply(responses, unit_of))
+  report_not_inverted(frame, data)
   frame$transforms <- resolve_transforms(
     arguments$transform,
     attr(responses, "transforms"),
@@ -63,8 +67,10 @@ new_frame <- function(arguments, data) {
 }
 
 with_frozen_expressions <- function(frame, data) {
-  freeze <- function(expression) frozen_expression(expression, data, environment(frame$formula))
+  env <- environment(frame$formula)
+  freeze <- function(expression) frozen_expression(expression, data, env)
   frame$inputs <- lapply(frame$inputs, freeze)
+  Map(check_row_wise, frame$inputs, names(frame$inputs), list(data), list(env))
   frame$responses <- lapply(frame$responses, function(response) {
     replace(response, "expression", list(freeze(response$expression)))
   })
@@ -90,6 +96,9 @@ with_axes <- function(frame, data, arguments) {
   check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
   time <- if (!is.null(attr(data, "ts_frequency"))) "time"
   frame$axes <- with_roles(new_axes(values, isTRUE(arguments$lonlat)), time)
+  for (axis in Filter(function(axis) isTRUE(axis$is_height), frame$axes)) {
+    frame$inputs[[axis$name]] <- frame$inputs[[axis$points]]
+  }
   geometries <- names(data)[vapply(data, inherits, NA, "sfc")]
   if (length(geometries) > 0 && !any(geometries %in% frame$variables)) {
     caution(
@@ -101,7 +110,7 @@ with_axes <- function(frame, data, arguments) {
   if (is.null(arguments$lonlat) && looks_like_lonlat(values)) {
     caution(
       "%s look like degrees, but are being treated as planar coordinates.",
-      listed(names(values)[1:2]),
+      listed(lonlat_inputs(values)),
       hint = "Set `lonlat = TRUE` to put them on the sphere, or `lonlat = FALSE` to silence this."
     )
   }
@@ -111,6 +120,7 @@ with_axes <- function(frame, data, arguments) {
 with_trends <- function(frame, data, mean, cells) {
   formulas <- trend_formulas(mean, frame$outputs, names(data))
   earlier <- frame$trends[frame$trend_of_output]
+  longitude <- Find(function(axis) axis$kind == "sphere" && is.null(axis$crs), frame$axes)$inputs[1]
   frame$trend_of_output <- vapply(
     formulas,
     function(own) Position(function(other) identical(own, other), formulas),
@@ -124,10 +134,29 @@ with_trends <- function(frame, data, mean, cells) {
       cells$row[frame$trend_of_output[cells$output] %in% p]
     }
     used <- replace(logical(nrow(data)), rows, TRUE)
-    new_trend_terms(formulas[[p]], data, used, attr(earlier[[p]]$terms, "predvars"))
+    new_trend_terms(formulas[[p]], data, used, earlier[[p]]$frozen, longitude)
   })
   frame$trend_of_output <- match(frame$trend_of_output, first)
   frame
+}
+
+# The `frame`, with its trends, and the `cells` that a fit is to use.
+training_cells <- function(frame, data, arguments, likelihoods) {
+  cells <- observed_cells(frame, data, likelihoods, "data")
+  if (length(cells$row) == 0) {
+    fail("There are no observed values to fit.")
+  }
+  frame <- with_varying_inputs(frame, data, arguments$optimize)
+  frame <- with_trends(frame, data, arguments$mean, cells)
+  cells <- locate_cells(frame, data, cells, "data")
+  incomplete <- unique(cells$row[is_incomplete(cells)])
+  cells <- drop_incomplete(cells, frame, data, arguments$na.action)
+  if (checks_values(check_control(arguments$control))) {
+    check_training_codes(frame, data, cells, incomplete)
+    cells <- drop_copies(cells, likelihoods)
+  }
+  frame$excluded <- excluded_cells(cells, frame, nrow(data), arguments$na.action)
+  list(frame = frame, cells = cells)
 }
 
 # Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
@@ -156,7 +185,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
   }
   rows <- unique(cells$row[bad])
   used <- unique(c(names(input_variables(frame, data)), frame$output, covariate_columns(frame)))
-  is_gap <- function(x) if (is.atomic(x)) is_missing(x) | x %in% "" else is_missing(x)
+  is_gap <- function(x) is_missing(blanks_as_missing(x))
   culprits <- Filter(function(name) any(is_gap(data[[name]])[rows]), used)
   problem <- sprintf(
     "%s in %s, from row %d on, where %s is missing (NA)",

@@ -4,12 +4,8 @@
 #   name, inputs (their names in the formula), columns (of x), their roles, unit, and
 #   kind   "number", "date", "time", "duration", "plane" or "sphere"
 #   origin the value that a date or time is counted from
-
-# The mean radius of the Earth, in km.
-earth_radius <- 6371.0088
-
-# Of longitude and latitude. Some global grids run a little past 360.
-largest_degrees <- c(390, 90)
+# and perhaps `crs`, `to_degrees` (see data-sphere.R), `scale` and `is_ignored` (see
+# data-rescale.R), and `is_height` for the Z of points on the sphere.
 
 seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
 
@@ -27,7 +23,7 @@ input_kind <- function(x, name) {
   if (inherits(x, "sfc")) {
     return(if (isTRUE(sf::st_is_longlat(x))) "sphere" else "plane")
   }
-  if ((is.character(x) || is.factor(x)) && !all(is.na(x))) {
+  if (is_text(x) && !all(is.na(x))) {
     refuse_text(
       x,
       paste("Input", quoted(name)),
@@ -40,23 +36,14 @@ input_kind <- function(x, name) {
 
 new_axes <- function(values, lonlat) {
   axes <- unname(Map(new_axis, values, names(values)))
-  kinds <- axis_field(axes, "kind")
-  if (lonlat && !"sphere" %in% kinds) {
-    if (kinds[1] == "plane" && is.na(axes[[1]]$crs)) {
-      axes[[1]][c("kind", "unit", "width")] <- list("sphere", "km", 3L)
-    } else if (identical(kinds[1:2], c("number", "number"))) {
-      pair <- check_lonlat_order(names(values)[1:2])
-      sphere <- list(
-        name = paste(pair, collapse = ","),
-        inputs = pair,
-        kind = "sphere",
-        unit = "km",
-        width = 3L
-      )
-      axes <- c(list(sphere), axes[-(1:2)])
-    } else {
-      fail("With `lonlat = TRUE`, the first two inputs must be degrees of longitude and latitude.")
-    }
+  if (lonlat && !"sphere" %in% axis_field(axes, "kind")) {
+    axes <- with_sphere(axes, values)
+  }
+  # Heights above the sphere have a length scale of their own.
+  for (own in Filter(function(axis) has_heights(axis, values), axes)) {
+    name <- utils::tail(make.unique(c(names(values), axis_field(axes, "name"), "Z")), 1)
+    height <- list(unit = if (!is.na(own$crs)) "m", is_height = TRUE, points = own$name)
+    axes <- c(axes, list(c(new_axis(numeric(), name), height)))
   }
   used <- 0L
   lapply(axes, function(axis) {
@@ -66,17 +53,13 @@ new_axes <- function(values, lonlat) {
   })
 }
 
-check_lonlat_order <- function(pair) {
-  is_lon <- grepl("longitude|(^|[^a-z])(lon|long|lng)($|[^a-z])", tolower(pair))
-  is_lat <- grepl("latitude|(^|[^a-z])lat($|[^a-z])", tolower(pair))
-  if ((is_lat[1] && !is_lon[1]) || (is_lon[2] && !is_lat[2])) {
-    fail(
-      "With `lonlat = TRUE`, longitude comes first and latitude second, but the inputs are %s.",
-      listed(pair),
-      hint = "Reorder them in `formula`."
-    )
+# Many formats give every point the height 0.
+has_heights <- function(axis, values) {
+  if (axis$kind != "sphere" || is.null(axis$crs)) {
+    return(FALSE)
   }
-  pair
+  coordinates <- point_coordinates(values[[axis$name]], axis$name)
+  ncol(coordinates) == 3 && !isTRUE(stats::sd(coordinates[, 3], na.rm = TRUE) == 0)
 }
 
 new_axis <- function(x, name) {
@@ -87,8 +70,11 @@ new_axis <- function(x, name) {
     axis$width <- if (kind == "sphere") 3L else ncol(point_coordinates(x, name))
     axis$unit <- if (kind == "sphere") {
       "km"
-    } else if (!is.na(axis$crs)) {
-      axis$crs$units
+    } else {
+      crs_unit(axis$crs)
+    }
+    if (kind == "sphere") {
+      axis$to_degrees <- rep(c(stats::na.omit(degrees_in[axis$crs$units_gdal]), 1)[[1]], 2)
     }
   } else if (inherits(x, "units")) {
     axis$unit <- unit_name(x)
@@ -99,11 +85,14 @@ new_axis <- function(x, name) {
   axis
 }
 
+crs_unit <- function(crs) if (!is.na(crs) && !is.null(crs$units)) unit_name(crs$ud_unit)
+
 point_coordinates <- function(x, name) {
-  bad <- if (!inherits(x, "sfc_POINT")) {
-    which(sf::st_geometry_type(x) != "POINT" & !sf::st_is_empty(x))
+  if (length(x) == 0) {
+    return(matrix(0, 0, 2))
   }
-  if (length(bad) > 0) {
+  if (!inherits(x, "sfc_POINT")) {
+    bad <- which(sf::st_geometry_type(x) != "POINT" & !sf::st_is_empty(x))
     fail(
       "%s must hold points, but row %d is a %s.",
       quoted(name),
@@ -112,29 +101,59 @@ point_coordinates <- function(x, name) {
       hint = "Take points with `sf::st_centroid()`."
     )
   }
-  if (length(x) == 0) {
-    return(matrix(0, 0, 2))
-  }
-  coordinates <- sf::st_coordinates(sf::st_cast(x, "POINT"))
+  coordinates <- sf::st_coordinates(x)
   unname(coordinates[, intersect(c("X", "Y", "Z"), colnames(coordinates)), drop = FALSE])
 }
 
 # The numeric columns of all axes, with NA where an input is missing.
 input_matrix <- function(axes, values) {
-  do.call(cbind, lapply(axes, function(axis) axis_matrix(axis, values[axis$inputs])))
+  do.call(
+    cbind,
+    lapply(axes, function(axis) {
+      x <- axis_matrix(axis, values[axis$inputs])
+      # A duration is read in its axis's unit already.
+      if (!is.null(axis$scale) && axis$kind != "duration") {
+        x <- axis$scale * x
+      }
+      if (isTRUE(axis$is_ignored)) abs(0 * x) else x
+    })
+  )
 }
 
 axis_matrix <- function(axis, values) {
   label <- paste("Input", quoted(axis$inputs))
-  if (!is.null(axis$crs)) {
-    x <- check_finite(point_coordinates(check_crs(values[[1]], axis$crs, label), axis$name), label)
-    if (axis$kind == "plane" && nrow(x) > 0 && ncol(x) != axis$width) {
-      fail("%s must have %d coordinates, as in the fit.", label, axis$width)
-    }
-    return(if (axis$kind == "sphere") on_sphere(x[, 1], x[, 2], c(label, label)) else x)
+  if (isTRUE(axis$is_height)) {
+    return(axis_coordinates(values[[1]], axis$points, 3L)[, 3, drop = FALSE])
   }
-  columns <- Map(axis_numbers, values, axis$inputs, list(axis))
-  if (axis$kind == "sphere") on_sphere(columns[[1]], columns[[2]], label) else matrix(columns[[1]])
+  x <- if (is.null(axis$crs)) {
+    do.call(cbind, unname(Map(axis_numbers, values, axis$inputs, list(axis))))
+  } else {
+    points <- check_crs(values[[1]], axis$crs, label)
+    axis_coordinates(points, axis$name, if (axis$kind == "plane") axis$width)
+  }
+  if (axis$kind != "sphere") {
+    return(x)
+  }
+  to_degrees <- axis$to_degrees %||% c(1, 1)
+  on_sphere(to_degrees[1] * x[, 1], to_degrees[2] * x[, 2], rep_len(label, 2))
+}
+
+# The coordinates of points, which must have `width` of them unless that is NULL.
+axis_coordinates <- function(points, name, width) {
+  label <- paste("Input", quoted(name))
+  x <- check_finite(point_coordinates(points, name), label)
+  if (is.null(width) || ncol(x) == width) {
+    return(x)
+  }
+  if (!all(is.na(x))) {
+    fail(
+      "%s must have %d coordinates, as in the fit.",
+      label,
+      width,
+      hint = "`sf::st_zm()` drops Z, from new points or from the data to fit."
+    )
+  }
+  matrix(NA_real_, nrow(x), width)
 }
 
 check_crs <- function(x, crs, label) {
@@ -161,42 +180,12 @@ axis_numbers <- function(x, name, axis) {
   if (NCOL(x) > 1) {
     fail("%s has several columns.", label, hint = "Terms such as `poly()` belong in `mean`.")
   }
-  x <- if (kind == "duration") as.double(x, units = axis$unit) else check_numeric_column(x, label)
-  check_finite(x, label) - (axis$origin %||% 0)
-}
-
-# Points in space, so that distances are chords: every kernel is then valid on the sphere.
-on_sphere <- function(lon, lat, labels) {
-  for (k in 1:2) {
-    degrees <- if (k == 1) lon else lat
-    bad <- which(abs(degrees) > largest_degrees[k])
-    if (length(bad) > 0) {
-      fail(
-        "%s has the value %s in row %d, which is not a %s in degrees.",
-        labels[k],
-        quoted(degrees[bad[1]]),
-        bad[1],
-        c("longitude", "latitude")[k],
-        hint = "Longitude comes first, then latitude."
-      )
-    }
+  x <- if (kind == "duration") {
+    as.double(x) * unit_ratio(units(x), axis$unit)
+  } else {
+    check_numeric_column(x, label)
   }
-  lon <- lon %% 360 / 180
-  earth_radius *
-    cbind(cospi(lat / 180) * cospi(lon), cospi(lat / 180) * sinpi(lon), sinpi(lat / 180))
-}
-
-looks_like_lonlat <- function(values) {
-  length(values) >= 2 &&
-    is.numeric(values[[1]]) &&
-    is.numeric(values[[2]]) &&
-    grepl("^(lon|long|lng|longitude)$", names(values)[1], ignore.case = TRUE) &&
-    grepl("^(lat|latitude)$", names(values)[2], ignore.case = TRUE) &&
-    all(
-      abs(unclass(values[[1]])) <= largest_degrees[1],
-      abs(unclass(values[[2]])) <= largest_degrees[2],
-      na.rm = TRUE
-    )
+  check_finite(x, label) - (axis$origin %||% 0)
 }
 
 # A length along an axis, for people: times get a unit that suits `size`.

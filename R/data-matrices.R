@@ -104,7 +104,7 @@ matrix_observations <- function(data, spec, layout, likelihoods) {
     x[is.na(y), ] <- 1
   }
   x <- check_kernel_inputs(x, spec, "x")[row, , drop = FALSE]
-  dimnames(x) <- list(NULL, colnames(x))
+  dimnames(x) <- list(NULL, rlang::duplicate(colnames(x)))
   known <- data$known_variance
   if (!is.null(known)) {
     known <- check_numeric_column(known, "`known_variance`")
@@ -127,6 +127,30 @@ matrix_observations <- function(data, spec, layout, likelihoods) {
     known_variance = known,
     censoring = NULL
   )
+}
+
+# gp_fit() takes its data as they are given, so it only warns of what coregp() would not accept.
+report_suspect_values <- function(observations, layout, likelihoods) {
+  for (j in input_columns(layout)) {
+    check_codes(
+      observations$x[, j],
+      sprintf("Column %d of `x`", j),
+      observations$row,
+      report = caution
+    )
+  }
+  for (i in rows_by_output(observations$output, length(layout$outputs))) {
+    check_codes(observations$observed[i], "`y`", observations$row[i], report = caution)
+  }
+  is_copy <- find_copies(observations, likelihoods)
+  if (any(is_copy)) {
+    caution(
+      "There are duplicates, from row %d on: exact repeats of %s at the same inputs.",
+      min(observations$row[is_copy]),
+      counted(sum(is_copy), "value"),
+      hint = "If rows were entered twice, remove them: they make the noise seem too small."
+    )
+  }
 }
 
 matrix_outputs <- function(x, layout) {

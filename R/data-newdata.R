@@ -1,5 +1,9 @@
 # New rows of data, made to match the training data.
 
+read_new_rows <- function(newdata, frame, argument) {
+  with_geometry_name(as_plain_table(newdata, argument, frame$columns), frame)
+}
+
 # sf objects name their geometry column as they please.
 with_geometry_name <- function(data, frame) {
   expected <- unlist(lapply(frame$axes, function(axis) if (!is.null(axis$crs)) axis$name))
@@ -20,12 +24,16 @@ as_in_training <- function(data, fit, argument, expressions = NULL) {
   }
   check(c(frame$inputs, expressions), frame$formula)
   for (own in frame$trends) {
-    check(as.list(attr(own$terms, "predvars"))[-1], own$terms)
+    check(as.list(own$frozen)[-1], own$terms)
+  }
+  if (checks_values(fit$control)) {
+    check_new_codes(fit, data, argument, expressions)
   }
   with_training_units(data, fit, argument)
 }
 
-# Times also take the training data's zone: a formula may read the bare number, or the hour.
+# Times also take the training data's zone, and factors its levels: a formula may read the bare
+# number, or the hour.
 with_training_units <- function(data, fit, argument) {
   used <- c(fit$frame$variables, covariate_columns(fit$frame), unlist(fit$frame$known_variance))
   for (name in intersect(names(data), names(fit$data))) {
@@ -37,6 +45,13 @@ with_training_units <- function(data, fit, argument) {
       attr(data[[name]], "tzone") <- attr(old, "tzone")
     } else if (inherits(old, "units") && is.numeric(data[[name]])) {
       data[[name]] <- in_units_of(data[[name]], old, label)
+    } else if (is.factor(old) && is_text(data[[name]]) && name %in% used) {
+      text <- as.character(data[[name]])
+      data[[name]] <- factor(
+        text,
+        union(levels(old), text[!is.na(text)]),
+        ordered = is.ordered(old)
+      )
     } else if (name %in% used) {
       check_unitless(data[[name]], label)
     }

@@ -27,8 +27,7 @@ query_cells <- function(n, labels, wanted, n_outputs) {
 #' @export
 read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
   frame <- fit$frame
-  data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, argument)
-  data <- with_geometry_name(data, frame)
+  data <- if (is.null(newdata)) fit$data else read_new_rows(newdata, frame, argument)
   # Wide data have no output column, but rows may name theirs as predict() does, unless the training
   # data use that name for something else.
   is_label <- !"output" %in% names(fit$data) || all(data[["output"]] %in% fit$outputs)
@@ -56,7 +55,7 @@ observed_query <- function(fit, newdata, argument) UseMethod("observed_query", f
 #' @export
 observed_query.coregp_formula_frame <- function(fit, newdata, argument = "newdata") {
   frame <- fit$frame
-  data <- with_geometry_name(as_plain_table(newdata, argument), frame)
+  data <- read_new_rows(newdata, frame, argument)
   if (is.null(frame$output)) {
     # A response that is absent was not measured.
     for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {

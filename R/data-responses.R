@@ -21,6 +21,33 @@ response_values_of <- function(frame, data, argument) {
   structure(unlist(columns, recursive = FALSE), transforms = rep(transforms, lengths(columns)))
 }
 
+# Only a transform is undone in predictions. Any other function of one column makes a new output,
+# which is plain enough if it was given a name.
+report_not_inverted <- function(frame, data) {
+  for (response in frame$responses) {
+    expression <- response$expression
+    name <- intersect(formula_variables(expression), names(data))
+    if (!is.call(expression) || response$name != expression_name(expression) || length(name) != 1) {
+      next
+    }
+    value <- evaluate_column(expression, data, environment(frame$formula), "data")
+    column <- data[[name]]
+    is_comparable <- is.numeric(value) && is.numeric(column) && length(value) == length(column)
+    if (is_comparable && any(as.double(value) != as.double(column), na.rm = TRUE)) {
+      caution(
+        "`%s` is not inverted: predictions are of it, and not of %s.",
+        response$name,
+        quoted(name),
+        hint = sprintf(
+          "Only %s are. If that is as you mean it, name the output, as in `cbind(z = %s)`.",
+          paste0("`", names(formula_transforms), "()`", collapse = ", "),
+          response$name
+        )
+      )
+    }
+  }
+}
+
 # The distinct labels of an output column: by level, by number, or in the C locale.
 output_levels <- function(x, column) {
   if (!is.atomic(x) || NCOL(x) != 1) {
@@ -33,13 +60,12 @@ output_levels <- function(x, column) {
     output_labels(sort(if (is.character(x)) enc2utf8(distinct) else distinct, method = "radix"))
   }
   labels <- check_output_names(labels[!is.na(labels) & !is_blank(labels)])
-  plain <- tolower(trimws(iconv(labels, to = "UTF-8", sub = "byte"), whitespace = "[\\h\\v]"))
-  twin <- anyDuplicated(plain)
-  if (twin > 0) {
+  twins <- twin_labels(labels, tolower(trimmed(labels)))
+  if (!is.null(twins)) {
     fail(
       "Column %s has the labels %s, which differ only in case or surrounding spaces.",
       quoted(column),
-      listed(labels[plain == plain[twin]]),
+      listed(twins),
       hint = "Make them the same, as with `trimws()` or `tolower()`, or clearly different."
     )
   }
@@ -120,6 +146,15 @@ with_value_details <- function(cells, frame, data) {
   }
   if (!is.null(cells$known_variance)) {
     check_known_variance(cells$known_variance, cells$row)
+    ratios <- Map(
+      function(name, unit, transform) {
+        if (length(name) == 0) 1 else variance_ratio(data[[name]], name, unit, transform)
+      },
+      frame$known_variance,
+      frame$response_units,
+      frame$transforms
+    )
+    cells$known_variance <- cells$known_variance * unname(unlist(ratios))[cells$output]
   }
   cells
 }

@@ -46,14 +46,19 @@ coordinate_names <- list(
 # The positions of the two `names` that a pair of `patterns` fits, such as "utm_x" and "utm_y"; or
 # NULL.
 coordinate_pair <- function(names, patterns = coordinate_names) {
-  words <- tolower(gsub("([a-z])([A-Z])", "\\1_\\2", names))
   for (pair in patterns) {
-    found <- lapply(sprintf("(^|[^a-z0-9])(%s)($|[^a-z0-9])", pair), grep, words)
+    found <- lapply(pair, function(word) which(has_word(names, word)))
     if (all(lengths(found) == 1) && found[[1]] != found[[2]]) {
       return(unlist(found))
     }
   }
   NULL
+}
+
+# Whether each of the `names` holds a word that matches `pattern`, as in "site_lat" or "siteLat".
+has_word <- function(names, pattern) {
+  words <- tolower(gsub("([a-z])([A-Z])", "\\1_\\2", trimmed(names)))
+  grepl(sprintf("(^|[^a-z0-9])(%s)($|[^a-z0-9])", pattern), words)
 }
 
 # For each observation, the number of its distinct row among some `columns` of x.
@@ -67,11 +72,21 @@ distinct_inputs <- function(model, columns) {
 # Each observation's point in the space of all the inputs, whatever its output or replicate.
 observation_sites <- function(model) distinct_inputs(model, input_columns(model))
 
-# The columns that say where a value was measured, whatever its time or depth. A series has only
-# its times.
+# The columns that say where a value was measured, whatever its time or depth. A series at one place
+# has only its times.
 place_columns <- function(model) {
   columns <- role_columns(model, "space")
-  if (length(columns) > 0) columns else input_columns(model)
+  is_one_place <- never_varies(model$observations$x[, columns, drop = FALSE])
+  if (is_one_place) input_columns(model) else columns
+}
+
+# The names of the inputs that give a place, or NULL if it takes all of them.
+place_inputs <- function(fit) {
+  columns <- place_columns(fit$model)
+  if (length(columns) < length(input_columns(fit$model))) {
+    axes <- Filter(function(axis) any(axis$columns %in% columns), fit$frame$axes)
+    unlist(lapply(axes, function(axis) axis$inputs))
+  }
 }
 
 observation_places <- function(model) distinct_inputs(model, place_columns(model))

@@ -137,7 +137,8 @@ trend_estimates <- function(fit) {
   basis <- matrix(0, size, size)
   output <- rep(seq_along(trend$blocks), diff(trend$first))
   for (p in unique(output)) {
-    basis[output == p, output == p] <- trend$blocks[[p]]$basis
+    block <- trend$blocks[[p]]
+    basis[output == p, output == p] <- uncentring(fit$frame, p, block$kept) %*% block$basis
   }
   term <- as.character(unlist(Map(
     function(block, names) names[block$kept],

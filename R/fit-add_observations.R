@@ -11,8 +11,8 @@
 #' @param fit A `coregp` fit.
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
-#'   makes. Rows that the fit already holds get a warning, and count as
-#'   replicates. Without a `censored` or `known_variance` column, the new values
+#'   makes. Values that the fit already holds get a warning, and count as
+#'   replicates unless [coregp()] takes them for rows entered twice. Without a `censored` or `known_variance` column, the new values
 #'   are not censored and have no known variance.
 #' @param refit Logical. Whether to optimize the parameters again, starting from
 #'   the fitted ones. The trend is estimated anew either way.
@@ -76,7 +76,7 @@ with_more_rows.coregp_matrix_frame <- function(fit, data, refit) {
 #' @export
 with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
   frame <- fit$frame
-  data <- with_training_units(with_geometry_name(as_plain_table(data, "data"), frame), fit, "data")
+  data <- with_training_units(read_new_rows(data, frame, "data"), fit, "data")
   # Reading the new rows alone checks them, and reports their own row numbers.
   if (length(observed_query(fit, data, "data")$row) == 0) {
     fail("`data` has no observed values.")
@@ -100,7 +100,11 @@ with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
     old[[".added"]] <- old[[".added"]] %||% FALSE
     data[[".added"]] <- TRUE
   }
-  result <- fit_frame(arguments, bind_rows(old, data), list(frame = frame, has_priors = isTRUE(fit$model$has_priors)))
+  result <- fit_frame(
+    arguments,
+    bind_rows(old, data),
+    list(frame = frame, has_priors = isTRUE(fit$model$has_priors))
+  )
   if (!refit) {
     result[carried_fields] <- fit[carried_fields]
   }

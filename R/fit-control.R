@@ -3,9 +3,10 @@
 #' The defaults suit nearly every job. [coregp_backend()] shows how the
 #' arithmetic is done.
 #'
-#' @param threads Integer or `NULL`. How many threads to use. `NULL` takes every
-#'   core, up to 16, and at most 2 under `R CMD check`. Results do not depend on
-#'   it beyond rounding.
+#' @param threads Integer or `NULL`. How many threads to use. `NULL` takes the
+#'   cores that `parallelly::availableCores()` allows, up to 16, and so follows a
+#'   scheduler, a container or `options(mc.cores)`; in a forked worker it takes one.
+#'   `R CMD check` allows at most 2. Results do not depend on it beyond rounding.
 #' @param max_iterations Integer. The most steps from each start.
 #' @param tolerance Number. A fit has converged once a full Newton step is
 #'   predicted to raise the log-likelihood by less than this. A large Vecchia
@@ -24,6 +25,9 @@
 #' @param evaluations Integer or `NULL`. How many evaluations of the likelihood a
 #'   Bayesian fit spends on drawing from the posterior; about six give a draw. 0
 #'   predicts from the mode. `NULL` follows the rule in [priors].
+#' @param check_values Logical. Whether to look for codes such as -9999, dates in
+#'   the years 1 to 31, and rows entered twice; see [coregp()]. [gp_fit()] only
+#'   warns of them.
 #' @param ... Must be empty.
 #' @return A list of class `coregp_control`.
 #' @examples
@@ -38,6 +42,7 @@ coregp_control <- function(
   progress = getOption("coregp.progress", interactive()),
   memory_limit = getOption("coregp.memory_limit", 8e9),
   evaluations = NULL,
+  check_values = TRUE,
   ...
 ) {
   check_dots(...)
@@ -52,7 +57,8 @@ coregp_control <- function(
     neighbours = if (!is.null(neighbours)) check_count(neighbours, "neighbours"),
     progress = check_flag(progress, "progress"),
     memory_limit = memory_limit,
-    evaluations = if (!is.null(evaluations)) check_count(evaluations, "evaluations", lowest = 0L)
+    evaluations = if (!is.null(evaluations)) check_count(evaluations, "evaluations", lowest = 0L),
+    check_values = check_flag(check_values, "check_values")
   )
   class(control) <- "coregp_control"
   control
@@ -102,7 +108,7 @@ instruction_sets <- c("baseline", "avx2", "avx512")
 
 # What a C++ session needs.
 core_settings <- function(control = NULL) {
-  threads <- control$threads %||% getOption("coregp.threads") %||% min(cpp_hardware_threads(), 16L)
+  threads <- control$threads %||% getOption("coregp.threads") %||% default_threads()
   if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) {
     threads <- min(threads, 2L)
   }

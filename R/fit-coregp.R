@@ -24,16 +24,33 @@
 #'
 #' Inputs are numbers, `Date`s, `POSIXct` times, `difftime`s or sf points
 #' (`~ geometry`). Each has its own length scale, except that coordinates share
-#' one, and so do all inputs if the kernel is given a single `length_scale`.
-#' Longitude and latitude are points on a sphere, with chord distances in km. In
-#' `coef()`, dates count in days and times in seconds. A `ts` object gains a
-#' column `time`.
+#' one, and so do all inputs if the kernel is given a single `length_scale`; those
+#' that have units are then converted to the unit of the first. Longitude and
+#' latitude are points on a sphere, with chord distances in km, and their heights
+#' are a further input, `Z`. In `coef()`, dates count in days and times in seconds.
+#' A `ts` object gains a column `time`. An input that is constant is ignored, with a
+#' warning, unless it is given a length scale.
 #'
 #' In `formula` and `mean`, `scale(x)`, the knots of a spline and summaries such as
-#' `mean(x)` keep their values from the training data, so new rows are read on the
-#' same scale. A `difftime`, or a column of the units package, is converted to its
-#' unit in the training data; plain numbers in place of the latter are taken to be
-#' in that unit. A variable found outside `data` must be a column of any new rows.
+#' `mean(x)` or `x[1]` keep their values from the training data, so new rows are read
+#' on the same scale. An expression that would still depend on other rows, such as
+#' `rank(x)`, is refused. A variable found outside `data` must be a column of any new
+#' rows.
+#'
+#' # Reading the data
+#'
+#' A column may have any class whose `is.na()` and `as.double()` methods give its
+#' values, such as `integer64`, `IDate`, `hms` or haven's labelled vectors. The fit
+#' keeps its own copy. In new rows, a `difftime` or a column of the units package is
+#' converted to its unit in the training data; plain numbers in place of the latter
+#' are taken to be in that unit. A response that is a `difftime` is fitted and
+#' predicted in seconds. Blank text in a covariate is missing.
+#'
+#' A code for a missing value, such as -9999, is an error if it lies far outside the
+#' other values, and so is a date in the years 1 to 31. Values that repeat earlier
+#' ones exactly, at the same inputs and more often than rounding explains, are
+#' dropped with a warning as rows entered twice. `check_values` in
+#' [coregp_control()] turns these three off.
 #'
 #' # Parameter names
 #'
@@ -50,7 +67,8 @@
 #' separately. For a simulator without noise, use `gaussian_likelihood(0)`.
 #'
 #' @param formula Formula. On the left, one response, or several in `cbind()`;
-#'   `NA` means not measured, and `log(y)` or `sqrt(y)` sets a transform. On the
+#'   `NA` means not measured, and `log()`, `log10()`, `log2()`, `log1p()`,
+#'   `sqrt()` or `qlogis()` sets a transform, which predictions undo. On the
 #'   right, the inputs; `.` is every column not otherwise used.
 #' @param data Data frame, sf object, matrix with column names, or `ts`.
 #' @param output String or `NULL`. For long data, the column that says which
@@ -64,17 +82,18 @@
 #' @param mean One-sided formula for the trend, with coefficients for each
 #'   output; or a list of them named by output. It may hold `offset()`, and sf
 #'   points stand for their coordinates.
-#' @param transform Character: `"none"`, `"log"` or `"sqrt"`; one for all
-#'   outputs, or named by output. Under `"sqrt"`, a negative value of the process
+#' @param transform Character: `"none"`, `"log"`, `"log10"`, `"log2"`, `"log1p"`,
+#'   `"sqrt"` or `"logit"`; one for all outputs,
+#'   or named by output. Under `"sqrt"`, a negative value of the process
 #'   stands for zero.
 #' @param known_variance Character or `NULL`. The column that holds each value's
-#'   own error variance, on the transformed scale. For wide data, name it by
-#'   output, as in `c(Cd = "Cd_variance")`.
+#'   own error variance, on the transformed scale; one with units is converted.
+#'   For wide data, name it by output, as in `c(Cd = "Cd_variance")`.
 #' @param censored Character or `NULL`. The column that flags censored values,
 #'   named in the same way. A censored response holds its limit, and its flag is
 #'   `"left"` (or `TRUE` or 1), `"right"`, or `"none"` (or `FALSE` or 0).
-#' @param lonlat Logical. Whether the first two inputs are degrees of longitude
-#'   and latitude. An sf object's CRS says so by itself.
+#' @param lonlat Logical. Whether the inputs named as longitude and latitude, or
+#'   else the first two, are those, in degrees unless they have units. An sf object's CRS says so by itself.
 #' @param delay Logical, or the name of the input to shift. Whether to estimate a
 #'   delay for each output, relative to the first; see [delay_kernel()].
 #' @param fidelity Character vector or `NULL`. The outputs, from cheapest to
@@ -151,6 +170,9 @@ fit_frame <- function(arguments, data, context = list()) {
   prior <- check_prior(arguments$prior, check_method(arguments$method))
   prepared <- prepare_frame(arguments, data, context)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
+  if (is.null(context$frame)) {
+    prepared <- with_scaled_inputs(prepared, built$kernel, arguments)
+  }
   arguments["start"] <- list(start_in_units(arguments$start, built$kernel, prepared))
   plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
   plan$prior <- start_in_units(prior, built$kernel, prepared)
@@ -171,26 +193,14 @@ fit_frame <- function(arguments, data, context = list()) {
 }
 
 prepare_frame <- function(arguments, data, context = list()) {
-  data <- as_plain_table(data, "data")
-  if (nrow(data) == 0) {
-    fail("`data` has no rows.")
-  }
+  data <- training_table(data, arguments)
   frame <- context$frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
   frame$has_replicates <- FALSE
 
-  cells <- observed_cells(frame, data, likelihoods, "data")
-  if (length(cells$row) == 0) {
-    fail("There are no observed values to fit.")
-  }
-  frame <- with_trends(frame, data, arguments$mean, cells)
-  cells <- drop_incomplete(
-    locate_cells(frame, data, cells, "data"),
-    frame,
-    data,
-    arguments$na.action
-  )
-  frame$excluded <- excluded_cells(cells, frame, nrow(data), arguments$na.action)
+  training <- training_cells(frame, data, arguments, likelihoods)
+  frame <- training$frame
+  cells <- training$cells
   frame$choices <- frame$choices %||% choose_model(arguments, frame, cells, likelihoods)
   frame$has_replicates <- needs_replicates(arguments, frame)
   if (frame$has_replicates) {

@@ -15,7 +15,11 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   check_automatic(arguments)
   # A fit's values mean something only in its own model.
   earlier <- start_choices(arguments$start, frame$outputs)
-  if (!arguments$optimize && !is.null(earlier) && is_auto(arguments$kernel) == !is.null(earlier$kernels)) {
+  if (
+    !arguments$optimize &&
+      !is.null(earlier) &&
+      is_auto(arguments$kernel) == !is.null(earlier$kernels)
+  ) {
     return(if (isFALSE(arguments$nugget)) earlier[names(earlier) != "nugget"] else earlier)
   }
   layout <- data_layout(frame, cells, likelihoods)
@@ -28,7 +32,11 @@ is_auto <- function(x) identical(x, "auto")
 
 check_automatic <- function(arguments) {
   if (is.character(arguments$kernel) && !is_auto(arguments$kernel)) {
-    fail("`kernel` must be \"auto\" or a kernel, not %s.", described(arguments$kernel), hint = "Call a constructor, as in `matern32_kernel()`.")
+    fail(
+      "`kernel` must be \"auto\" or a kernel, not %s.",
+      described(arguments$kernel),
+      hint = "Call a constructor, as in `matern32_kernel()`."
+    )
   }
   if (!is_auto(arguments$nugget) && !rlang::is_bool(arguments$nugget)) {
     fail("`nugget` must be \"auto\", TRUE or FALSE, not %s.", described(arguments$nugget))
@@ -54,7 +62,10 @@ data_layout <- function(frame, cells, likelihoods) {
     is_series = n_columns == 1,
     n_shared_sites = sum(tabulate(site[is_distinct[seq_along(site)]]) > 1),
     # What the Kronecker solver needs of the data.
-    is_grid = n_outputs > 1 && is_exact && all(is_distinct) && is.null(cells$known_variance) &&
+    is_grid = n_outputs > 1 &&
+      is_exact &&
+      all(is_distinct) &&
+      is.null(cells$known_variance) &&
       length(site) > 0.8 * max(site) * n_outputs,
     is_noise_free = is_noise_free(likelihoods),
     needs_own_nugget = !all(families_are(likelihoods, "absorbs_nugget"))
@@ -68,7 +79,10 @@ default_terms <- function(arguments, layout) {
     return(list(kernels = list(matern32_kernel())))
   }
   choices <- list(
-    kernels = c(list(matern32_kernel()), if (has_two_scales(arguments, layout)) list(matern12_kernel())),
+    kernels = c(
+      list(matern32_kernel()),
+      if (has_two_scales(arguments, layout)) list(matern12_kernel())
+    ),
     rank = if (n_outputs <= most_for_full_rank) n_outputs - 1L
   )
   if (has_own_scales(arguments, layout)) {
@@ -84,14 +98,19 @@ has_two_scales <- function(arguments, layout) {
   # Among many inputs no two sites are close, so a short scale could not be told from noise. Under a
   # delay, a rough term would give the likelihood corners.
   length(arguments$rank) == 2 ||
-    (!is_kronecker && layout$n_inputs <= 4 && length(layout$counts) <= 12 && isFALSE(arguments$delay))
+    (!is_kronecker &&
+      layout$n_inputs <= 4 &&
+      length(layout$counts) <= 12 &&
+      isFALSE(arguments$delay))
 }
 
 # This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
 # length scales together.
 has_own_scales <- function(arguments, layout) {
   names_parameters <- !is.null(arguments$fixed) ||
-    (length(arguments$start) > 0 && !inherits(arguments$start, "coregp") && is.null(attr(arguments$start, "frame")))
+    (length(arguments$start) > 0 &&
+      !inherits(arguments$start, "coregp") &&
+      is.null(attr(arguments$start, "frame")))
   n_outputs <- length(layout$counts)
   all(
     arguments$method == "Bayes",
@@ -112,7 +131,13 @@ nugget_rank <- function(arguments, frame, layout, default_rank) {
     return(NULL)
   }
   if (isTRUE(arguments$nugget)) {
-    return(if (n_noisy > 1) max(rank, 1L) else if (layout$needs_own_nugget) 0L)
+    return(
+      if (n_noisy > 1) {
+        max(rank, 1L)
+      } else if (layout$needs_own_nugget) {
+        0L
+      }
+    )
   }
   is_wanted <- all(
     arguments$optimize,

@@ -31,6 +31,23 @@ fit_upgrades <- list(
     }
     fit
   },
+  # The data have been through read_column(), and the frame knows their units.
+  columns = function(fit) {
+    frame <- fit$frame
+    if (inherits(frame, "coregp_matrix_frame")) {
+      return(fit)
+    }
+    fit$data <- training_table(fit$data, fit$arguments)
+    frame["columns"] <- list(named_columns(fit$arguments))
+    frame$response_units <- unname(lapply(response_values_of(frame, fit$data, "data"), unit_of))
+    frame$trends <- lapply(frame$trends, function(own) {
+      replace(own, "frozen", list(attr(own$terms, "predvars")))
+    })
+    for (k in which(axis_field(frame$axes, "kind") == "plane")) {
+      frame$axes[[k]]$unit <- crs_unit(frame$axes[[k]]$crs)
+    }
+    replace(fit, "frame", list(frame))
+  },
   # Leaves say whether they are noise. In a model with replicates, all white noise was.
   noise = function(fit) {
     if (!is.null(fit$model$replicate_column)) {

@@ -107,6 +107,9 @@ gp_fit <- function(
     layout,
     likelihoods
   )
+  if (optimize && checks_values(plan$control)) {
+    report_suspect_values(observations, layout, likelihoods)
+  }
   fit <- fit_model(new_model(observations, layout, likelihoods), kernel, likelihoods, plan)
   fit[c("frame", "data")] <- matrix_frame(fit$model, nrow(x), classes)
   fit$arguments <- list(

@@ -68,7 +68,8 @@ with_delay <- function(terms, column, output_column, outputs) {
 # Whether any term has noise in it, so that the samples at a site must be numbered.
 needs_replicates <- function(arguments, frame) {
   own <- lapply(own_terms(arguments$own_kernel, frame), function(term) term$kernel)
-  !is.null(frame$choices$nugget) || any(vapply(c(shared_kernels(arguments, frame), own), has_noise, NA))
+  !is.null(frame$choices$nugget) ||
+    any(vapply(c(shared_kernels(arguments, frame), own), has_noise, NA))
 }
 
 shared_kernels <- function(arguments, frame) {
@@ -143,7 +144,11 @@ nugget_term <- function(frame, likelihoods) {
 with_own_scales <- function(terms, leaders) {
   place <- match(seq_along(leaders), leaders)
   columns <- lapply(seq_along(leaders), function(j) {
-    list(kernel = terms[[1]]$kernel, absent = cbind(place < j, TRUE), suffix = c("", letters[-1])[j])
+    list(
+      kernel = terms[[1]]$kernel,
+      absent = cbind(place < j, TRUE),
+      suffix = c("", letters[-1])[j]
+    )
   })
   c(columns, terms[-1])
 }

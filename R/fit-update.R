@@ -49,11 +49,7 @@ updated_formula <- function(frame, change) {
   if (!rlang::is_formula(change)) {
     fail("`formula.` must be a formula, not %s.", described(change))
   }
-  old <- frame$formula
-  if ("." %in% all.vars(old[[3]])) {
-    old[[3]] <- Reduce(function(a, b) call("+", a, b), frame$inputs)
-  }
-  merge_environments(stats::update(old, change), change)
+  merge_environments(stats::update(spelt_formula(frame), change), change)
 }
 
 # `formula`, seeing first its own kept values and then whatever `other` sees.

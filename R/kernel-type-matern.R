@@ -28,7 +28,13 @@ matern_kernel <- function(variance = 1, length_scale = 1, smoothness = 1.5, ...)
 kernel_types$matern <- describe_kernel(
   variance_parameter,
   length_scale_parameter(),
-  describe_parameter("smoothness", bounds = c(0.1, 50), prior = c(0.35, 5), is_shape = TRUE, is_held_if_given = TRUE),
+  describe_parameter(
+    "smoothness",
+    bounds = c(0.1, 50),
+    prior = c(0.35, 5),
+    is_shape = TRUE,
+    is_held_if_given = TRUE
+  ),
   roughness = function(values) 1 / (2 * values$smoothness),
   has_corner = function(values) is.na(values$smoothness) || values$smoothness <= 0.5
 )

@@ -32,7 +32,10 @@ plot_fit <- function(fit, newdata, view) {
     fit$outputs
   }
   view$label <- function(output) factor(as.integer(output), view$shown, titles[view$shown])
-  view$inputs <- names(inputs)
+  view$is_lonlat <- setequal(names(inputs), lonlat_names(fit))
+  view$inputs <- if (view$is_lonlat) lonlat_names(fit) else names(inputs)
+  view$titles <- unlist(Map(input_title, inputs, names(inputs)))
+  view$notes <- if (is.null(newdata)) held_covariates_note(fit, names(inputs))
   data <- data[data$output %in% view$shown, , drop = FALSE]
   data$output <- view$label(data$output)
   if (length(inputs) > 2) {
@@ -45,9 +48,10 @@ plot_fit <- function(fit, newdata, view) {
   }
   predicted <- plot_predictions(fit, newdata %||% as_newdata(fit, grid), view)
   if (length(inputs) == 1) {
-    plot_curves(predicted, thinned(data, 5000), view)
+    data <- data[!is.na(data$.value), , drop = FALSE]
+    plot_curves(predicted, thinned(data, 5000, data[[view$inputs]], data$.value), view)
   } else {
-    plot_maps(fit, predicted, thinned(data, 2000), view)
+    plot_maps(predicted, thinned(data, 2000), view)
   }
 }
 
@@ -65,7 +69,7 @@ plot_predictions <- function(fit, newdata, view) {
   predicted
 }
 
-band_layers <- function(view) {
+band_layers <- function(view, note = NULL) {
   what <- c(
     response = "a new measurement",
     latent = "the latent process",
@@ -80,7 +84,11 @@ band_layers <- function(view) {
     ),
     ggplot2::labs(
       y = NULL,
-      caption = sprintf("Mean and %s of %s", interval_title(view$level), what[[view$type]])
+      caption = caption_lines(
+        sprintf("Mean and %s of %s", interval_title(view$level), what[[view$type]]),
+        view$notes,
+        note
+      )
     ),
     plot_theme()
   )
@@ -92,10 +100,9 @@ mean_line <- function() {
 
 plot_curves <- function(predicted, data, view) {
   input <- view$inputs
-  data <- data[!is.na(data$.value), , drop = FALSE]
   is_dense <- nrow(data) > 500 * length(view$shown) || length(view$shown) > 8
   ggplot2::ggplot(predicted, ggplot2::aes(.data[[input]])) +
-    band_layers(view) +
+    band_layers(view, attr(data, "note")) +
     ggplot2::geom_point(
       ggplot2::aes(y = .data$.value, shape = .data$censored),
       data,
@@ -107,10 +114,10 @@ plot_curves <- function(predicted, data, view) {
     mean_line() +
     ggplot2::scale_shape_manual(values = c(`FALSE` = 16, `TRUE` = 6)) +
     ggplot2::facet_wrap("output", scales = "free_y", ncol = ceiling(length(view$shown) / 5)) +
-    ggplot2::labs(x = input)
+    ggplot2::labs(x = view$titles[[input]])
 }
 
-plot_maps <- function(fit, predicted, data, view) {
+plot_maps <- function(predicted, data, view) {
   inputs <- view$inputs
   panels <- expand.grid(
     statistic = c("mean", "sd"),
@@ -144,12 +151,12 @@ plot_maps <- function(fit, predicted, data, view) {
   data$.panel <- cells$.panel[length(cells$.panel) + 1L - match(data$output, rev(cells$output))]
   is_grid <- prod(lengths(lapply(cells[inputs], unique))) <=
     10 * nrow(predicted) / length(view$shown)
-  is_sphere <- identical(fit$frame$axes[[1]]$kind, "sphere")
+  is_sphere <- view$is_lonlat
   extents <- vapply(cells[inputs], function(x) diff(range(as.double(x))), 1)
   is_spatial <- is_sphere ||
     (all(vapply(cells[inputs], is.numeric, NA)) && abs(log(extents[1] / extents[2])) < log(3))
   labels <- if (inputs[1] != ".x") {
-    inputs
+    unname(view$titles[inputs])
   } else if (is_sphere) {
     c("Longitude", "Latitude")
   } else {
@@ -190,7 +197,11 @@ plot_maps <- function(fit, predicted, data, view) {
     ggplot2::labs(
       x = labels[1],
       y = labels[2],
-      caption = "White dots mark where each output was measured"
+      caption = caption_lines(
+        "White dots mark where each output was measured",
+        view$notes,
+        attr(data, "note")
+      )
     ) +
     plot_theme()
 }
@@ -213,6 +224,8 @@ plot_slices <- function(fit, inputs, view) {
     if (inherits(position, c("Date", "POSIXt"))) {
       name <- sprintf("%s (days from %s)", name, format(min(position), "%Y-%m-%d"))
       position <- difftime(position, min(position), units = "days")
+    } else {
+      name <- view$titles[[name]]
     }
     data.frame(
       predicted[c("output", "mean", "lower", "upper")],

@@ -15,20 +15,22 @@ plain_inputs <- function(inputs) {
 # If the longitudes lie closer together when counted from another meridian, as they do across the
 # date line: the `name` of their plain input, that meridian (`west`), and the data's `own`.
 longitude_cut <- function(fit, inputs) {
-  axis <- Find(function(axis) axis$kind == "sphere", fit$frame$axes)
-  name <- if (is.null(axis$crs)) axis$inputs[1] else ".x"
+  name <- lonlat_names(fit)[1]
   if (!isTRUE(name %in% names(inputs))) {
     return(NULL)
   }
   lon <- as.double(inputs[[name]])
-  own <- if (any(lon < 0)) -180 else 0
-  west <- -180 - own
+  west <- western_edge(lon)
   if (diff(range(east_of(lon, west))) < 0.8 * diff(range(lon))) {
-    list(name = name, west = west, own = own)
+    list(name = name, west = west, own = if (any(lon < 0)) -180 else 0)
   }
 }
 
-east_of <- function(lon, west) (as.double(lon) - west) %% 360 + west
+# The plain inputs that are longitude and latitude, or NULL.
+lonlat_names <- function(fit) {
+  axis <- Find(function(axis) axis$kind == "sphere", fit$frame$axes)
+  if (is.null(axis$crs)) axis$inputs else c(".x", ".y")
+}
 
 # Plain inputs as a continuous axis takes them. Text stands for the input that is made from it.
 plot_positions <- function(fit, inputs, cut) {
@@ -39,8 +41,8 @@ plot_positions <- function(fit, inputs, cut) {
         x <- eval(input, inputs, environment(fit$frame$formula))
       }
       if (identical(name, cut$name)) {
-        east_of(x, cut$west)
-      } else if (is_time(x)) {
+        east_of(as.double(x), cut$west)
+      } else if (inherits(x, c("Date", "POSIXct"))) {
         x
       } else {
         as.double(x)
@@ -67,19 +69,13 @@ span <- function(name, inputs, count, fit, cut) {
     return(values[evenly_spread(length(values), count)])
   }
   if (identical(name, cut$name)) {
-    return(east_of(span(name, lapply(inputs[name], east_of, cut$west), count, fit, NULL), cut$own))
+    inputs[[name]] <- east_of(as.double(x), cut$west)
+    return(east_of(span(name, inputs, count, fit, NULL), cut$own))
   }
   ends <- range(x, na.rm = TRUE)
   values <- seq(as.double(ends[1]), as.double(ends[2]), length.out = count)
   attributes(values) <- attributes(ends)
   values
-}
-
-# The columns whose values a trend takes as the levels of a factor.
-coded_columns <- function(frame) {
-  variables <- unlist(lapply(frame$trends, function(own) as.list(attr(own$terms, "variables"))))
-  makers <- c("factor", "as.factor", "ordered", "as.character")
-  unlist(lapply(Filter(function(x) rlang::is_call(x, makers), variables), all.vars))
 }
 
 # `count` copies of a value that occurs: the lower median, or the commonest of labels.
@@ -105,7 +101,33 @@ as_newdata <- function(fit, grid) {
       crs = axis$crs
     ))
   }
-  covariates <- fit$data[setdiff(covariate_columns(fit$frame), names(grid))]
-  covariates <- take(covariates, unique(fit$model$observations$row))
-  new_table(c(grid, lapply(covariates, typical, length(grid[[1]]))))
+  new_table(c(grid, lapply(held_covariates(fit, names(grid)), typical, length(grid[[1]]))))
+}
+
+# The covariates that are none of the `inputs`, at the rows that the fit uses.
+held_covariates <- function(fit, inputs) {
+  names <- setdiff(covariate_columns(fit$frame), c(inputs, names(training_inputs(fit))))
+  take(fit$data[names], unique(fit$model$observations$row))
+}
+
+# A line for the caption, or NULL. The data points keep their own covariates, so without it they
+# would seem to miss the curve.
+held_covariates_note <- function(fit, inputs) {
+  values <- vapply(
+    lapply(held_covariates(fit, inputs), typical, 1L),
+    function(x) toString(format(x, digits = 3)),
+    ""
+  )
+  if (length(values) > 0) {
+    sprintf(
+      "Covariates held at typical values: %s",
+      toString(paste(names(values), "=", values), 250)
+    )
+  }
+}
+
+# The title of an input's axis.
+input_title <- function(x, name) {
+  unit <- if (inherits(x, "difftime")) units(x) else unit_of(x)
+  if (is.null(unit)) name else sprintf("%s (%s)", name, unit)
 }

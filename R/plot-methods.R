@@ -2,8 +2,9 @@
 #'
 #' `which = "fit"` depends on the inputs. For one, it shows each output's data,
 #' mean and band. For two, or for coordinates, it maps each output's mean and sd.
-#' For more, it shows a slice along each input with the others at their medians,
-#' as it does for any covariates. Maps shade each panel over its own range, which
+#' For more, it shows a slice along each input with the others at their medians.
+#' Covariates are held at their median or commonest level, which the caption names.
+#' Of many thousand values only some are drawn, always with the extremes. Maps shade each panel over its own range, which
 #' its title gives, since outputs differ in their units. Across the date line,
 #' longitudes run on past 180.
 #'
@@ -79,7 +80,9 @@ plot.coregp_cv <- function(x, outputs = NULL, ...) {
       as.integer(table$output) %in% match_outputs(outputs, levels(table$output), "outputs"),
     ]
   }
-  table <- thinned(table[!is.na(table$median) & !table$censored, ], 1500)
+  table <- table[!is.na(table$median) & !table$censored, ]
+  table <- thinned(table, 1500, table$median, table$observed)
+  caption <- attr(table, "note")
   table$centre <- ifelse(is.finite(table$mean), table$mean, table$median)
   table$inside <- factor(
     table$observed >= table$lower & table$observed <= table$upper,
@@ -105,6 +108,7 @@ plot.coregp_cv <- function(x, outputs = NULL, ...) {
     ggplot2::labs(
       x = "Predicted when held out",
       y = "Observed",
+      caption = caption,
       colour = interval_title(x$plan$level),
       shape = interval_title(x$plan$level)
     ) +
@@ -124,14 +128,6 @@ plot_theme <- function() {
       plot.background = ggplot2::element_rect(fill = "white", colour = NA)
     )
   list(theme, ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)))
-}
-
-# At most `most` evenly spread rows of each output.
-thinned <- function(table, most) {
-  kept <- lapply(split(seq_len(nrow(table)), table$output), function(i) {
-    i[evenly_spread(length(i), most)]
-  })
-  table[unlist(kept), , drop = FALSE]
 }
 
 plot_matrices <- function(fit, shown, as_correlations) {

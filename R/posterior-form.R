@@ -58,7 +58,11 @@ with_pivots <- function(form, fit, is_held, is_plain, values) {
   form$rows <- rows[order]
   form$pivots <- if (is_regular) utils::head(form$rows, rank) else integer()
   own <- form$remainder[rows]
-  form$is_complete <- is_regular && length(rows) > 1 && is_full && !anyNA(own) && !any(is_plain[own])
+  form$is_complete <- is_regular &&
+    length(rows) > 1 &&
+    is_full &&
+    !anyNA(own) &&
+    !any(is_plain[own])
   form
 }
 

@@ -42,8 +42,15 @@ probe_errors <- function(fit, engine, draws) {
   total <- pmax(rowMeans(square[, -1, drop = FALSE]), 1e-10 * output_scales(fit)[probes$output]^2)
   errors <- rbind(shift / sqrt(total), (square - rowMeans(square[, -1, drop = FALSE])) / total / 2)
   # The likelihoods' other parameters shape a prediction too, if less than its sd does.
-  shapes <- log(draws[!table$held & !is.na(table$output) & parameter_roles[table$role] == "positive", , drop = FALSE])
-  rbind(errors * sqrt(probes$weight / sum(probes$weight)), 0.15 * (shapes - rowMeans(shapes[, -1, drop = FALSE])) / sqrt(length(fit$outputs)))
+  shapes <- log(draws[
+    !table$held & !is.na(table$output) & parameter_roles[table$role] == "positive",
+    ,
+    drop = FALSE
+  ])
+  rbind(
+    errors * sqrt(probes$weight / sum(probes$weight)),
+    0.15 * (shapes - rowMeans(shapes[, -1, drop = FALSE])) / sqrt(length(fit$outputs))
+  )
 }
 
 # For each output: new measurements at some of the data's sites, and the process between and beyond
@@ -63,14 +70,19 @@ probe_rows <- function(fit) {
   rows$x[, model$output_column] <- output
   inputs <- input_columns(model)
   share <- rep_len(c(0, 0.4, 0, -0.15), length(output))
-  rows$x[, inputs] <- rows$x[, inputs] + share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
+  rows$x[, inputs] <- rows$x[, inputs] +
+    share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
   is_response <- share == 0
   x <- with_replicates(rows, model, FALSE)$x
   x[is_response, ] <- with_replicates(take(rows, is_response), model, TRUE)$x
   # The trend is orthogonal, with any intercept first, so this row is the output's average.
   design <- rowsum(model$trend$design, observations$output) / counts[outputs]
   list(
-    core = list(x = x, design = design[match(output, outputs), , drop = FALSE], offset = numeric(length(output))),
+    core = list(
+      x = x,
+      design = design[match(output, outputs), , drop = FALSE],
+      offset = numeric(length(output))
+    ),
     output = output,
     is_response = is_response,
     weight = 1 / counts[output]

@@ -24,8 +24,26 @@ normal_df <- 1e6
 
 # The priors of some parameters, as a table. `effects` is a list of their names, each for all of
 # these parameters or for each, and `weights` gives their scales.
-prior_rows <- function(index, link, unit, centre, scale, df, pivot = index, effects = list(), weights = list()) {
-  columns <- list(index = index, link = link, unit = unit, centre = centre, scale = scale, df = df, pivot = pivot)
+prior_rows <- function(
+  index,
+  link,
+  unit,
+  centre,
+  scale,
+  df,
+  pivot = index,
+  effects = list(),
+  weights = list()
+) {
+  columns <- list(
+    index = index,
+    link = link,
+    unit = unit,
+    centre = centre,
+    scale = scale,
+    df = df,
+    pivot = pivot
+  )
   each <- function(x) rep_len(unname(x), length(index))
   effects <- matrix(unlist(lapply(effects, each)) %||% character(), length(index))
   weights <- matrix(unlist(lapply(weights, each)) %||% numeric(), length(index))
@@ -151,7 +169,11 @@ length_priors <- function(fit, table) {
         paste("length at", leaf$offset),
         paste("length along", leaf$columns[match(seq_along(index), leaf$scale_of_column)])
       ),
-      weights = list(setting["kernel"], setting["column"], (length(index) > 1) * spread * setting["input"])
+      weights = list(
+        setting["kernel"],
+        setting["column"],
+        (length(index) > 1) * spread * setting["input"]
+      )
     )
   })
   bind_tables(c(list(prior_rows(integer(), "", 1, 0, 1, 1)), rows))
@@ -183,9 +205,15 @@ core_prior <- function(rows, table) {
   row <- rep(seq_along(rows$index), lengths(rows$effects))[weight > 0]
   weight <- weight[weight > 0]
   is_shared <- names(weight) %in% names(weight)[duplicated(names(weight))]
-  scale <- sqrt(rows$scale^2 + vapply(
-    split(weight^2 * !is_shared, factor(row, seq_along(rows$index))), sum, 1, USE.NAMES = FALSE
-  ))
+  scale <- sqrt(
+    rows$scale^2 +
+      vapply(
+        split(weight^2 * !is_shared, factor(row, seq_along(rows$index))),
+        sum,
+        1,
+        USE.NAMES = FALSE
+      )
+  )
   row <- row[is_shared]
   weight <- weight[is_shared]
   effects <- unique(names(weight))

@@ -19,9 +19,16 @@ summarize_by_law <- function(predictive, moments, request) {
 # Each gives the quantiles, and any exceedance, of a distribution with those moments.
 average_laws <- list(
   lognormal = function(moments, level, threshold, predictive) {
-    variance <- log1p((sqrt(moments$variance) / pmax(moments$mean, 1e-300))^2)
-    shape <- list(log(moments$mean) - variance / 2, sqrt(variance))
-    summarize_standard(stats::qlnorm, stats::plnorm, shape, level, threshold)
+    shift <- predictive$shift
+    mean <- moments$mean + shift
+    variance <- log1p((sqrt(moments$variance) / pmax(mean, 1e-300))^2)
+    summarize_standard(
+      function(p, ...) stats::qlnorm(p, ...) - shift,
+      function(q, ...) stats::plnorm(q + shift, ...),
+      list(log(mean) - variance / 2, sqrt(variance)),
+      level,
+      threshold
+    )
   },
   beta = function(moments, level, threshold, predictive) {
     mean <- moments$mean

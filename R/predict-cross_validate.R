@@ -8,6 +8,11 @@
 #' predicted? Neighbouring sites make either optimistic about extrapolation; for
 #' that, give spatial blocks as `folds`.
 #'
+#' A site is a place, with all its times and depths. The place is given by sf points,
+#' by longitude and latitude, or by two inputs named as coordinates are, such as `x`
+#' and `y`; failing those, by all the inputs that are not dates or times. In a single
+#' series, each time is a site.
+#'
 #' Without `refit`, the kernel and noise parameters stay as fitted, and the trend
 #' is estimated anew without the held-out values. Leaving out values or sites is
 #' then in closed form, and costs about one evaluation of the fit. For a
@@ -58,8 +63,11 @@ cross_validate <- function(
     by = check_choice(by, "by", c("value", "site")),
     refit = check_flag(refit, "refit"),
     level = check_level(level),
-    has_folds = !is.null(folds)
+    has_folds = !is.null(folds),
+    place = if (by == "site") place_inputs(fit)
   )
+  # Whether each fold is one point of the inputs, and so holds few values.
+  plan$is_pointwise <- !plan$has_folds && is.null(plan$place)
   check_flag(independent, "independent")
   labels <- fold_labels(fit, by, folds)
   values <- held_out(fit, labels, plan)
@@ -105,6 +113,9 @@ print.coregp_cv <- function(x, ...) {
   } else {
     sprintf("leaving out one %s at a time", x$plan$by)
   }
+  if (!is.null(x$plan$place)) {
+    scheme <- sprintf("%s (a site is all rows with the same %s)", scheme, toString(x$plan$place))
+  }
   cli::cat_line("Cross-validation, ", scheme, if (x$plan$refit) ", with refitting", ":")
   print(x$scores, digits = 3, row.names = FALSE)
   invisible(x)
@@ -138,7 +149,7 @@ fold_labels <- function(fit, by, folds) {
     }
     return(unname(folds[row]))
   }
-  unit <- if (by == "site") observation_sites(fit$model) else seq_along(row)
+  unit <- if (by == "site") observation_places(fit$model) else seq_along(row)
   if (is.null(folds)) {
     return(unit)
   }
@@ -149,7 +160,7 @@ fold_labels <- function(fit, by, folds) {
 held_out <- function(fit, labels, plan) {
   fold <- match(labels, unique(labels))
   is_cheap <- max(tabulate(fold)) <= solver_abilities(fit)$largest_cheap_block
-  if (plan$refit || (plan$has_folds && !(is_cheap && fit$inference == "exact"))) {
+  if (plan$refit || (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }
   latent <- leave_out_mixture(fit, fold)

@@ -13,6 +13,7 @@ prediction_types <- c("response", "latent", "expected")
 #   noises      the variance of each component's additive noise, or zeros
 #   scatter     for each row, the average variance that noise, and a nugget that `latent` holds
 #               apart, add before the inverse link or transform
+#   rate, shift that inverse is exp(rate f) - shift, unless `rate` is NULL
 new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) {
   likelihood <- fit$likelihoods[[p]]
   family <- family_of(likelihood)
@@ -28,8 +29,9 @@ new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) 
   if (family$is_additive) {
     noises <- in_core(cpp_response_moments(core, noises, noises))$variance
   }
+  rate <- transforms[[transform]]$rate %||% if (family$link == "log") 1
   # The exponential of a t variable has no mean.
-  is_unbounded <- any(is.infinite(noises)) || (transform == "log" && family$is_heavy_tailed)
+  is_unbounded <- any(is.infinite(noises)) || (!is.null(rate) && family$is_heavy_tailed)
   scatter <- if (is_unbounded) rep(Inf, nrow(latent$weight)) else c(latent$weight %*% noises)
   list(
     output = p,
@@ -42,7 +44,8 @@ new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) 
     scatter = if (is.null(latent$nugget)) scatter else scatter + mixture_mean(latent, "nugget"),
     transform = transforms[[transform]],
     is_linear = transform == "none" && family$is_additive,
-    is_exponential = transform == "log" || family$link == "log",
+    rate = rate,
+    shift = transforms[[transform]]$shift %||% 0,
     control = fit$control
   )
 }
@@ -96,7 +99,13 @@ summarize_predictive <- function(predictive, request) {
 summarize_response <- function(predictive, level, threshold) {
   transform <- predictive$transform
   limit <- if (!is.null(threshold)) transform$forward(threshold)
-  result <- probability_columns(predictive$core, predictive$latent, level, limit, predictive$control)
+  result <- probability_columns(
+    predictive$core,
+    predictive$latent,
+    level,
+    limit,
+    predictive$control
+  )
   quantiles <- names(interval_probabilities(level))
   result[quantiles] <- lapply(result[quantiles], transform$inverse)
   c(response_moments(predictive), result)

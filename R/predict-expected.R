@@ -13,8 +13,8 @@ summarize_expected <- function(predictive, level, threshold) {
   quantiles <- names(interval_probabilities(level))
   result[quantiles] <- lapply(result[quantiles], expected_value, predictive = predictive)
   result$mean <- response_moments(predictive)$mean
-  result$sd <- if (predictive$is_exponential) {
-    result$mean * sqrt(expm1(predictive$normal$variance))
+  result$sd <- if (!is.null(predictive$rate)) {
+    (result$mean + predictive$shift) * sqrt(expm1(predictive$rate^2 * predictive$normal$variance))
   } else {
     sqrt(rowSums(hermite_coefficients(predictive)^2))
   }
@@ -49,8 +49,8 @@ at_average_scatter <- function(predictive) {
 
 # g'' / (2 g') by central differences, or 0 where g is flat to rounding.
 scatter_drift <- function(predictive, f) {
-  if (predictive$is_exponential) {
-    return(rep(0.5, length(f)))
+  if (!is.null(predictive$rate)) {
+    return(rep(predictive$rate / 2, length(f)))
   }
   step <- 0.1 * sqrt(predictive$scatter)
   g <- matrix(expected_value(predictive, c(f - step, f, f + step)), ncol = 3)

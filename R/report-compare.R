@@ -19,7 +19,9 @@ anova.coregp <- function(object, ...) {
   }
   # The test needs each likelihood's maximum, which a posterior mode is not.
   if (any(vapply(fits, function(fit) !is.null(fit$posterior), NA))) {
-    fits <- lapply(fits, function(fit) if (fit$optimized) stats::update(fit, method = "ML", prior = NULL) else fit)
+    fits <- lapply(fits, function(fit) {
+      if (fit$optimized) stats::update(fit, method = "ML", prior = NULL) else fit
+    })
   }
   reason <- incomparable(fits)
   if (is.null(reason) && length(unique(lapply(fits, output_forms))) > 1) {
@@ -89,9 +91,7 @@ incomparable <- function(fits) {
   is_reml <- function(fit) fit$model$method == "REML" && length(fit$state$coefficients) > 0
   if (differ(data_signature)) {
     c("they are fits to different data", "Fit them to the same observations.")
-  } else if (
-    differ(function(fit) by_name(fit, families_are(fit$likelihoods, "is_discrete")))
-  ) {
+  } else if (differ(function(fit) by_name(fit, families_are(fit$likelihoods, "is_discrete")))) {
     c("one has densities where another has probabilities", "Score both with `cross_validate()`.")
   } else if (differ(is_reml)) {
     c("some use REML and some ML", "Fit them all with `method = \"ML\"`.")

@@ -20,7 +20,11 @@ component_function <- function(fit) {
     term <- names(offsets)[match(vapply(parts, function(part) part$offset, 1L), offsets)]
     by_term <- function(size) {
       matrices <- lapply(parts, function(part) part[[size]] * part$b)
-      lapply(split(matrices, factor(term, unique(c(names(offsets), term)), exclude = NULL)), Reduce, f = `+`)
+      lapply(
+        split(matrices, factor(term, unique(c(names(offsets), term)), exclude = NULL)),
+        Reduce,
+        f = `+`
+      )
     }
     signal <- Filter(length, by_term("signal_size"))
     terms <- Filter(length, by_term("size")[unique(names(offsets))])

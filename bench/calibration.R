@@ -83,7 +83,9 @@ targets <- list(
 run_job <- function(seed, target) {
   set.seed(seed)
   job <- random_job(target$least)
-  draw <- function(covariance) drop(rnorm(nrow(covariance)) %*% chol(covariance + diag(1e-9, nrow(covariance))))
+  draw <- function(covariance) {
+    drop(rnorm(nrow(covariance)) %*% chol(covariance + diag(1e-9, nrow(covariance))))
+  }
   f <- draw(job$process)
   e <- draw(job$error)
   is_target <- job$output == 1

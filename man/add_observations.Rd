@@ -11,8 +11,8 @@ add_observations(fit, data, refit = FALSE, ...)
 
 \item{data}{Data frame laid out like the fit's own. For a \code{\link[=gp_fit]{gp_fit()}} model, a
 list of \code{x}, \code{y} and perhaps \code{known_variance}, such as \code{\link[=gp_stack_outputs]{gp_stack_outputs()}}
-makes. Rows that the fit already holds get a warning, and count as
-replicates. Without a \code{censored} or \code{known_variance} column, the new values
+makes. Values that the fit already holds get a warning, and count as
+replicates unless \code{\link[=coregp]{coregp()}} takes them for rows entered twice. Without a \code{censored} or \code{known_variance} column, the new values
 are not censored and have no known variance.}
 
 \item{refit}{Logical. Whether to optimize the parameters again, starting from

@@ -8,7 +8,7 @@ coregp(
   formula,
   data,
   output = NULL,
-  kernel = matern32_kernel(),
+  kernel = "auto",
   rank = NULL,
   mean = ~1,
   likelihood = gaussian_likelihood(),
@@ -18,7 +18,7 @@ coregp(
   lonlat = FALSE,
   delay = FALSE,
   fidelity = NULL,
-  method = "REML",
+  method = "Bayes",
   start = NULL,
   optimize = TRUE,
   fixed = NULL,
@@ -27,12 +27,15 @@ coregp(
   na.action = na.omit,
   control = coregp_control(),
   own_kernel = NULL,
+  prior = NULL,
+  nugget = "auto",
   ...
 )
 }
 \arguments{
 \item{formula}{Formula. On the left, one response, or several in \code{cbind()};
-\code{NA} means not measured, and \code{log(y)} or \code{sqrt(y)} sets a transform. On the
+\code{NA} means not measured, and \code{log()}, \code{log10()}, \code{log2()}, \code{log1p()},
+\code{sqrt()} or \code{qlogis()} sets a transform, which predictions undo. On the
 right, the inputs; \code{.} is every column not otherwise used.}
 
 \item{data}{Data frame, sf object, matrix with column names, or \code{ts}.}
@@ -54,20 +57,21 @@ points stand for their coordinates.}
 
 \item{likelihood}{A likelihood; see \link{likelihoods}.}
 
-\item{transform}{Character: \code{"none"}, \code{"log"} or \code{"sqrt"}; one for all
-outputs, or named by output. Under \code{"sqrt"}, a negative value of the process
+\item{transform}{Character: \code{"none"}, \code{"log"}, \code{"log10"}, \code{"log2"}, \code{"log1p"},
+\code{"sqrt"} or \code{"logit"}; one for all outputs,
+or named by output. Under \code{"sqrt"}, a negative value of the process
 stands for zero.}
 
 \item{known_variance}{Character or \code{NULL}. The column that holds each value's
-own error variance, on the transformed scale. For wide data, name it by
-output, as in \code{c(Cd = "Cd_variance")}.}
+own error variance, on the transformed scale; one with units is converted.
+For wide data, name it by output, as in \code{c(Cd = "Cd_variance")}.}
 
 \item{censored}{Character or \code{NULL}. The column that flags censored values,
 named in the same way. A censored response holds its limit, and its flag is
 \code{"left"} (or \code{TRUE} or 1), \code{"right"}, or \code{"none"} (or \code{FALSE} or 0).}
 
-\item{lonlat}{Logical. Whether the first two inputs are degrees of longitude
-and latitude. An sf object's CRS says so by itself.}
+\item{lonlat}{Logical. Whether the inputs named as longitude and latitude, or
+else the first two, are those, in degrees unless they have units. An sf object's CRS says so by itself.}
 
 \item{delay}{Logical, or the name of the input to shift. Whether to estimate a
 delay for each output, relative to the first; see \code{\link[=delay_kernel]{delay_kernel()}}.}
@@ -107,6 +111,9 @@ each output a further term to itself, with its own length scales, in place
 of the shared terms' \code{kappa}; an output that the list leaves out keeps its
 \code{kappa}. With \code{kernel = NULL}, the outputs are wholly separate processes.}
 
+\item{prior}{Named list or \code{NULL}. Under \code{"Bayes"}, a 95\% range in the data's
+units for any parameter, named as for \code{fixed}, in place of its default prior.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -140,16 +147,33 @@ only some inputs, or in a product with another kernel, is part of the process.
 \section{Inputs}{
 Inputs are numbers, \code{Date}s, \code{POSIXct} times, \code{difftime}s or sf points
 (\code{~ geometry}). Each has its own length scale, except that coordinates share
-one, and so do all inputs if the kernel is given a single \code{length_scale}.
-Longitude and latitude are points on a sphere, with chord distances in km. In
-\code{coef()}, dates count in days and times in seconds. A \code{ts} object gains a
-column \code{time}.
+one, and so do all inputs if the kernel is given a single \code{length_scale}; those
+that have units are then converted to the unit of the first. Longitude and
+latitude are points on a sphere, with chord distances in km, and their heights
+are a further input, \code{Z}. In \code{coef()}, dates count in days and times in seconds.
+A \code{ts} object gains a column \code{time}. An input that is constant is ignored, with a
+warning, unless it is given a length scale.
 
 In \code{formula} and \code{mean}, \code{scale(x)}, the knots of a spline and summaries such as
-\code{mean(x)} keep their values from the training data, so new rows are read on the
-same scale. A \code{difftime}, or a column of the units package, is converted to its
-unit in the training data; plain numbers in place of the latter are taken to be
-in that unit. A variable found outside \code{data} must be a column of any new rows.
+\code{mean(x)} or \code{x[1]} keep their values from the training data, so new rows are read
+on the same scale. An expression that would still depend on other rows, such as
+\code{rank(x)}, is refused. A variable found outside \code{data} must be a column of any new
+rows.
+}
+
+\section{Reading the data}{
+A column may have any class whose \code{is.na()} and \code{as.double()} methods give its
+values, such as \code{integer64}, \code{IDate}, \code{hms} or haven's labelled vectors. The fit
+keeps its own copy. In new rows, a \code{difftime} or a column of the units package is
+converted to its unit in the training data; plain numbers in place of the latter
+are taken to be in that unit. A response that is a \code{difftime} is fitted and
+predicted in seconds. Blank text in a covariate is missing.
+
+A code for a missing value, such as -9999, is an error if it lies far outside the
+other values, and so is a date in the years 1 to 31. Values that repeat earlier
+ones exactly, at the same inputs and more often than rounding explains, are
+dropped with a warning as rows entered twice. \code{check_values} in
+\code{\link[=coregp_control]{coregp_control()}} turns these three off.
 }
 
 \section{Parameter names}{

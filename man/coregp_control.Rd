@@ -12,13 +12,16 @@ coregp_control(
   neighbours = NULL,
   progress = getOption("coregp.progress", interactive()),
   memory_limit = getOption("coregp.memory_limit", 8e+09),
+  evaluations = NULL,
+  check_values = TRUE,
   ...
 )
 }
 \arguments{
-\item{threads}{Integer or \code{NULL}. How many threads to use. \code{NULL} takes every
-core, up to 16, and at most 2 under \verb{R CMD check}. Results do not depend on
-it beyond rounding.}
+\item{threads}{Integer or \code{NULL}. How many threads to use. \code{NULL} takes the
+cores that \code{parallelly::availableCores()} allows, up to 16, and so follows a
+scheduler, a container or \code{options(mc.cores)}; in a forked worker it takes one.
+\verb{R CMD check} allows at most 2. Results do not depend on it beyond rounding.}
 
 \item{max_iterations}{Integer. The most steps from each start.}
 
@@ -40,6 +43,14 @@ takes 30, and up to 120 for data small enough to afford them.}
 \item{memory_limit}{Number. The most bytes that a solver, or one result
 matrix, may need; a larger job is refused at once. The default lets the
 dense solver take about 31,000 observations.}
+
+\item{evaluations}{Integer or \code{NULL}. How many evaluations of the likelihood a
+Bayesian fit spends on drawing from the posterior; about six give a draw. 0
+predicts from the mode. \code{NULL} follows the rule in \link{priors}.}
+
+\item{check_values}{Logical. Whether to look for codes such as -9999, dates in
+the years 1 to 31, and rows entered twice; see \code{\link[=coregp]{coregp()}}. \code{\link[=gp_fit]{gp_fit()}} only
+warns of them.}
 
 \item{...}{Must be empty.}
 }

@@ -60,6 +60,11 @@ measured? \code{"site"} leaves out everything at a site: how well is a new place
 predicted? Neighbouring sites make either optimistic about extrapolation; for
 that, give spatial blocks as \code{folds}.
 
+A site is a place, with all its times and depths. The place is given by sf points,
+by longitude and latitude, or by two inputs named as coordinates are, such as \code{x}
+and \code{y}; failing those, by all the inputs that are not dates or times. In a single
+series, each time is a site.
+
 Without \code{refit}, the kernel and noise parameters stay as fitted, and the trend
 is estimated anew without the held-out values. Leaving out values or sites is
 then in closed form, and costs about one evaluation of the fit. For a

@@ -15,6 +15,8 @@ gp_fit(
   inference = "auto",
   solver = "auto",
   control = coregp_control(),
+  method = "ML",
+  prior = NULL,
   ...
 )
 }
@@ -44,6 +46,12 @@ exact when every output is Gaussian and uncensored.}
 \code{"vecchia"}.}
 
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
+
+\item{method}{String. \code{"ML"} maximizes the likelihood, as does \code{"REML"} with no
+trend. \code{"Bayes"} integrates over the parameters; see \link{priors}.}
+
+\item{prior}{Named list or \code{NULL}. Under \code{"Bayes"}, a 95\% range in the data's
+units for any parameter, named as for \code{fixed}, in place of its default prior.}
 
 \item{...}{Must be empty.}
 }

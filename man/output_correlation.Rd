@@ -20,15 +20,17 @@ variance.
 }
 \description{
 The correlation of the outputs' processes at one place, on the transformed or
-link scale. With several terms there is a row for each term, and one for their
-\code{"total"}: the noise-free process, so without any nugget.
+link scale. With several terms, the first rows are for their \code{"total"}: the
+noise-free process, so without any nugget. Those of each term follow.
 }
 \details{
 A nugget's variances cannot be told from the noise, so its own correlations are
 poorly determined. \code{\link[=summary.coregp]{summary.coregp()}} gives those of the whole error instead.
 
-The intervals come from the curvature of the likelihood. They are on Fisher's
-scale, and stay finite and one-sided at a correlation of 1 or -1.
+The intervals are on Fisher's scale. For a Bayesian fit they describe the
+posterior, and the estimate is its centre on that scale. Otherwise they come
+from the curvature of the likelihood, and stay finite and one-sided at a
+correlation of 1 or -1.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))

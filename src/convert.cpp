@@ -30,6 +30,15 @@ KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const int depth
   return spec;
 }
 
+// Rcpp::checkUserInterrupt() would turn the error of setTimeLimit() into an interrupt. Here either
+// unwinds the C++ stack, and then goes on as what it was.
+void poll_r() {
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
+
 }  // namespace
 
 void require(const bool holds, const char* what) {
@@ -43,7 +52,7 @@ Settings settings_from(const Rcpp::List& control) {
   const auto backend = Rcpp::as<std::string>(control["backend"]);
   if (backend != "auto") settings.backend = backend == "lapack" ? Backend::lapack : Backend::eigen;
   settings.widest = static_cast<Instructions>(indices_from(control["instructions"], 3).at(0));
-  settings.poll = Rcpp::checkUserInterrupt;
+  settings.poll = poll_r;
   return settings;
 }
 

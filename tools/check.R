@@ -108,7 +108,11 @@ if (identical(commandArgs(TRUE), "--skipped")) {
   require_packages(needed[!names(needed) %in% c(system_bound, if (!has_pandoc) "rmarkdown")])
   check_package()
   .libPaths(c(results, .libPaths()))
-  if (has_pandoc) build_vignettes() else cat("Skipped, without pandoc: the vignettes.\n")
+  if (has_pandoc) {
+    build_vignettes()
+  } else {
+    cat("Skipped, without pandoc: the vignettes.\n")
+  }
   for (name in Filter(function(name) !nzchar(system.file(package = name)), system_bound)) {
     cat("Skipped, without the ", name, " package: the tests and examples that use it.\n", sep = "")
   }

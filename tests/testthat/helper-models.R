@@ -3,7 +3,15 @@
 all_solvers <- c("dense", "kronecker", "state_space", "vecchia")
 
 # coregp() with one term and no priors: for tests of the algebra, which need exact values.
-plug_in_fit <- function(formula, data, output = NULL, kernel = matern32_kernel(), ..., method = "REML", nugget = FALSE) {
+plug_in_fit <- function(
+  formula,
+  data,
+  output = NULL,
+  kernel = matern32_kernel(),
+  ...,
+  method = "REML",
+  nugget = FALSE
+) {
   coregp(formula, data, output, kernel, ..., method = method, nugget = nugget)
 }
 
@@ -54,7 +62,17 @@ f_matrix_fit <- function(x = f_x, y = f_y, ...) {
 }
 
 f_frame_fit <- function(data = f_long, formula = y ~ x, output = "output", ...) {
-  plug_in_fit(formula, data, output, rbf_kernel(), 1, mean = ~0, start = f_start, optimize = FALSE, ...)
+  plug_in_fit(
+    formula,
+    data,
+    output,
+    rbf_kernel(),
+    1,
+    mean = ~0,
+    start = f_start,
+    optimize = FALSE,
+    ...
+  )
 }
 
 # A fit's parameters in a model of the same form.

@@ -126,7 +126,9 @@ test_that("a log transform is undone correctly", {
 test_that("a change of units gives the same fit", {
   for (solver in all_solvers) {
     data <- air()[1:60, ]
-    fit_to <- function(data) plug_in_fit(cbind(Ozone, Temp) ~ day, data, solver = solver, method = "ML")
+    fit_to <- function(data) {
+      plug_in_fit(cbind(Ozone, Temp) ~ day, data, solver = solver, method = "ML")
+    }
     fit <- fit_to(data)
     for (change in list(c(1000, 0, 1e-5), c(1e-6, 0, 86400), c(1, 1e6, 1))) {
       other <- fit_to(transform(data, Temp = Temp * change[1] + change[2], day = day * change[3]))

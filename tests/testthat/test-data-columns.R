@@ -81,7 +81,10 @@ test_that("dates and times are inputs, in their own units", {
 test_that("a ts matrix brings its time", {
   series <- cbind(men = datasets::mdeaths, women = datasets::fdeaths)
   table <- data.frame(series, time = c(stats::time(series)))
-  expect_same_fit(plug_in_fit(cbind(men, women) ~ time, series), plug_in_fit(cbind(men, women) ~ time, table))
+  expect_same_fit(
+    plug_in_fit(cbind(men, women) ~ time, series),
+    plug_in_fit(cbind(men, women) ~ time, table)
+  )
 })
 
 test_that("text is never taken for numbers", {
@@ -103,7 +106,11 @@ test_that("text is never taken for numbers", {
     "\"Wind\" is a factor"
   )
   expect_refusal(
-    plug_in_fit(Temp ~ day, transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)), mean = ~Wind),
+    plug_in_fit(
+      Temp ~ day,
+      transform(air(), Wind = sub(".", ",", Wind, fixed = TRUE)),
+      mean = ~Wind
+    ),
     "7,4"
   )
 })
@@ -113,7 +120,10 @@ test_that("ambiguous or impossible values are named", {
   expect_refusal(plug_in_fit(y ~ x, edited("output", "Y1"), "output"), "\"Y1\", \"y1\".*case")
   expect_refusal(plug_in_fit(y ~ x, edited("output", "y1 "), "output"), "\"y1 \"")
   expect_refusal(plug_in_fit(y ~ x, edited("y", Inf), "output"), "\"y\" has the value Inf in row 7")
-  expect_refusal(plug_in_fit(y ~ x, edited("x", -Inf), "output"), "\"x\" has the value -Inf in row 7")
+  expect_refusal(
+    plug_in_fit(y ~ x, edited("x", -Inf), "output"),
+    "\"x\" has the value -Inf in row 7"
+  )
   expect_refusal(
     plug_in_fit(log(y) ~ x, clean(), "output"),
     "\"y1\" has the value -0.8.* row 1, which has no log"
@@ -205,9 +215,9 @@ test_that("no column of a prediction is hidden by another of its name", {
   )
 })
 
-test_that("latitude before longitude is refused, also where the values could be either", {
-  data <- data.frame(site_lat = 1:4, Longitude = c(5, 9, 7, 6), y = 1:4)
-  expect_refusal(plug_in_fit(y ~ site_lat + Longitude, data, lonlat = TRUE), "longitude comes first")
+test_that("a latitude in the place of the longitude is refused, also where it could be either", {
+  data <- data.frame(site_lat = 1:4, across = c(5, 9, 7, 6), y = 1:4)
+  expect_refusal(plug_in_fit(y ~ site_lat + across, data, lonlat = TRUE), "longitude comes first")
 })
 
 test_that("a column may be a data frame", {

@@ -121,3 +121,28 @@ test_that("an expression that fails is named", {
   expect_refusal(plug_in_fit(Temp ~ log(f), data), "`log\\(f\\)` cannot be evaluated")
   expect_refusal(plug_in_fit(Temp ~ s(day), data), "list it bare")
 })
+
+test_that("a row's value does not depend on the rows beside it", {
+  data <- transform(early_air(), time = as.POSIXct("2024-01-01", tz = "UTC") + 3600 * day)
+  fit <- given_fit(Temp ~ I((day - day[1]) / length(day)), data, mean = ~ ecdf(Wind)(Wind))
+  expect_close(predict(fit, data[25, ])$mean, predict(fit)$mean[25])
+  expressions <- c(
+    "seq_along(day)",
+    "rank(Wind)",
+    "cumsum(Wind)",
+    "c(0, diff(Wind))",
+    "ave(Wind, day %/% 7)",
+    "as.numeric(factor(Wind))",
+    "as.numeric(time - time[1])"
+  )
+  for (text in expressions) {
+    expect_refusal(given_fit(stats::reformulate(text, "Temp"), data), "depends on other rows")
+    expect_refusal(given_fit(Temp ~ day, data, mean = stats::reformulate(text)), "other rows")
+  }
+})
+
+test_that("a function of the response that is not undone says so", {
+  expect_warning(given_fit(asinh(Temp) ~ day, early_air()), "`asinh\\(Temp\\)` is not inverted")
+  expect_warning(given_fit(log(Temp + 1) ~ day, early_air()), "`Temp \\+ 1` is not inverted")
+  expect_silent(given_fit(cbind(z = asinh(Temp), as.numeric(Wind), Temp / Wind) ~ day, early_air()))
+})

@@ -44,3 +44,33 @@ test_that("delays are printed in one unit", {
   )
   expect_output(print(fit), "1.5 hours.*5 hours")
 })
+
+test_that("a known variance is converted to the square of its response's unit", {
+  skip_if_not_installed("units")
+  data <- transform(f_long, y = with_unit(y, "m"), v = with_unit(c(0, 2400, 0), "cm^2"))
+  fit <- update(f_frame_fit(data), known_variance = "v")
+  latent <- predict(fit, data.frame(x = 1), type = "latent")
+  expect_digits(latent$sd^2, c(0.184138, 0.191512))
+  in_mm <- transform(data, v = with_unit(v, "mm^2"))
+  plain <- transform(f_long, v = c(0, 0.24, 0))
+  expected <- log_predictive_density(update(fit, data = plain), plain)
+  expect_close(log_predictive_density(fit, in_mm), expected)
+  expect_refusal(
+    update(fit, data = transform(data, v = with_unit(1:3, "cm"))),
+    "standard deviation"
+  )
+  expect_refusal(update(fit, transform = "log"), "transformed scale")
+  expect_refusal(update(fit, data = transform(data, y = f_y)), "must be plain")
+})
+
+test_that("a start is converted between the units of two CRSs", {
+  skip_if_not_installed("sf")
+  points <- sf::st_as_sf(
+    transform(air()[1:20, ], e = 3e5 + day),
+    coords = c("e", "Wind"),
+    crs = 32118
+  )
+  metres <- plug_in_fit(Temp ~ geometry, points)
+  feet <- update(metres, data = sf::st_transform(points, 2263), start = metres, optimize = FALSE)
+  expect_close(coef(feet)[[1]] / coef(metres)[[1]], 3937 / 1200, 1e-9)
+})

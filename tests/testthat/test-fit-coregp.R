@@ -130,7 +130,14 @@ test_that("a nugget is noise, and replicates draw it apart", {
   data <- data.frame(x = c(0, 0, 1), a = c(1, 2, 3), b = c(2, 1, NA))
   start <- c(length_scale = 1, term1.W = 1, term1.kappa = 0.5, term2.W = 0.6, noise = 0.1)
   kernel <- list(rbf_kernel(), white_noise_kernel())
-  fit <- plug_in_fit(cbind(a, b) ~ x, data, kernel = kernel, mean = ~0, start = start, optimize = FALSE)
+  fit <- plug_in_fit(
+    cbind(a, b) ~ x,
+    data,
+    kernel = kernel,
+    mean = ~0,
+    start = start,
+    optimize = FALSE
+  )
   # The five values, then b at x = 1, which belongs to the third sample.
   x <- cbind(c(0, 0, 1, 0, 0, 1), c(1, 1, 1, 2, 2, 2))
   sample <- c(1, 2, 3, 1, 2, 3)
@@ -152,7 +159,11 @@ test_that("a nugget is noise, and replicates draw it apart", {
 
 test_that("length scales are per input unless one is given, and a given period is held", {
   names_for <- function(kernel) {
-    grep("length", names(coef(plug_in_fit(Ozone ~ Wind + Temp, air(), kernel = kernel))), value = TRUE)
+    grep(
+      "length",
+      names(coef(plug_in_fit(Ozone ~ Wind + Temp, air(), kernel = kernel))),
+      value = TRUE
+    )
   }
   expect_identical(
     names_for(rbf_kernel()),

@@ -17,7 +17,13 @@ test_that("the restricted ELBO is that of a trend with a very wide prior", {
     optimize = FALSE
   )
   for (solver in c("dense", "state_space")) {
-    fit <- plug_in_fit(y ~ x, data, kernel = input, likelihood = poisson_likelihood(), solver = solver)
+    fit <- plug_in_fit(
+      y ~ x,
+      data,
+      kernel = input,
+      likelihood = poisson_likelihood(),
+      solver = solver
+    )
     restricted <- as_restricted(fit)
     # The logs of the length scale and of kappa.
     expect_close(restricted$fn(c(0, 0)), logLik(prior) + log(2 * pi * wide) / 2, 1e-4, scale = 1)

@@ -69,7 +69,13 @@ test_that("a delay moves white noise on other inputs, but none along its own", {
   withr::local_seed(4)
   in_time <- select_dimensions(matern32_kernel(), "t")
   kernel <- list(by_id() * in_time, select_dimensions(white_noise_kernel(), "t"))
-  fit <- plug_in_fit(cbind(a, b) ~ t + id, subjects(), kernel = kernel, delay = "t", optimize = FALSE)
+  fit <- plug_in_fit(
+    cbind(a, b) ~ t + id,
+    subjects(),
+    kernel = kernel,
+    delay = "t",
+    optimize = FALSE
+  )
   expect_identical(
     kernel_formula(fit$kernel),
     "delay(white_noise * matern32 * B(rank 1)) + white_noise * B(rank 1)"

@@ -24,7 +24,10 @@ test_that("two inputs give maps, and more give slices", {
   )
   skip_if_not_installed("sf")
   points <- sf::st_as_sf(datasets::quakes[1:50, ], coords = c("long", "lat"), crs = 4326)
-  expect_identical(panels(plot(plug_in_fit(cbind(depth, mag) ~ geometry, points, optimize = FALSE))), 4L)
+  expect_identical(
+    panels(plot(plug_in_fit(cbind(depth, mag) ~ geometry, points, optimize = FALSE))),
+    4L
+  )
 })
 
 test_that("heat maps are labelled with their values", {
@@ -51,7 +54,9 @@ test_that("variograms match their definition", {
 test_that("inputs and covariates that are not plain numbers are drawn", {
   data <- transform(air()[1:60, ], g = day %% 2, windy = Wind > 10)
   data$text <- format(as.Date("1973-04-30") + data$day)
-  drawn <- function(...) ggplot2::ggplot_build(plot(plug_in_fit(..., data = data, optimize = FALSE)))
+  drawn <- function(...) {
+    ggplot2::ggplot_build(plot(plug_in_fit(..., data = data, optimize = FALSE)))
+  }
   fit <- plug_in_fit(Temp ~ day, data, mean = ~ factor(g), optimize = FALSE)
   curve <- plot(fit)$data
   expect_close(curve$mean, predict(fit, data.frame(day = curve$day, g = 0), type = "latent")$mean)
@@ -72,4 +77,24 @@ test_that("a map across the date line covers only the data", {
   points <- sf::st_as_sf(data, coords = c("lon", "lat"), crs = 4326)
   fit <- plug_in_fit(depth ~ geometry, points, optimize = FALSE)
   expect_close(range(plot(fit)$data$.x), range(data$long))
+})
+
+test_that("thinning keeps the extremes, and the caption says so", {
+  withr::local_seed(1)
+  data <- data.frame(t = 1:12000, y = sin(1:12000 / 500) + rnorm(12000, sd = 0.1))
+  spikes <- c(777, 778, 9001)
+  data$y[spikes] <- c(9, -9, 0.9)
+  fit <- plug_in_fit(y ~ t, data[sample(12000), ], optimize = FALSE)
+  drawn <- drawn_points(plot(fit))
+  expect_lte(nrow(drawn), 5000)
+  expect_true(all(spikes %in% drawn$x))
+  expect_match(plot(fit)$labels$caption, "Thinned to .* of 12,000 values, keeping the extremes")
+  expect_equal(range(drawn_points(plot(fit, "cv"))$y), c(-9, 9))
+})
+
+test_that("the caption names the covariates that are held", {
+  data <- transform(air()[1:31, ], sky = rep_len(c("clear", "clear", "dull"), 31))
+  fit <- plug_in_fit(Temp ~ day, data, mean = ~ day + Wind + sky, optimize = FALSE)
+  expect_match(plot(fit)$labels$caption, "held at typical values: Wind = 11.5, sky = clear$")
+  expect_no_match(plot(fit, newdata = data)$labels$caption, "held")
 })

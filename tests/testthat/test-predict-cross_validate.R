@@ -80,7 +80,13 @@ test_that("folds are checked, and one that the trend needs gives NA", {
   withr::local_seed(1)
   data <- transform(air(), month = factor(Month))
   for (solver in c("dense", "vecchia")) {
-    fit <- plug_in_fit(cbind(Wind, Temp) ~ day, data, mean = ~month, solver = solver, optimize = FALSE)
+    fit <- plug_in_fit(
+      cbind(Wind, Temp) ~ day,
+      data,
+      mean = ~month,
+      solver = solver,
+      optimize = FALSE
+    )
     expect_warning(
       result <- cross_validate(fit, folds = ifelse(data$Month == 5, 0, 1 + data$day %% 2)),
       "62 held-out values"

@@ -1,4 +1,6 @@
-log_fit <- function(...) plug_in_fit(cbind(log(Ozone), sqrt(Solar.R), Temp) ~ day, air()[1:70, ], ...)
+log_fit <- function(...) {
+  plug_in_fit(cbind(log(Ozone), sqrt(Solar.R), Temp) ~ day, air()[1:70, ], ...)
+}
 
 test_that("rows come in the documented order", {
   fit <- f_frame_fit()

@@ -175,3 +175,27 @@ test_that("results do not depend on the plan", {
   expect_length(setdiff(seen[, 1], Sys.getpid()), 2)
   expect_identical(seen[, 2], c(1L, 1L))
 })
+
+test_that("R's time limit is an error, as it is elsewhere", {
+  output <- in_new_process(quote({
+    x <- matrix(runif(3000), 1500)
+    control <- coregp_control(starts = 1000)
+    limited <- function() {
+      setTimeLimit(elapsed = 0.7, transient = TRUE)
+      gp_fit(x, rnorm(1500), matern32_kernel(), control = control)
+    }
+    cat(tryCatch(limited(), error = function(e) "error", interrupt = function(e) "interrupt"))
+    cat(nobs(gp_fit(1:5, c(1, 3, 2, 5, 4), rbf_kernel())))
+  }))
+  expect_identical(paste(output, collapse = ""), "error5")
+})
+
+test_that("the default number of threads is what the process is allowed", {
+  withr::local_options(coregp.threads = NULL)
+  threads <- function(...) coregp_backend()$threads
+  expect_equal(threads(), min(parallelly::availableCores()[[1]], 16))
+  expect_equal(withr::with_options(list(mc.cores = 1), threads()), 1)
+  expect_equal(withr::with_envvar(c(SLURM_CPUS_PER_TASK = "1"), threads()), 1)
+  skip_on_os("windows")
+  expect_equal(unlist(parallel::mclapply(1:2, threads, mc.cores = 2)), c(1, 1))
+})

@@ -23,7 +23,10 @@ test_that("df counts what the data can tell apart", {
 test_that("progress is shown only when asked for", {
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
   expect_silent(plug_in_fit(y ~ x, sines(), "output"))
-  expect_output(plug_in_fit(y ~ x, sines(), "output", control = coregp_control(progress = TRUE)), "cli-")
+  expect_output(
+    plug_in_fit(y ~ x, sines(), "output", control = coregp_control(progress = TRUE)),
+    "cli-"
+  )
 })
 
 test_that("Pearson residuals allow for known variances", {

@@ -1,0 +1,116 @@
+# Text and factors in the trend. Each distinct spelling gets a coefficient, so what was meant as
+# one level, as a number or as a gap must be noticed.
+
+is_text <- function(x) is.character(x) || is.factor(x)
+
+# As people write a missing value, in lower case.
+missing_words <- c("na", "n/a", "#n/a", "n.a.", "nan", "null", "-", "--", "?", ".", "\u2013")
+
+# Valid text with no surrounding spaces.
+trimmed <- function(x) trimws(iconv(x, to = "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
+
+# The first few `labels` that `plain` does not tell apart, or NULL.
+twin_labels <- function(labels, plain) {
+  twin <- anyDuplicated(plain)
+  if (twin > 0) labels[plain == plain[twin]]
+}
+
+# Refuses a covariate of numbers that were read as text. A few numbers may well be the names of
+# levels, unless something in the column shows why it was not read as numbers.
+check_not_numbers <- function(x, label) {
+  values <- trimmed(as.character(unique(x)))
+  values <- values[!is.na(values) & nzchar(values)]
+  is_gap <- tolower(values) %in% c(missing_words, "nd", "n.d.", "bdl")
+  is_number <- grepl("^[-+]?[0-9]*\\.?[0-9]+([eE][-+]?[0-9]+)?$", values)
+  has_comma <- grepl("^[-+]?[0-9][0-9. ]*,[0-9.]+$", values)
+  is_limit <- grepl("^[<>]=?\\s*[0-9]*[.,]?[0-9]+$", values)
+  has_unit <- grepl("^[-+]?[0-9]*[.,][0-9]+\\s*[^0-9 ]+$|^[0-9]+\\s*%$", values)
+  is_numeric <- is_number | has_comma | is_limit | is_gap
+  is_misread <- if (length(values) > 10) {
+    mean(is_numeric | has_unit) > 0.8 && !all(grepl("^[0-9]+$", values))
+  } else {
+    all(is_numeric) && (any(has_comma) || (sum(is_number) > 1 && !all(is_number)))
+  }
+  if (is_misread) {
+    refuse_text(x, label, further = "If these are levels, wrap the column in `factor()`.")
+  }
+}
+
+check_levels <- function(levels, name) {
+  if (length(levels) < 2) {
+    fail(
+      "The factor %s in `mean` has only one level, %s.",
+      quoted(name),
+      listed(levels),
+      hint = "Leave it out."
+    )
+  }
+  plain <- trimmed(levels)
+  twins <- twin_labels(levels, plain)
+  if (!is.null(twins)) {
+    fail(
+      "The factor %s in `mean` has the levels %s, which differ only in surrounding spaces.",
+      quoted(name),
+      listed(levels[tolower(plain) == tolower(trimmed(twins[1]))]),
+      hint = "Make them the same, as with `trimws()`, and `tolower()` for their case."
+    )
+  }
+  # Case can carry meaning, as in the genotypes AA, Aa and aa.
+  twins <- twin_labels(levels, tolower(plain))
+  if (!is.null(twins)) {
+    caution(
+      "The factor %s in `mean` has the levels %s, which differ only in case.",
+      quoted(name),
+      listed(twins),
+      hint = "Each has its own coefficient. If they are one level, use `tolower()`."
+    )
+  }
+  gaps <- levels[tolower(plain) %in% missing_words]
+  if (length(gaps) > 0 && !setequal(plain, c("+", "-"))) {
+    caution(
+      "The factor %s in `mean` has the level %s.",
+      quoted(name),
+      quoted(gaps[1]),
+      hint = "If that marks a missing value, list it in `na.strings` when reading the file."
+    )
+  }
+}
+
+# read.csv() gives an empty cell of text as "", where other readers give NA.
+blanks_as_missing <- function(x) {
+  if (!is_text(x)) {
+    return(x)
+  }
+  distinct <- as.character(unique(x))
+  blanks <- distinct[is_blank(distinct)]
+  if (length(blanks) == 0) x else factor(x, exclude = c(NA, blanks))
+}
+
+# A factor with the `levels` of the training data. `rows` are those that must have one.
+with_known_levels <- function(x, levels, name, rows, argument) {
+  text <- as.character(x)
+  result <- factor(text, levels)
+  unknown <- rows[(is.na(result) & !is.na(text))[rows]]
+  unknown <- unknown[!is_blank(text[unknown])]
+  if (length(unknown) > 0 && argument != "data") {
+    fail(
+      "`%s` has the level %s of %s in row %d, which the fit has not seen.",
+      argument,
+      quoted(text[unknown[1]]),
+      quoted(name),
+      unknown[1],
+      hint = paste(
+        suggestion(text[unknown[1]], levels),
+        sprintf("The levels are %s.", listed(levels))
+      )
+    )
+  }
+  result
+}
+
+# The columns whose values a trend takes as the levels of a factor.
+coded_columns <- function(frame) {
+  variables <- unlist(lapply(frame$trends, function(own) as.list(attr(own$terms, "variables"))))
+  makers <- c("factor", "as.factor", "ordered", "as.character")
+  unlist(lapply(Filter(function(x) rlang::is_call(x, makers), variables), all.vars))
+}
