@@ -210,7 +210,7 @@ prepare_frame <- function(arguments, data, context = list()) {
 
   layout <- frame_layout(frame, "REML")
   layout$has_priors <- context$has_priors %||% (arguments$method == "Bayes" && arguments$optimize)
-  is_variational <- arguments$inference == "variational" || any(needs_sites(cells, likelihoods))
+  is_variational <- arguments$inference == "variational" || any(is_approximated(cells, likelihoods))
   if (arguments$method == "ML" || (is_variational && !layout$has_priors)) {
     layout$method <- "ML"
   }

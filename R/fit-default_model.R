@@ -54,7 +54,7 @@ data_layout <- function(frame, cells, likelihoods) {
   n_columns <- ncol(cells$x) - 1L
   site <- if (n_outputs > 1) site_index(cells$x[, seq_len(n_columns), drop = FALSE]) else 1L
   is_distinct <- !duplicated(cell_key(site, cells$output, n_outputs))
-  is_exact <- !any(needs_sites(cells, likelihoods))
+  is_exact <- !any(is_approximated(cells, likelihoods))
   list(
     n = length(cells$row),
     counts = tabulate(cells$output, n_outputs),

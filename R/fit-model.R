@@ -160,7 +160,7 @@ planned_parameters <- function(table, spec, model, plan) {
 }
 
 # For each output, whether some of its values need pseudo-observations.
-needs_sites <- function(observations, likelihoods) {
+is_approximated <- function(observations, likelihoods) {
   censored <- observations$output[observations$censoring != 0]
   is_conjugate <- function(likelihood, is_censored) {
     # Parameters may be unset so far, and their values do not matter.
@@ -171,7 +171,7 @@ needs_sites <- function(observations, likelihoods) {
 }
 
 choose_inference <- function(model, likelihoods, table, requested) {
-  approximate <- needs_sites(model$observations, likelihoods)
+  approximate <- is_approximated(model$observations, likelihoods)
   if (requested == "exact" && any(approximate)) {
     fail(
       "Exact inference needs Gaussian outputs with no censoring, unlike %s.",

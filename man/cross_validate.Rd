@@ -68,8 +68,9 @@ series, each time is a site.
 Without \code{refit}, the kernel and noise parameters stay as fitted, and the trend
 is estimated anew without the held-out values. Leaving out values or sites is
 then in closed form, and costs about one evaluation of the fit. For a
-variational fit it is approximate: the other observations keep their sites.
-Folds that need a model of their own follow \code{future::plan()}.
+variational fit it is approximate: the other values keep their Gaussian
+pseudo-observations. Folds that need a model of their own follow
+\code{future::plan()}.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))
