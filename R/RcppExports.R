@@ -21,10 +21,6 @@ cpp_backend <- function(control) {
     .Call(`_coregp_cpp_backend`, control)
 }
 
-cpp_hardware_threads <- function() {
-    .Call(`_coregp_cpp_hardware_threads`)
-}
-
 cpp_response_moments <- function(likelihood, mean, variance) {
     .Call(`_coregp_cpp_response_moments`, likelihood, mean, variance)
 }

@@ -38,7 +38,7 @@ refuse_text <- function(x, label, otherwise = NULL, further = NULL) {
   } else if (grepl("[0-9]", value) && !any(is_number)) {
     paste(c("Convert it to plain numbers, or dates with `as.Date()`.", otherwise), collapse = " ")
   } else if (any(is_number) || is.null(otherwise)) {
-    "If that marks a missing value, list it in `na.strings` when reading the file."
+    "Correct it; or if it marks a missing value, list it in `na.strings` when reading the file."
   } else {
     otherwise
   }

@@ -35,8 +35,19 @@ check_variables <- function(expression, data, env, argument, required) {
   for (name in setdiff(variables, names(data))) {
     value <- get0(name, env)
     if (name %in% required || is.null(value) || (is.function(value) && !is.call(expression))) {
-      fail("`%s` has no column %s.", argument, quoted(name), hint = suggestion(name, names(data)))
+      fail("`%s` has no column %s.", argument, quoted(name), hint = column_hint(name, data))
     }
+  }
+}
+
+# A title above a table becomes its header, and the real header a row of text.
+column_hint <- function(name, data) {
+  first_rows <- take(Filter(is_text, as.list(data)), seq_len(min(nrow(data), 10)))
+  row <- unlist(lapply(first_rows, function(x) which(x == name)))
+  if (length(row) == 1 && row < nrow(data)) {
+    sprintf("Row %d holds that name. If it is the header, read the file with `skip`.", row)
+  } else {
+    suggestion(name, names(data))
   }
 }
 

@@ -7,9 +7,34 @@ is_text <- function(x) is.character(x) || is.factor(x)
 missing_words <- c("na", "n/a", "#n/a", "n.a.", "nan", "null", "-", "--", "?", ".", "\u2013")
 
 # Valid text with no surrounding spaces.
-trimmed <- function(x) trimws(iconv(x, to = "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
+trimmed <- function(x) {
+  trimws(iconv(enc2utf8(x), "UTF-8", "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
+}
 
-# The first few `labels` that `plain` does not tell apart, or NULL.
+# What a reader takes a label to say: without its case, Unicode form, markup, surrounding
+# punctuation, or anything after a tab or line break. Signs stay, since "A+" is not "A-".
+spoken_label <- function(x) {
+  x <- gsub("</?[a-zA-Z][^>]*>|&[a-z]+;", " ", cli::ansi_strip(trimmed(x)))
+  x <- utf8::utf8_normalize(x, map_case = TRUE, map_compat = TRUE, remove_ignorable = TRUE)
+  x <- gsub("[ _]+", " ", sub("[\t\r\n].*", "", x))
+  trimws(x, whitespace = "[ .,;:*`\"]")
+}
+
+# Case and punctuation can carry meaning, as in the genotypes AA, Aa and aa, so this only warns.
+# `holder` starts the sentence.
+report_spellings <- function(labels, holder) {
+  twins <- twin_labels(labels, spoken_label(labels))
+  if (!is.null(twins)) {
+    caution(
+      "%s %s, which differ only in case, punctuation, markup or how letters are encoded.",
+      holder,
+      listed(twins),
+      hint = "They count as different. If they are one, spell them alike."
+    )
+  }
+}
+
+# The first set of `labels` that `plain` does not tell apart, or NULL.
 twin_labels <- function(labels, plain) {
   twin <- anyDuplicated(plain)
   if (twin > 0) labels[plain == plain[twin]]
@@ -55,16 +80,7 @@ check_levels <- function(levels, name) {
       hint = "Make them the same, as with `trimws()`, and `tolower()` for their case."
     )
   }
-  # Case can carry meaning, as in the genotypes AA, Aa and aa.
-  twins <- twin_labels(levels, tolower(plain))
-  if (!is.null(twins)) {
-    caution(
-      "The factor %s in `mean` has the levels %s, which differ only in case.",
-      quoted(name),
-      listed(twins),
-      hint = "Each has its own coefficient. If they are one level, use `tolower()`."
-    )
-  }
+  report_spellings(levels, sprintf("The factor %s in `mean` has the levels", quoted(name)))
   gaps <- levels[tolower(plain) %in% missing_words]
   if (length(gaps) > 0 && !setequal(plain, c("+", "-"))) {
     caution(

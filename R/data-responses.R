@@ -69,6 +69,7 @@ output_levels <- function(x, column) {
       hint = "Make them the same, as with `trimws()` or `tolower()`, or clearly different."
     )
   }
+  report_spellings(labels, sprintf("Column %s has the labels", quoted(column)))
   if (length(labels) == 0) {
     fail("The output column %s has no labels.", quoted(column))
   }

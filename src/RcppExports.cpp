@@ -72,15 +72,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_hardware_threads
-int cpp_hardware_threads();
-RcppExport SEXP _coregp_cpp_hardware_threads() {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(cpp_hardware_threads());
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_response_moments
 Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::NumericVector& mean, const Rcpp::NumericVector& variance);
 RcppExport SEXP _coregp_cpp_response_moments(SEXP likelihoodSEXP, SEXP meanSEXP, SEXP varianceSEXP) {
@@ -414,7 +405,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_derivatives", (DL_FUNC) &_coregp_cpp_kernel_derivatives, 4},
     {"_coregp_cpp_nearby_correlation", (DL_FUNC) &_coregp_cpp_nearby_correlation, 4},
     {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
-    {"_coregp_cpp_hardware_threads", (DL_FUNC) &_coregp_cpp_hardware_threads, 0},
     {"_coregp_cpp_response_moments", (DL_FUNC) &_coregp_cpp_response_moments, 3},
     {"_coregp_cpp_conditional_quantile", (DL_FUNC) &_coregp_cpp_conditional_quantile, 3},
     {"_coregp_cpp_response_quantiles", (DL_FUNC) &_coregp_cpp_response_quantiles, 4},

@@ -73,6 +73,3 @@ Rcpp::IntegerVector cpp_backend(const Rcpp::List& control) {
   return {1 + static_cast<int>(instructions()), static_cast<int>(lapack::is_tuned()),
           static_cast<int>(lapack::is_preferred(1e10))};
 }
-
-// [[Rcpp::export(rng = false)]]
-int cpp_hardware_threads() { return hardware_threads(); }

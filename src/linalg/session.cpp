@@ -10,9 +10,6 @@
 #include <utility>
 #include <vector>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
 #ifdef __SSE2__
 #include <xmmintrin.h>
 #endif
@@ -169,14 +166,6 @@ Session::Session(Settings settings) {
 }
 
 Session::~Session() { delete std::exchange(team, team->outer()); }
-
-int hardware_threads() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 const Settings& settings() {
   static const Settings defaults;

@@ -29,9 +29,6 @@ class Session {
   Session& operator=(const Session&) = delete;
 };
 
-// The cores that this process may use.
-int hardware_threads();
-
 // The settings of the session that this thread works for.
 const Settings& settings();
 

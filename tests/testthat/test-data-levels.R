@@ -10,6 +10,18 @@ test_that("one level in several spellings is noticed", {
     expect_warning(with_cover(type(c("Forest", "forest", "Bog"))), "\"forest\".*case")
     expect_warning(with_cover(type(c("Forest", "n/a", "Bog"))), "\"n/a\".*\n.*na.strings")
   }
+  spellings <- c(
+    "Fore\u0302t",
+    "For\u00eat.",
+    "**For\u00eat**",
+    "<b>For\u00eat</b>",
+    "\uff26or\u00eat"
+  )
+  for (spelling in spellings) {
+    expect_warning(with_cover(c("For\u00eat", spelling, "Bog")), "differ only in")
+  }
+  expect_warning(output_levels(c("north", "north."), "sensor"), "differ only in")
+  expect_silent(with_cover(c("A+", "A-", "1.5", "15")))
   expect_silent(with_cover(c("Forest", "forest ", "Bog"), ~ tolower(trimws(cover))))
   fit <- with_cover(c("Forest", "Bog"))
   expect_refusal(predict(fit, data.frame(x = 1, cover = "forest")), "Did you mean \"Forest\"")
@@ -42,4 +54,9 @@ test_that("a byte-order mark in the first name is named", {
     data <- rlang::set_names(data.frame(1:3, 4:6), c(name, "y"))
     expect_refusal(plug_in_fit(y ~ x, data), "byte-order mark")
   }
+})
+
+test_that("a header that was read as a row is named", {
+  data <- utils::read.csv(text = "Survey,\nx,y\n1,2\n3,4")
+  expect_refusal(plug_in_fit(y ~ x, data), "Row 1 holds that name.*skip")
 })
