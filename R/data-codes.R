@@ -13,14 +13,18 @@ missing_codes <- c(
 huge_missing_codes <- c(1e20, 1e30, 1e32, 1e35, 1e36, 9.97e36, 1e38, 1.7e38, 3.4e38)
 
 is_missing_code <- function(x) {
-  is_huge <- !is.na(x) & abs(x) > 1e19
-  is_huge[is_huge] <- sprintf("%.3g", abs(x[is_huge])) %in% sprintf("%.3g", huge_missing_codes)
-  is_huge | x %in% missing_codes | signif(x, 6) %in% missing_codes[missing_codes %% 1 != 0]
+  # Single precision makes -999.9 into -999.900024.
+  is_code <- x %in% missing_codes | (abs(x) < 1e4 & signif(x, 7) %in% missing_codes)
+  huge <- which(abs(x) > 1e19)
+  if (length(huge) > 0) {
+    is_code[huge] <- sprintf("%.3g", abs(x[huge])) %in% sprintf("%.3g", huge_missing_codes)
+  }
+  is_code
 }
 
 # The positions in `x` of codes that lie far outside its other values and those of `known`.
 stray_codes <- function(x, known = NULL) {
-  if (!any(is_missing_code(suppressWarnings(range(x, na.rm = TRUE))))) {
+  if (!any(is_missing_code(c(min(x, 0, na.rm = TRUE), max(x, 0, na.rm = TRUE))))) {
     return(integer())
   }
   others <- c(x, known)
@@ -96,15 +100,17 @@ measured_columns <- function(frame) {
 # Checks the columns as they came, before any arithmetic hides a code. Those in the `dropped` rows
 # do no harm, and the formula itself may have made them NA.
 check_training_codes <- function(frame, data, cells, dropped) {
-  rows <- if (length(dropped) > 0) seq_len(nrow(data))[-dropped] else seq_len(nrow(data))
-  for (name in measured_columns(frame)) {
-    check_codes(take(data[name], rows)[[1]], paste("Column", quoted(name)), rows)
+  rows <- seq_len(nrow(data))
+  measured <- data[frame$measured]
+  if (length(dropped) > 0) {
+    rows <- rows[-dropped]
+    measured <- take(measured, rows)
   }
-  cells <- take(cells[c("row", "output", "observed")], !is_censored(cells))
-  by_output <- rows_by_output(cells$output, length(frame$outputs))
+  Map(check_codes, measured, paste("Column", quoted(names(measured))), list(rows))
+  by_output <- rows_by_output(replace(cells$output, is_censored(cells), NA), length(frame$outputs))
   is_one_each <- length(frame$responses) == length(by_output)
   for (p in seq_along(by_output)) {
-    own <- take(cells, by_output[[p]])
+    own <- take(cells[c("row", "observed")], by_output[[p]])
     expression <- frame$responses[[if (is_one_each) p else 1]]$expression
     for (name in if (is.call(expression)) intersect(all.vars(expression), frame$variables)) {
       check_codes(take(data[name], own$row)[[1]], paste("Column", quoted(name)), own$row)
@@ -117,13 +123,14 @@ check_training_codes <- function(frame, data, cells, dropped) {
 # purpose, to see what a model does far away.
 check_new_codes <- function(fit, data, argument, expressions) {
   frame <- fit$frame
-  responses <- intersect(unlist(lapply(expressions, all.vars)), frame$variables)
-  for (name in intersect(c(measured_columns(frame), responses), names(data))) {
-    x <- data[[name]]
+  responses <- unlist(lapply(expressions, all.vars))
+  for (name in c(frame$measured, responses)) {
+    x <- .subset2(data, name)
     if (is.numeric(x) && !name %in% c(covariate_columns(frame), responses)) {
-      x <- pmin(as.double(x), 0)
+      x <- as.double(x)
+      x[x > 0] <- NA
     }
-    known <- fit$data[[name]]
+    known <- .subset2(fit$data, name)
     if (is.numeric(known) || is_time(known)) {
       check_codes(x, sprintf("Column %s of `%s`", quoted(name), argument), known = known)
     }

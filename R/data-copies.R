@@ -7,16 +7,21 @@ find_copies <- function(cells, likelihoods) {
   # Where there is no noise, repeats must agree.
   is_noisy <- !vapply(likelihoods, function(own) identical(own$values$variance, 0), NA)
   is_copy <- follows_row <- logical(length(cells$row))
+  # Equal for equal rows, and seldom otherwise: most data need no closer look.
+  checksum <- cells$observed
+  for (j in seq_len(ncol(cells$x))) {
+    checksum <- checksum + sqrt(j + 0.1) * cells$x[, j]
+  }
   for (i in rows_by_output(cells$output, length(likelihoods))[is_noisy]) {
-    if (anyDuplicated(cells$observed[i]) == 0) {
+    if (anyDuplicated(checksum[i]) == 0) {
       next
     }
     own <- take(cells, i)
     point <- site_index(cbind(own$x, own$covariates, own$offset))
-    if (max(point) == length(point)) {
+    is_tie <- duplicated(site_index(cbind(point, own$observed, own$known_variance, own$censoring)))
+    if (!any(is_tie)) {
       next
     }
-    is_tie <- duplicated(site_index(cbind(point, own$observed, own$known_variance, own$censoring)))
     always_ties <- all(is_tie == duplicated(point))
     chance <- replace(tie_chance(own$observed, point), is_censored(own) & duplicated(point), 1)
     # The chance of so many ties is below that of a Poisson count with the same mean.

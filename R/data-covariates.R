@@ -17,9 +17,9 @@ trend_formulas <- function(mean, outputs, columns) {
 intercept_only <- stats::as.formula("~1", env = baseenv())
 
 # What turns rows of data into one formula's design. `used` marks the rows that define it.
-# `frozen` holds the variables as an earlier fit read them, with its knots and centres. `longitude`
+# `earlier` is the same for an earlier fit, whose knots and centres are kept; or NULL. `longitude`
 # names a plain column of longitudes, or is NULL.
-new_trend_terms <- function(formula, data, used, frozen, longitude) {
+new_trend_terms <- function(formula, data, used, earlier, longitude) {
   terms <- stats::terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
   if (length(variables) == 0) {
@@ -43,9 +43,12 @@ new_trend_terms <- function(formula, data, used, frozen, longitude) {
     complete <- used
   }
   training <- with_outside_columns(data, formula)[complete, , drop = FALSE]
-  attr(terms, "predvars") <- frozen %||% frozen_variables(terms, training, longitude)
+  attr(terms, "predvars") <- earlier$frozen %||% frozen_variables(terms, training, longitude)
   frame <- trend_frame(terms, training, drop.unused.levels = TRUE)
-  frame[] <- lapply(frame, blanks_as_missing)
+  # A fit saved in format 1 may have a blank level.
+  if (!any(is_blank(unlist(earlier$levels)))) {
+    frame[] <- lapply(frame, blanks_as_missing)
+  }
   terms <- attr(frame, "terms")
   levels <- stats::.getXlevels(terms, frame)
   Map(check_levels, levels, names(levels))

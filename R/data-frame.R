@@ -4,6 +4,7 @@
 #   formula, responses, inputs, axes      see data-formula.R and data-inputs.R
 #   variables                             the formula's names that were columns
 #   columns                               the columns that are read, or NULL for all
+#   measured                              those that are checked for codes; see data-codes.R
 #   output                                the name of the output column, for long data
 #   outputs, transforms, classes          classes are the levels of yes/no factors
 #   response_units                        a unit's name or NULL for each response
@@ -134,7 +135,7 @@ with_trends <- function(frame, data, mean, cells) {
       cells$row[frame$trend_of_output[cells$output] %in% p]
     }
     used <- replace(logical(nrow(data)), rows, TRUE)
-    new_trend_terms(formulas[[p]], data, used, earlier[[p]]$frozen, longitude)
+    new_trend_terms(formulas[[p]], data, used, earlier[[p]], longitude)
   })
   frame$trend_of_output <- match(frame$trend_of_output, first)
   frame
@@ -152,6 +153,7 @@ training_cells <- function(frame, data, arguments, likelihoods) {
   incomplete <- unique(cells$row[is_incomplete(cells)])
   cells <- drop_incomplete(cells, frame, data, arguments$na.action)
   if (checks_values(check_control(arguments$control))) {
+    frame$measured <- measured_columns(frame)
     check_training_codes(frame, data, cells, incomplete)
     cells <- drop_copies(cells, likelihoods)
   }

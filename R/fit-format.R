@@ -37,6 +37,8 @@ fit_upgrades <- list(
     if (inherits(frame, "coregp_matrix_frame")) {
       return(fit)
     }
+    # More rows must not change how the old ones were taken.
+    fit$arguments$control$check_values <- FALSE
     fit$data <- training_table(fit$data, fit$arguments)
     frame["columns"] <- list(named_columns(fit$arguments))
     frame$response_units <- unname(lapply(response_values_of(frame, fit$data, "data"), unit_of))

@@ -1,7 +1,9 @@
+# nolint start: object_usage_linter.
 with_cover <- function(cover, mean = ~cover) {
   data <- withr::with_seed(1, transform(wave(24), cover = cover))
   plug_in_fit(y ~ x, data, mean = mean, optimize = FALSE)
 }
+# nolint end
 
 test_that("one level in several spellings is noticed", {
   for (type in list(identity, factor)) {

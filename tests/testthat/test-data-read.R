@@ -1,5 +1,6 @@
 # A column of any class gives what the plain column with its values gives.
 
+# nolint start: object_usage_linter.
 # Each turns whole numbers, some of them NA, into a column of a class and into its plain twin.
 column_classes <- function() {
   pair <- function(dressed, plain = identity) list(dressed = dressed, plain = plain)
@@ -24,6 +25,7 @@ column_classes <- function() {
     units = pair(function(x) I(with_unit(x, "m")), function(x) with_unit(x, "m"))
   )
 }
+# nolint end
 
 whole_numbers <- function(n) {
   data <- data.frame(

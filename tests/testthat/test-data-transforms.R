@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 positive_wave <- function() withr::with_seed(1, transform(wave(25, 0.3), y = 5 * exp(y)))
 
 # The scales differ, so the optima agree only as far as the search goes.
@@ -21,6 +22,7 @@ expect_same_results <- function(fit, expected, shift = 0) {
   expect_close(log_predictive_density(fit, new), log_predictive_density(expected, moved), 1e-4)
   expect_close(logLik(fit), logLik(expected), 1e-6)
 }
+# nolint end
 
 test_that("every logarithm gives what log() does", {
   data <- positive_wave()

@@ -94,3 +94,9 @@ test_that("a damaged fit in format 1 is refused", {
   old$model$observations <- NULL
   expect_refusal(predict(old), "damaged")
 })
+
+test_that("more rows leave a fit in format 1 counting repeated rows", {
+  old <- format_1()$fits[[2]]$fit
+  expect_warning(more <- add_observations(old, old$data[1, ]), "count twice")
+  expect_equal(nobs(more), nobs(old) + 2)
+})
