@@ -40,13 +40,13 @@ inputs; with more, it must be \code{NULL}. The default is a grid over the data.}
 A ggplot.
 }
 \description{
-\code{which = "fit"} depends on the inputs. For one, it shows each output's data,
-mean and band. For two, or for coordinates, it maps each output's mean and sd.
-For more, it shows a slice along each input with the others at their medians.
+\code{which = "fit"} depends on the inputs. For one, it shows each output's data, mean
+and band. For two, or for coordinates, it maps each output's mean and sd. For
+more, it shows a slice along each input with the others at their medians.
 Covariates are held at their median or commonest level, which the caption names.
-Of many thousand values only some are drawn, always with the extremes. Maps shade each panel over its own range, which
-its title gives, since outputs differ in their units. Across the date line,
-longitudes run on past 180.
+Of many thousand values only some are drawn, always with the extremes. Maps shade
+each panel over its own range, which its title gives, since outputs differ in
+their units. Across the date line, longitudes run on past 180.
 }
 \details{
 \code{"B"} and \code{"correlation"} are heat maps for each term. \code{"cv"} sets leave-one-out

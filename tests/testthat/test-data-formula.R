@@ -2,11 +2,13 @@
 
 early_air <- function() air()[1:40, c("day", "Wind", "Temp")]
 
+# nolint start: object_usage_linter.
 given_fit <- function(formula, data, ...) {
   kernel <- matern32_kernel(length_scale = 0.5)
   start <- c(W = 2, kappa = 3, noise = 4)
   plug_in_fit(formula, data, kernel = kernel, rank = 1, start = start, optimize = FALSE, ...)
 }
+# nolint end
 
 test_that("a summary in a formula is that of the training data", {
   data <- transform(early_air(), u = (day - 1) / 40, v = day - 20.5)

@@ -4,7 +4,7 @@ as_points <- function(data, coords = c("lon", "lat"), crs = 4326) {
 
 pacific <- function(n = 40) {
   data <- data.frame(lon = runif(n, 170, 190), lat = runif(n, -20, 0))
-  transform(data, v = lon / 2 + rnorm(n, sd = 0.1))
+  cbind(data, v = data$lon / 2 + rnorm(n, sd = 0.1))
 }
 
 test_that("longitude and latitude are found by name, in any order and unit", {
