@@ -1,7 +1,7 @@
 # predict(average_by = ): means over groups of rows.
 
 predict_averages <- function(fit, query, average_by, request) {
-  labels <- group_columns(average_by, query$data)
+  labels <- lapply(group_columns(average_by, query$data), read_column)
   check_not_result(names(labels), "The group")
   rows <- query$rows
   codes <- vapply(

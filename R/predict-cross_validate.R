@@ -70,7 +70,7 @@ cross_validate <- function(
   # Whether each fold is one point of the inputs, and so holds few values.
   plan$is_pointwise <- !plan$has_folds && is.null(plan$place)
   check_flag(independent, "independent")
-  labels <- fold_labels(fit, by, folds)
+  labels <- fold_labels(fit, by, read_column(folds))
   values <- held_out(fit, labels, plan)
   observations <- fit$model$observations
   scores <- score_table(fit, values)

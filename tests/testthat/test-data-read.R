@@ -104,6 +104,15 @@ test_that("gp_fit() and single arguments read classes too", {
   fit <- f_matrix_fit(x, haven::labelled_spss(c(f_y, -99), na_values = -99))
   expect_digits(logLik(fit), -3.806871)
   expect_equal(predict(fit, threshold = bit64::as.integer64(1)), predict(fit, threshold = 1))
+  labels <- c(-1, -2, NA, 0)
+  expect_equal(
+    predict(fit, x, average_by = bit64::as.integer64(labels)),
+    predict(fit, x, average_by = labels)
+  )
+  expect_equal(
+    cross_validate(fit, folds = bit64::as.integer64(-(1:4))),
+    cross_validate(fit, folds = -c(1, 2, 3, 4))
+  )
 })
 
 test_that("a column that the model does not use is handed back as it came", {
