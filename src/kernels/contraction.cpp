@@ -1,6 +1,7 @@
 #include "kernels/contraction.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -13,66 +14,96 @@ namespace {
 class CovarianceContraction {
  public:
   CovarianceContraction(const Covariance& covariance, const Points& points)
-      : total(covariance),
-        covariance_(covariance),
-        points_(points),
-        weights_(covariance.b.size()),
-        values_(covariance.b.size()) {}
+      : total(covariance), covariance_(covariance), points_(points) {}
 
   void add(Evaluator& evaluator, const Rectangle& tile, const Matrix& alpha,
            const ConstMatrixView& m) {
     const Index top = points_.first[tile.row];
     const Index bottom = points_.first[tile.row + tile.rows];
-    for (Index q = 0; q < length(values_); ++q) {
-      values_[q] = &evaluator.evaluate(q);
-      weights_[q].setZero(values_[q]->size());
+    const std::vector<const Tile*>& k = evaluator.evaluate_all();
+    std::optional<Layers>& layers = evaluator.layers;
+    by_k_.resize(layers ? 1 : k.size());
+    if (layers) {
+      layers->set_zero(evaluator.pairs.size());
+    } else {
+      for (Tile& own : by_k_) own.setZero(evaluator.pairs.size());
     }
-    column_.resize(std::max(length(column_), bottom - top));
-    const auto axpy = routines().axpy;
     const Index right = std::min(points_.first[tile.col + tile.cols], bottom);
     for (Index j = points_.first[tile.col]; j < right; ++j) {
       const Index begin = std::max(top, j);
-      Eigen::Map<Vector> g(column_.data(), bottom - begin);
-      g = -m.col(j).segment(begin, g.size());
-      for (Index c = 0; c < alpha.cols(); ++c)
-        axpy(g.size(), alpha(j, c), &alpha(begin, c), g.data());
-      if (begin == j) g[0] /= 2;
-      for (Index q = 0; q < length(values_); ++q) add_column(q, tile, {begin, g.size(), j, 1});
+      const Column column{j, begin, bottom - begin,
+                          (points_.site[j] - tile.col) * tile.rows - tile.row};
+      form(column, alpha, m);
+      if (layers) {
+        add_to_layers(column, *layers);
+      } else {
+        for (Index q = 0; q < length(k); ++q) add_to_term(column, q, *k[q]);
+      }
     }
     GradientSink sink(total.parameters);
-    for (Index q = 0; q < length(values_); ++q) evaluator.differentiate(q, weights_[q], sink);
+    for (Index q = 0; q < length(k); ++q) {
+      Tile& by_k = by_k_[layers ? 0 : q];
+      if (layers) layers->unmix(covariance_.b[q], *k[q], by_k, total.b[q]);
+      evaluator.differentiate(q, by_k, sink);
+    }
   }
 
   CovarianceGradient total;
 
  private:
-  // Splits part of a column of G between the derivatives for k_q and for B_q.
-  void add_column(const Index q, const Rectangle& tile, const Rectangle& part) {
-    const Index offset = (points_.site[part.col] - tile.col) * tile.rows - tile.row;
-    const Index* const output = &points_.output[part.row];
-    const Index* const site = &points_.site[part.row];
-    const double* const g = column_.data();
-    const double* const k = values_[q]->data();
-    const double* const b = covariance_.b[q].col(points_.output[part.col]).data();
-    double* const by_k = weights_[q].data();
-    double* const by_b = total.b[q].col(points_.output[part.col]).data();
-    if (total.b[q].size() == 1 && site[part.rows - 1] - site[0] == part.rows - 1) {
-      routines().axpy(part.rows, b[0], g, by_k + offset + site[0]);
-      by_b[0] += routines().dot(part.rows, g, k + offset + site[0]);
-      return;
+  // Part of column j of G. Its row i is at offset + site[i] in the tile.
+  struct Column {
+    Index j;
+    Index begin;
+    Index size;
+    Index offset;
+  };
+
+  void form(const Column& column, const Matrix& alpha, const ConstMatrixView& m) {
+    g_.resize(std::max(length(g_), column.size));
+    summands_.resize(1 + alpha.cols());
+    summands_[0] = {-1, m.col(column.j).data() + column.begin};
+    for (Index c = 0; c < alpha.cols(); ++c) {
+      summands_[1 + c] = {alpha(column.j, c), &alpha(column.begin, c)};
     }
-    for (Index i = 0; i < part.rows; ++i) {
+    routines().weighted_sum(column.size, {summands_.data(), length(summands_)}, HUGE_VAL,
+                            g_.data());
+    if (column.begin == column.j) g_[0] /= 2;
+  }
+
+  void add_to_layers(const Column& column, Layers& layers) const {
+    const Index* const output = &points_.output[column.begin];
+    const Index* const site = &points_.site[column.begin];
+    const Index* const starts = layers.starts(points_.output[column.j]);
+    const double* const g = g_.data();
+    double* const sums = layers.data();
+    if (covariance_.structure->n_outputs == 1 && points_.size() == points_.n_sites()) {
+      return routines().axpy(column.size, 1, g, sums + (column.offset + site[0]));
+    }
+    for (Index i = 0; i < column.size; ++i)
+      sums[starts[output[i]] + column.offset + site[i]] += g[i];
+  }
+
+  // Splits the column between the derivatives for k_q and for B_q.
+  void add_to_term(const Column& column, const Index q, const Tile& k) {
+    const Index* const output = &points_.output[column.begin];
+    const Index* const site = &points_.site[column.begin];
+    const double* const g = g_.data();
+    const double* const b = covariance_.b[q].col(points_.output[column.j]).data();
+    double* const by_k = by_k_[q].data();
+    double* const by_b = total.b[q].col(points_.output[column.j]).data();
+    for (Index i = 0; i < column.size; ++i) {
       const double entry = g[i];
-      by_k[offset + site[i]] += entry * b[output[i]];
-      by_b[output[i]] += entry * k[offset + site[i]];
+      by_k[column.offset + site[i]] += entry * b[output[i]];
+      by_b[output[i]] += entry * k[column.offset + site[i]];
     }
   }
 
   const Covariance& covariance_;
   const Points& points_;
-  std::vector<Tile> weights_;
-  std::vector<const Tile*> values_;
-  std::vector<double> column_;
+  std::vector<Tile> by_k_;
+  std::vector<double> g_;
+  std::vector<Summand> summands_;
 };
 
 }  // namespace
@@ -104,7 +135,8 @@ CovarianceGradient contract_covariance(const Covariance& covariance, const Point
   lanes.reserve(n_lanes(points.n_sites()));
   while (length(lanes) < n_lanes(points.n_sites())) lanes.emplace_back(covariance, points);
   for_each_tile(
-      {points.sites, points.sites, Part::lower}, [&] { return Evaluator(covariance); },
+      site_grid(*covariance.structure, points, points, Part::lower),
+      [&] { return Evaluator(covariance, points, points); },
       [&](Evaluator& evaluator, const Rectangle& tile, const Index lane) {
         lanes[lane].add(evaluator, tile, alpha, m);
       });

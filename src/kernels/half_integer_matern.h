@@ -1,4 +1,5 @@
-// Matérn kernels of smoothness 1/2, 3/2 and 5/2, in terms of s = √(2ν) r.
+// Matérn kernels of smoothness 1/2, 3/2 and 5/2: v e^-s times 1, 1 + s or 1 + s + s²/3, where
+// s = √(2ν) r.
 #pragma once
 
 #include "kernels/radial.h"
@@ -16,21 +17,16 @@ class HalfIntegerMatern final : public Radial {
 
  private:
   void evaluate_profile() override {
-    assign_sqrt(s_, TwoNu, r2_);
-    assign_decay(decay_, 1, s_);
-    if constexpr (TwoNu == 1) value_ = variance() * decay_;
-    if constexpr (TwoNu == 3) value_ = variance() * (1 + s_) * decay_;
-    if constexpr (TwoNu == 5) value_ = variance() * (1 + s_ * (1 + s_ * (1.0 / 3))) * decay_;
+    value_.resize(r2_.size());
+    by_r2_.resize(r2_.size());
+    routines().matern(TwoNu, r2_.size(), variance(), r2_.data(), value_.data(), by_r2_.data());
   }
 
   void weighted_slope(const Tile& weight, Tile& slope) override {
-    if constexpr (TwoNu == 1) slope = -0.5 * weight * value_ / (s_ + kTiny);
-    if constexpr (TwoNu == 3) slope = -1.5 * variance() * weight * decay_;
-    if constexpr (TwoNu == 5) slope = -5.0 / 6 * variance() * weight * (1 + s_) * decay_;
+    assign_product(slope, 1, weight, by_r2_);
   }
 
-  Tile s_;
-  Tile decay_;
+  Tile by_r2_;
 };
 
 }  // namespace coregp

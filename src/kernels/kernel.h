@@ -18,7 +18,11 @@ struct Derivative {
   const Tile& b;
 
   double sum() const { return scale * routines().dot(a.size(), a.data(), b.data()); }
-  auto values() const { return scale * a * b; }
+  Tile values() const {
+    Tile result(a.size());
+    routines().multiply(a.size(), scale, a.data(), b.data(), result.data());
+    return result;
+  }
 };
 
 // Which of a pair's points an input derivative refers to. With `difference`, the derivative is

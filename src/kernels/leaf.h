@@ -24,6 +24,11 @@ inline void assign_sqrt(Tile& result, const double scale, const Tile& x) {
   routines().sqrt(x.size(), scale, x.data(), result.data());
 }
 
+inline void assign_product(Tile& result, const double scale, const Tile& a, const Tile& b) {
+  result.resize(a.size());
+  routines().multiply(a.size(), scale, a.data(), b.data(), result.data());
+}
+
 // Its parameters are the variance, then any length scales, then `n_extra` others.
 class Leaf : public Kernel {
  public:

@@ -52,7 +52,7 @@ const Tile& RowPairs::right(const Index column) {
 const Tile& RowPairs::difference(const Index column) {
   return lookup(differences_, column,
                 [](const Index n, const double from, const double* x, double* out) {
-                  std::transform(x, x + n, out, [from](const double to) { return to - from; });
+                  Eigen::ArrayXd::Map(out, n) = Eigen::ArrayXd::Map(x, n) - from;
                 });
 }
 

@@ -1,6 +1,8 @@
 // Kernels that depend on r² = Σ ((x_d - x'_d) / length_scale_d)² alone.
 #pragma once
 
+#include <vector>
+
 #include "kernels/leaf.h"
 
 namespace coregp {
@@ -8,16 +10,18 @@ namespace coregp {
 class Radial : public Leaf {
  public:
   Radial(const KernelSpec& spec, const Vector& parameters, const Index n_extra = 0)
-      : Leaf(spec, parameters, Scales::per_column, n_extra) {}
+      : Leaf(spec, parameters, Scales::per_column, n_extra), squares_(n_columns()) {
+    for (Index d = 0; d < n_columns(); ++d) {
+      squares_[d].weight = std::min(1 / (length_scale(d) * length_scale(d)), kHuge);
+    }
+  }
 
   const Tile& evaluate(Pairs& pairs) final {
-    r2_.setZero(pairs.size());
     for (Index d = 0; d < n_columns(); ++d) {
-      const double precision = std::min(1 / (length_scale(d) * length_scale(d)), kHuge);
-      routines().axpy(r2_.size(), precision, pairs.squared_difference(column(d)).data(),
-                      r2_.data());
+      squares_[d].values = pairs.squared_difference(column(d)).data();
     }
-    r2_ = r2_.min(kHuge);
+    r2_.resize(pairs.size());
+    routines().weighted_sum(r2_.size(), {squares_.data(), n_columns()}, kHuge, r2_.data());
     evaluate_profile();
     return value_;
   }
@@ -29,8 +33,6 @@ class Radial : public Leaf {
   virtual void weighted_slope(const Tile& weight, Tile& slope) = 0;
   virtual void differentiate_extra(const Tile& /*weight*/, Sink& /*sink*/) {}
 
-  // Keeps 1/r finite at r = 0, where it is multiplied by a zero difference.
-  static constexpr double kTiny = 1e-100;
   Tile r2_;
 
  private:
@@ -53,13 +55,8 @@ class Radial : public Leaf {
 
   // Keeps polynomial(r) * exp(-r) from becoming infinity times zero.
   static constexpr double kHuge = 1e200;
+  std::vector<Summand> squares_;  // that add up to r²
   Tile slope_;
 };
-
-// Sets `result` to exp(-scale * x), and to exactly 0 where that underflows.
-inline void assign_decay(Tile& result, const double scale, Tile& x) {
-  x = x.min(750 / scale);
-  assign_exp(result, -scale, x);
-}
 
 }  // namespace coregp

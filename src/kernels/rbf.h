@@ -11,10 +11,12 @@ class Rbf final : public Radial {
 
  private:
   void evaluate_profile() override {
-    assign_decay(value_, 0.5, r2_);
+    assign_exp(value_, -0.5, r2_);
     value_ *= variance();
   }
-  void weighted_slope(const Tile& weight, Tile& slope) override { slope = -0.5 * weight * value_; }
+  void weighted_slope(const Tile& weight, Tile& slope) override {
+    assign_product(slope, -0.5, weight, value_);
+  }
 };
 
 }  // namespace coregp

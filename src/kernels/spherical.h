@@ -16,7 +16,7 @@ class Spherical final : public Radial {
     value_ = variance() * (1 - r_).square() * (1 + 0.5 * r_);
   }
   void weighted_slope(const Tile& weight, Tile& slope) override {
-    slope = -0.75 * variance() * weight * (1 - r2_) / (r_ + kTiny);
+    slope = -0.75 * variance() * weight * (1 - r2_) / (r_ + kTinyDistance);
   }
 
   Tile r_;

@@ -40,6 +40,46 @@ class MatrixSink final : public Sink {
   const Rectangle tile_;
 };
 
+// Writes the covariances of the points whose sites form a tile.
+struct CovarianceWriter {
+  void write(Evaluator& evaluator, const Rectangle& tile, MatrixView& result) const {
+    const std::vector<const Tile*>& k = evaluator.evaluate_all();
+    if (evaluator.layers) evaluator.layers->mix(covariance.b, k);
+    const Index* const output = left.output.data();
+    const Index* const site = left.site.data();
+    const Index end = left.first[tile.row + tile.rows];
+    for (Index j = right.first[tile.col]; j < right.first[tile.col + tile.cols]; ++j) {
+      const Index begin = std::max(left.first[tile.row], part == Part::lower ? j : 0);
+      if (begin >= end) break;
+      // Row i is at offset + site[i] in the tile.
+      const Index offset = (right.site[j] - tile.col) * tile.rows - tile.row;
+      double* const out = result.col(j).data();
+      if (!evaluator.layers) {
+        for (Index q = 0; q < length(k); ++q) {
+          const double* const b = covariance.b[q].col(right.output[j]).data();
+          const double* const own = k[q]->data();
+          for (Index i = begin; i < end; ++i) {
+            out[i] = (q == 0 ? 0 : out[i]) + b[output[i]] * own[offset + site[i]];
+          }
+        }
+        continue;
+      }
+      const double* const layers = evaluator.layers->data();
+      const Index* const starts = evaluator.layers->starts(right.output[j]);
+      if (covariance.structure->n_outputs == 1 && left.size() == left.n_sites()) {
+        std::copy_n(layers + (offset + begin), end - begin, out + begin);
+      } else {
+        for (Index i = begin; i < end; ++i) out[i] = layers[starts[output[i]] + offset + site[i]];
+      }
+    }
+  }
+
+  const Covariance& covariance;
+  const Points& left;
+  const Points& right;
+  Part part;
+};
+
 }  // namespace
 
 Evaluator::Evaluator(const std::vector<const KernelSpec*>& specs, const Vector& parameters) {
@@ -49,11 +89,31 @@ Evaluator::Evaluator(const std::vector<const KernelSpec*>& specs, const Vector& 
 Evaluator::Evaluator(const Covariance& covariance)
     : Evaluator(input_kernels(*covariance.structure), covariance.parameters) {}
 
+Evaluator::Evaluator(const Covariance& covariance, const Points& left, const Points& right)
+    : Evaluator(covariance) {
+  const Structure& structure = *covariance.structure;
+  if (Layers::are_worthwhile(structure, left, right)) layers.emplace(structure.n_outputs);
+}
+
+const std::vector<const Tile*>& Evaluator::evaluate_all() {
+  values_.resize(kernels.size());
+  for (Index q = 0; q < length(kernels); ++q) values_[q] = &evaluate(q);
+  return values_;
+}
+
 void Evaluator::select(const Matrix& left, const Matrix& right, const Rectangle& rectangle) {
   pairs.reset(left, right);
   for (Index j = 0; j < rectangle.cols; ++j) {
     pairs.append(rectangle.row, rectangle.rows, rectangle.col + j);
   }
+}
+
+Grid site_grid(const Structure& structure, const Points& left, const Points& right,
+               const Part part) {
+  const double entries = flops_of(left.size(), right.size(), 1) /
+                         std::max(1.0, flops_of(left.n_sites(), right.n_sites(), 1));
+  return {left.sites, right.sites, part,
+          kFlopsPerEntry * (static_cast<double>(structure.terms.size()) + entries / 2)};
 }
 
 void for_each_tile(const Grid& grid, const std::function<Evaluator()>& make_evaluator,
@@ -66,7 +126,7 @@ void for_each_tile(const Grid& grid, const std::function<Evaluator()>& make_eval
   const Index height = kTileSize / std::clamp<Index>(cols, 1, width);
   const Index lanes = n_lanes(cols);
   const double flops =
-      kFlopsPerEntry * flops_of(rows, cols, 1) / (grid.part == Part::lower ? 8 : 4);
+      grid.flops_per_pair * flops_of(rows, cols, 1) / (grid.part == Part::lower ? 8 : 4);
   std::vector<std::optional<Evaluator>> evaluators(concurrency());
   parallel_for(lanes, flops, [&](const Index lane, const int worker) {
     if (!evaluators[worker]) evaluators[worker] = make_evaluator();
@@ -117,31 +177,13 @@ std::vector<Matrix> kernel_derivatives(const KernelSpec& spec, const Vector& par
 
 void fill_covariance(const Covariance& covariance, const Points& left, const Points& right,
                      const Part part, MatrixView result) {
-  const bool is_plain = covariance.structure->n_outputs == 1 && left.size() == left.n_sites();
-  const auto fill = [&](Evaluator& evaluator, const Rectangle& tile, Index) {
-    const Index* const output = left.output.data();
-    const Index* const site = left.site.data();
-    const Index end = left.first[tile.row + tile.rows];
-    for (Index q = 0; q < length(covariance.b); ++q) {
-      const Tile& values = evaluator.evaluate(q);
-      for (Index j = right.first[tile.col]; j < right.first[tile.col + tile.cols]; ++j) {
-        const double* const k = values.data() + (right.site[j] - tile.col) * tile.rows;
-        const double* const b = covariance.b[q].col(right.output[j]).data();
-        double* const out = result.col(j).data();
-        const Index begin = std::max(left.first[tile.row], part == Part::lower ? j : 0);
-        if (q == 0 && is_plain && begin < end) {
-          result.col(j).segment(begin, end - begin) =
-              b[0] * Eigen::Map<const Vector>(k + site[begin] - tile.row, end - begin);
-        } else if (q == 0) {
-          for (Index i = begin; i < end; ++i) out[i] = b[output[i]] * k[site[i] - tile.row];
-        } else {
-          for (Index i = begin; i < end; ++i) out[i] += b[output[i]] * k[site[i] - tile.row];
-        }
-      }
-    }
-  };
+  const CovarianceWriter writer{covariance, left, right, part};
   for_each_tile(
-      {left.sites, right.sites, part}, [&] { return Evaluator(covariance); }, fill);
+      site_grid(*covariance.structure, left, right, part),
+      [&] { return Evaluator(covariance, left, right); },
+      [&](Evaluator& evaluator, const Rectangle& tile, Index) {
+        writer.write(evaluator, tile, result);
+      });
 }
 
 Matrix prior_covariance(const Covariance& covariance, const Points& points) {

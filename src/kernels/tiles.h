@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernels/kernel.h"
+#include "kernels/layers.h"
 #include "kernels/points.h"
 
 namespace coregp {
@@ -27,15 +29,22 @@ struct Evaluator {
   Evaluator(const std::vector<const KernelSpec*>& specs, const Vector& parameters);
   // For the input kernels of the terms.
   explicit Evaluator(const Covariance& covariance);
+  // The same, with layers if they suit these points.
+  Evaluator(const Covariance& covariance, const Points& left, const Points& right);
 
   void select(const Matrix& left, const Matrix& right, const Rectangle& rectangle);
   const Tile& evaluate(const Index q) { return kernels[q]->evaluate(pairs); }
+  const std::vector<const Tile*>& evaluate_all();
   void differentiate(const Index q, const Tile& weight, Sink& sink) {
     kernels[q]->differentiate(pairs, weight, sink);
   }
 
   RowPairs pairs;
   std::vector<std::unique_ptr<Kernel>> kernels;
+  std::optional<Layers> layers;
+
+ private:
+  std::vector<const Tile*> values_;
 };
 
 constexpr Index kTileRows = 64;
@@ -45,13 +54,16 @@ constexpr double kFlopsPerEntry = 100;
 
 // Tiles are dealt into lanes, each run in order by one thread. A sum kept per lane and added up
 // afterwards is therefore the same for any number of threads.
-inline Index n_lanes(const Index cols) { return std::clamp<Index>(cols / 128 * 2, 1, 32); }
+inline Index n_lanes(const Index cols) { return std::clamp<Index>(cols / 64 * 2, 1, 32); }
 
 struct Grid {
   const Matrix& left;
   const Matrix& right;
   Part part;
+  double flops_per_pair = kFlopsPerEntry;
 };
+// Of the sites of two sets of points.
+Grid site_grid(const Structure& structure, const Points& left, const Points& right, Part part);
 using TileVisitor = std::function<void(Evaluator& evaluator, const Rectangle& tile, Index lane)>;
 void for_each_tile(const Grid& grid, const std::function<Evaluator()>& make_evaluator,
                    const TileVisitor& visit);

@@ -15,17 +15,45 @@ class WhiteNoise final : public Leaf {
     return MarkovForm::leaf(spec, MarkovKind::white);
   }
 
+  // Few pairs are equal, so each column only strikes some off a list of those that may be.
   const Tile& evaluate(Pairs& pairs) override {
-    value_.setConstant(pairs.size(), variance());
-    for (Index d = 0; d < n_columns(); ++d) {
-      value_ = (pairs.difference(column(d)) == 0).select(value_, 0);
+    list_candidates(pairs);
+    for (Index d = 0; d < n_columns() && !equal_.empty(); ++d) {
+      const Tile& difference = pairs.difference(column(d));
+      strike_off([&](const Index i) { return difference[i] != 0; });
     }
-    if (is_noise_) value_ = (pairs.left(column(n_columns() - 1)) == kNoSample).select(0, value_);
+    if (is_noise_ && !equal_.empty()) {
+      const Tile& sample = pairs.left(column(n_columns() - 1));
+      strike_off([&](const Index i) { return sample[i] == kNoSample; });
+    }
+    value_.setZero(pairs.size());
+    for (const Index i : equal_) value_[i] = variance();
     return value_;
   }
 
  private:
+  // From the first column's squares, which other kernels have often asked for already.
+  void list_candidates(Pairs& pairs) {
+    constexpr Index kGroup = 16;
+    equal_.clear();
+    const Tile& squares =
+        n_columns() > 0 ? pairs.squared_difference(column(0)) : value_.setZero(pairs.size());
+    for (Index start = 0; start < squares.size(); start += kGroup) {
+      const Index end = std::min(start + kGroup, squares.size());
+      if (end - start == kGroup && squares.segment<kGroup>(start).minCoeff() > 0) continue;
+      for (Index i = start; i < end; ++i) {
+        if (squares[i] == 0) equal_.push_back(i);
+      }
+    }
+  }
+
+  template <typename Differs>
+  void strike_off(const Differs& differs) {
+    equal_.erase(std::remove_if(equal_.begin(), equal_.end(), differs), equal_.end());
+  }
+
   const bool is_noise_;
+  Indices equal_;
 };
 
 }  // namespace coregp

@@ -38,18 +38,6 @@ struct TriangleParts {
   Factor second;
 };
 
-// A small triangle as a full matrix.
-Small padded(const Factor& l) {
-  const Input& a = l.operand().matrix;
-  Small result = Small::Zero(a.rows, a.cols);
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = j; i < a.rows; ++i) {
-      (l.is_transposed() ? result(j, i) : result(i, j)) = a.data[i + j * a.stride];
-    }
-  }
-  return result;
-}
-
 void solve_right_by_halves(const Factor& l, MatrixView x,
                            void (*solve)(const Factor&, MatrixView)) {
   const Index k = half(l.rows());
@@ -68,7 +56,7 @@ void solve_right_by_halves(const Factor& l, MatrixView x,
 }
 
 void solve_right_here(const Factor& l, MatrixView x) {
-  if (l.rows() <= kSmall) return routines().substitute(l.operand(), output_of(x));
+  if (l.rows() <= kMostDepth) return routines().substitute(l.operand(), output_of(x));
   solve_right_by_halves(l, x, solve_right_here);
 }
 
@@ -90,11 +78,8 @@ void multiply_left_by_halves(const Factor& l, MatrixView x,
 }
 
 void multiply_left_here(const Factor& l, MatrixView x) {
-  if (l.rows() > kSmall) return multiply_left_by_halves(l, x, multiply_left_here);
-  const Small triangle = padded(l);
-  const Matrix original = x;
-  x.setZero();
-  routines().general(1, Factor(triangle).operand(), Factor(original).operand(), output_of(x));
+  if (l.rows() <= kMostDepth) return routines().triangular(l.operand(), output_of(x));
+  multiply_left_by_halves(l, x, multiply_left_here);
 }
 
 bool factorize(MatrixView a) {
@@ -132,7 +117,7 @@ void solve_right(const Factor& l, MatrixView x) {
     return lapack::solve_right(l.operand(), output_of(x));
   }
   // Rows are independent, but with few of them the products in between share out better.
-  if (l.rows() > kSmall && (use_blas || l.rows() > 768 || x.rows() < 24)) {
+  if (use_blas || l.rows() > (x.rows() < 24 ? kMostDepth : 768)) {
     return solve_right_by_halves(l, x, solve_right);
   }
   const Pieces pieces(x.rows(), flops);
@@ -168,7 +153,7 @@ void multiply_left(const Factor& l, MatrixView x) {
     check_interrupt();
     return lapack::multiply_left(l.operand(), output_of(x));
   }
-  if (l.rows() > kSmall && (use_blas || l.rows() > 768 || x.cols() < 24)) {
+  if (use_blas || l.rows() > (x.cols() < 24 ? kMostDepth : 768)) {
     return multiply_left_by_halves(l, x, multiply_left);
   }
   const Pieces pieces(x.cols(), flops);
@@ -199,11 +184,8 @@ void invert_triangle(MatrixView l) {
 void square_triangle(MatrixView m) {
   const Index n = m.rows();
   if (n <= kSmall) {
-    const Small left = padded(transposed(m));
-    const Small right = padded(m);
-    Small result = Small::Zero(n, n);
-    MatrixView view = result;
-    routines().general(1, Factor(left).operand(), Factor(right).operand(), output_of(view));
+    Small result = m.triangularView<Eigen::Lower>();
+    multiply_left_here(transposed(m), result);
     m.triangularView<Eigen::Lower>() = result;
     return;
   }

@@ -8,41 +8,37 @@
 namespace coregp {
 namespace {
 
-constexpr Index kAlignment = 24;  // the rows of Eigen's widest micro-kernel
+constexpr Index kAlignment = 24;  // the rows of the widest panel
 constexpr double kLongestTask = 2e9;
-// Products go through Eigen in slices of this depth, which bounds its packing buffers.
-constexpr Index kDepth = 256;
-constexpr Index kHeight = 384;
+// A slice of the right factor with this many columns stays in the second-level cache.
+constexpr Index kWidth = 288;
+// Entries this far apart each lie on a page of their own, so a slice of them is best copied.
+constexpr Index kLongStride = 1024;
 
 void add_product_here(const double scale, const Factor& a, const Factor& b, MatrixView c) {
-  const Routines& table = routines();
-  const Index height = c.cols() == 1 ? c.rows() : kHeight;
-  const Index depth = c.cols() == 1 ? a.cols() : kDepth;
-  for (Index k = 0; k < a.cols(); k += depth) {
-    const Index inner = std::min(depth, a.cols() - k);
-    for (Index row = 0; row < c.rows(); row += height) {
-      MatrixView part = c.middleRows(row, std::min(height, c.rows() - row));
-      table.general(scale, a.block(row, k, part.rows(), inner).operand(),
-                    b.block(k, 0, inner, c.cols()).operand(), output_of(part));
+  const auto general = routines().general;
+  const bool is_scattered =
+      b.is_transposed() && b.operand().matrix.stride >= kLongStride && c.rows() > 4 * kAlignment;
+  Matrix copy;
+  for (Index col = 0; col < c.cols(); col += kWidth) {
+    MatrixView part = c.middleCols(col, std::min(kWidth, c.cols() - col));
+    for (Index k = 0; k < a.cols(); k += kMostDepth) {
+      const Index depth = std::min(kMostDepth, a.cols() - k);
+      Factor slice = b.block(k, col, depth, part.cols());
+      if (is_scattered) {
+        const Input& own = slice.operand().matrix;
+        copy = Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(own.data, own.rows, own.cols,
+                                                                 Eigen::OuterStride<>(own.stride))
+                   .transpose();
+        slice = copy;
+      }
+      general(scale, a.block(0, k, c.rows(), depth).operand(), slice.operand(), output_of(part));
     }
   }
 }
 
-// A block on the diagonal: halved until it is small enough to be computed whole, off to the side.
-void add_square_here(const double scale, const Factor& a, MatrixView c) {
-  const Index n = c.rows();
-  if (n <= kAlignment) {
-    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kAlignment, kAlignment> whole;
-    add_product_here(scale, a, transposed(a), whole.setZero(n, n));
-    for (Index j = 0; j < n; ++j) c.col(j).tail(n - j) += whole.col(j).tail(n - j);
-    return;
-  }
-  const Index k = (n / kAlignment + 1) / 2 * kAlignment;
-  const Factor top = a.block(0, 0, k, a.cols());
-  const Factor bottom = a.block(k, 0, n - k, a.cols());
-  add_square_here(scale, top, c.topLeftCorner(k, k));
-  add_product_here(scale, bottom, transposed(top), c.bottomLeftCorner(n - k, k));
-  add_square_here(scale, bottom, c.bottomRightCorner(n - k, n - k));
+void add_thin_product(const double scale, const Factor& a, const Factor& b, MatrixView c) {
+  routines().thin(scale, a.operand(), b.operand(), output_of(c));
 }
 
 // Adds the columns of A A' from `start` on, `width` of them, on and below the diagonal.
@@ -54,10 +50,11 @@ void add_square_columns(const double scale, const Factor& a, MatrixView c, const
   if (use_blas) {
     lapack::symmetric(scale, top.operand(), output_of(diagonal));
   } else {
-    add_square_here(scale, top, diagonal);
+    routines().lower(scale, top.operand(), transposed(top).operand(), output_of(diagonal));
   }
-  add_product(scale, a.block(start + width, 0, below, a.cols()), transposed(top),
-              c.block(start + width, start, below, width));
+  (use_blas ? add_product : add_product_here)(scale, a.block(start + width, 0, below, a.cols()),
+                                              transposed(top),
+                                              c.block(start + width, start, below, width));
 }
 
 }  // namespace
@@ -100,14 +97,16 @@ void add_product(const double scale, const Factor& a, const Factor& b, MatrixVie
     return;
   }
   const bool by_rows = c.rows() >= c.cols();
+  const bool is_thin = std::min(c.rows(), c.cols()) == 1;
+  const auto add = is_thin ? add_thin_product : add_product_here;
   const Pieces pieces(by_rows ? c.rows() : c.cols(), flops);
   parallel_for(pieces.count(), flops, [&](const Index piece, int) {
     const Index start = pieces.start(piece);
     const Index size = pieces.size(piece);
     if (by_rows) {
-      add_product_here(scale, a.block(start, 0, size, a.cols()), b, c.middleRows(start, size));
+      add(scale, a.block(start, 0, size, a.cols()), b, c.middleRows(start, size));
     } else {
-      add_product_here(scale, a, b.block(0, start, b.rows(), size), c.middleCols(start, size));
+      add(scale, a, b.block(0, start, b.rows(), size), c.middleCols(start, size));
     }
   });
 }
@@ -131,12 +130,14 @@ void add_square(const double scale, const Factor& a, MatrixView c) {
   }
   // Strips of columns, longest first, so that the threads finish together.
   const Index strips = 3 * static_cast<Index>(concurrency());
-  const Index width = std::clamp<Index>(n / strips / kAlignment, 2, 8) * kAlignment;
+  const Index width =
+      concurrency() == 1 ? kWidth
+                         : std::clamp(n / strips / kAlignment * kAlignment, 2 * kAlignment, kWidth);
   parallel_for((n + width - 1) / width, flops, [&](const Index strip, int) {
     const Index start = strip * width;
-    for (Index k = 0; k < a.cols(); k += kDepth) {
+    for (Index k = 0; k < a.cols(); k += kMostDepth) {
       if (k > 0) check_interrupt();
-      add_square_columns(scale, a.block(0, k, n, std::min(kDepth, a.cols() - k)), c, start,
+      add_square_columns(scale, a.block(0, k, n, std::min(kMostDepth, a.cols() - k)), c, start,
                          std::min(width, n - start), false);
     }
   });

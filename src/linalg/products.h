@@ -46,9 +46,10 @@ Matrix square(const Factor& a);
 class Pieces {
  public:
   Pieces(Index size, double flops);
-  Index count() const { return (size_ + step_ - 1) / step_; }
+  // A single row or column left over joins the last piece, since alone it would round differently.
+  Index count() const { return size_ <= 1 ? size_ : (size_ - 2) / step_ + 1; }
   Index start(const Index piece) const { return piece * step_; }
-  Index size(const Index piece) const { return std::min(step_, size_ - piece * step_); }
+  Index size(const Index piece) const { return piece + 1 < count() ? step_ : size_ - start(piece); }
 
  private:
   Index size_;

@@ -2,17 +2,41 @@
 // instruction set.
 #pragma once
 
-#include "linalg/pack.h"
+#include "linalg/eigen.h"
+#include "linalg/elementwise_body.h"
 #include "linalg/product_body.h"
 
 namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
-using Eigen::Index;
-using InputArray = Eigen::Map<const Eigen::ArrayXd>;
-using OutputArray = Eigen::Map<Eigen::ArrayXd>;
+struct Body : ProductBody, ElementwiseBody {
+  using InputMap = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
+  using OutputMap = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
 
-struct Body {
+  static InputMap map(const Input& a) {
+    return {a.data, a.rows, a.cols, Eigen::OuterStride<>(a.stride)};
+  }
+
+  template <typename Left, typename Right>
+  static void add_thin(const double scale, const Left& a, const Right& b, OutputMap c) {
+    if (c.cols() == 1) {
+      c.col(0).noalias() += scale * a * b.col(0);
+    } else {
+      c.row(0).noalias() += scale * a.row(0) * b;
+    }
+  }
+
+  static void thin(const double scale, const Operand a, const Operand b, const Output c) {
+    const OutputMap total(c.data, c.rows, c.cols, Eigen::OuterStride<>(c.stride));
+    if (a.transpose == Transpose::yes) {
+      add_thin(scale, map(a.matrix).transpose(), map(b.matrix), total);
+    } else if (b.transpose == Transpose::yes) {
+      add_thin(scale, map(a.matrix), map(b.matrix).transpose(), total);
+    } else {
+      add_thin(scale, map(a.matrix), map(b.matrix), total);
+    }
+  }
+
   // Takes the columns from `col` on, `Count` at a time, and returns the first left over. Each entry
   // is read once, for itself and for its mirror image.
   template <int Count>
@@ -54,51 +78,6 @@ struct Body {
     symmetric_columns<1>(a, x, y, symmetric_columns<4>(a, x, y, 0));
   }
 
-  // Substitution on the rows from `row` on, `Count` packs at a time so that they stay in registers.
-  // With a `Width` of 1, only the first lane of each is used. Returns the first row left over.
-  template <int Width, int Count>
-  static Size substitute_rows(const Operand& factor, const Output& x, Size row) {
-    const bool forward = factor.transpose == Transpose::yes;
-    const Size n = x.cols;
-    // Column j of X takes from the column before it in the order of solution, and so on back.
-    const Size next = forward ? x.stride : -x.stride;
-    const Size along = forward ? factor.matrix.stride : -1;
-    for (; row + Width * Count <= x.rows; row += Width * Count) {
-      for (Size step = 0; step < n; ++step) {
-        const Size j = forward ? step : n - 1 - step;
-        double* const target = x.data + row + j * x.stride;
-        double* source = x.data + row + (forward ? 0 : (n - 1) * x.stride);
-        const double* l = factor.matrix.data + (forward ? j : n - 1 + j * factor.matrix.stride);
-        Pack sums[Count] = {};
-        for (Size k = 0; k < step; ++k, source += next, l += along) {
-#pragma GCC unroll 8
-          for (int i = 0; i < Count; ++i) {
-            if constexpr (Width == 1) sums[i] -= *l * source[i];
-            if constexpr (Width == kPack) sums[i] -= *l * at(source + i * kPack).pack;
-          }
-        }
-        const double scale = 1 / *l;
-#pragma GCC unroll 8
-        for (int i = 0; i < Count; ++i) {
-          if constexpr (Width == 1) target[i] = scale * (target[i] + sums[i][0]);
-          if constexpr (Width == kPack)
-            at(target + i * kPack).pack = scale * (at(target + i * kPack).pack + sums[i]);
-        }
-      }
-    }
-    return row;
-  }
-
-  static void substitute(const Operand l, const Output x) {
-    Size row = substitute_rows<kPack, 8>(l, x, 0);
-    row = substitute_rows<kPack, 4>(l, x, row);
-    row = substitute_rows<kPack, 2>(l, x, row);
-    row = substitute_rows<kPack, 1>(l, x, row);
-    row = substitute_rows<1, 3>(l, x, row);
-    row = substitute_rows<1, 2>(l, x, row);
-    substitute_rows<1, 1>(l, x, row);
-  }
-
   static bool cholesky(const Output a) {
     for (Size j = 0; j < a.cols; ++j) {
       double* const column = a.data + j * a.stride;
@@ -113,37 +92,9 @@ struct Body {
     return true;
   }
 
-  static void exp(const Index n, const double scale, const double* x, double* y) {
-    OutputArray(y, n) = (scale * InputArray(x, n)).exp();
-  }
-  static void sqrt(const Index n, const double scale, const double* x, double* y) {
-    OutputArray(y, n) = (scale * InputArray(x, n)).sqrt();
-  }
-  static void axpy(const Size n, const double scale, const double* x, double* y) {
-    Size i = 0;
-    for (; i + kPack <= n; i += kPack) at(y + i).pack += scale * at(x + i).pack;
-    for (; i < n; ++i) y[i] += scale * x[i];
-  }
-  static void squared_difference(const Size n, const double from, const double* x, double* y) {
-    Size i = 0;
-    for (; i + kPack <= n; i += kPack)
-      at(y + i).pack = (at(x + i).pack - from) * (at(x + i).pack - from);
-    for (; i < n; ++i) y[i] = (x[i] - from) * (x[i] - from);
-  }
-  static double dot(const Size n, const double* x, const double* y) {
-    Pack sums[4] = {};
-    Size i = 0;
-    for (; i + 4 * kPack <= n; i += 4 * kPack) {
-      COREGP_EACH_PACK(k, 4 * kPack) sums[k / kPack] += at(x + i + k).pack * at(y + i + k).pack;
-    }
-    double sum = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
-    for (; i < n; ++i) sum += x[i] * y[i];
-    return sum;
-  }
-
   static constexpr Routines table() {
-    return {ProductBody::general, symmetric, substitute, cholesky, exp, sqrt, axpy,
-            squared_difference,   dot};
+    return {general, lower,  thin,     symmetric,    triangular, substitute,         cholesky, exp,
+            sqrt,    matern, multiply, weighted_sum, axpy,       squared_difference, dot};
   }
 };
 
