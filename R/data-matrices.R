@@ -157,41 +157,6 @@ matrix_outputs <- function(x, layout) {
   if (is.null(layout$output_column)) rep(1L, nrow(x)) else as.integer(x[, layout$output_column])
 }
 
-#' @export
-read_query.coregp_matrix_frame <- function(fit, newdata, choose, argument) {
-  model <- fit$model
-  training <- model$observations$x
-  column <- model$output_column
-  inputs <- input_columns(model)
-  x <- as_input_matrix(newdata %||% training, argument)
-  has_outputs <- !is.null(column) && ncol(x) == ncol(training)
-  if (!has_outputs && ncol(x) != length(inputs)) {
-    fail(
-      "`%s` has %s, but the fit's `x` has %d.",
-      argument,
-      counted(ncol(x), "column"),
-      ncol(training),
-      hint = "Lay it out like `x`, with or without the output column."
-    )
-  }
-  x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
-  labels <- if (has_outputs) stacked_outputs(x[, column], attr(newdata, "outputs"), fit, argument)
-  if (has_outputs) {
-    x <- x[, inputs, drop = FALSE]
-  }
-  rows <- choose(nrow(x), labels)
-  rows$x <- matrix(as.double(rows$output), length(rows$row), ncol(training))
-  rows$x[, inputs] <- x[rows$row, , drop = FALSE]
-  rows$covariates <- matrix(0, length(rows$row), 0)
-  data <- fit$data
-  if (is.null(newdata)) {
-    rows$row <- model$observations$row[rows$row]
-  } else {
-    data <- new_table(rlang::set_names(matrix_columns(x), names(data)), nrow(x))
-  }
-  list(rows = rows, inputs = as.list(data), data = data)
-}
-
 # An output column as positions among the fit's outputs. `names` are those that gp_stack_outputs()
 # attached, if any. Where either side has only the default names, the order is all there is.
 stacked_outputs <- function(index, names, fit, argument) {
@@ -206,9 +171,4 @@ stacked_outputs <- function(index, names, fit, argument) {
   index <- check_output_index(index, length(names), sprintf("`%s`", argument))
   used <- unique(index)
   match_names(names[used], outputs, "output", argument)[match(index, used)]
-}
-
-#' @export
-observed_query.coregp_matrix_frame <- function(fit, newdata, argument) {
-  fail("`y` is needed for a `gp_fit()` model.")
 }

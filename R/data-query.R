@@ -25,6 +25,41 @@ query_cells <- function(n, labels, wanted, n_outputs) {
 }
 
 #' @export
+read_query.coregp_matrix_frame <- function(fit, newdata, choose, argument) {
+  model <- fit$model
+  training <- model$observations$x
+  column <- model$output_column
+  inputs <- input_columns(model)
+  x <- as_input_matrix(newdata %||% training, argument)
+  has_outputs <- !is.null(column) && ncol(x) == ncol(training)
+  if (!has_outputs && ncol(x) != length(inputs)) {
+    fail(
+      "`%s` has %s, but the fit's `x` has %d.",
+      argument,
+      counted(ncol(x), "column"),
+      ncol(training),
+      hint = "Lay it out like `x`, with or without the output column."
+    )
+  }
+  x <- align_columns(x, colnames(training)[if (has_outputs) TRUE else inputs])
+  labels <- if (has_outputs) stacked_outputs(x[, column], attr(newdata, "outputs"), fit, argument)
+  if (has_outputs) {
+    x <- x[, inputs, drop = FALSE]
+  }
+  rows <- choose(nrow(x), labels)
+  rows$x <- matrix(as.double(rows$output), length(rows$row), ncol(training))
+  rows$x[, inputs] <- x[rows$row, , drop = FALSE]
+  rows$covariates <- matrix(0, length(rows$row), 0)
+  data <- fit$data
+  if (is.null(newdata)) {
+    rows$row <- model$observations$row[rows$row]
+  } else {
+    data <- new_table(rlang::set_names(matrix_columns(x), names(data)), nrow(x))
+  }
+  list(rows = rows, inputs = as.list(data), data = data)
+}
+
+#' @export
 read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
   frame <- fit$frame
   data <- if (is.null(newdata)) fit$data else read_new_rows(newdata, frame, argument)
@@ -51,6 +86,11 @@ training_inputs <- function(fit) input_variables(fit$frame, fit$data)
 
 # The observed responses of `newdata`, as rows.
 observed_query <- function(fit, newdata, argument) UseMethod("observed_query", fit$frame)
+
+#' @export
+observed_query.coregp_matrix_frame <- function(fit, newdata, argument) {
+  fail("`y` is needed for a `gp_fit()` model.")
+}
 
 #' @export
 observed_query.coregp_formula_frame <- function(fit, newdata, argument = "newdata") {
