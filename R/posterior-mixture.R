@@ -1,56 +1,61 @@
 # A few weighted draws that predict as the whole chain does.
 #
 # Each draw in a mixture costs a prediction of its own. So all are tried at some probe points, and a
-# few are chosen, with weights, to match the chain's predictive means and sds there. The less the
+# few are chosen, with weights, to match the chain's predictive means and intervals there. The less the
 # parameters matter, the fewer it takes.
 
-# The typical error that the choice may leave in a mean or an sd, as a share of the sd.
-mixture_tolerance <- 0.03
-
-most_components <- 16L
-
-most_candidates <- 150L
+# The typical error that the choice may leave in a mean or the end of an interval, in sds.
+mixture_tolerance <- 0.02
 
 # The first column of `draws` is the mode, which may be chosen but is no draw. The result is NULL if
-# it is the only one needed.
-thinned_mixture <- function(fit, engine, draws) {
-  draws <- draws[, c(1L, 1L + evenly_spread(ncol(draws) - 1L, most_candidates)), drop = FALSE]
-  weights <- matching_weights(probe_errors(fit, engine, draws), mixture_tolerance, most_components)
+# it is the only one needed, and otherwise has at `most` so many components.
+thinned_mixture <- function(fit, engine, draws, most) {
+  errors <- rbind(probe_errors(fit, engine, draws), shape_errors(fit, draws))
+  weights <- matching_weights(errors, mixture_tolerance, most)
   if (weights[1] < 1) {
     list(values = draws[, weights > 0, drop = FALSE], weights = weights[weights > 0])
   }
 }
 
-# A column for each draw. A weighted sum of columns holds, to first order, the errors of that
-# mixture's mean and sd at each probe.
+# These two have a column for each draw. To first order, a weighted sum of columns holds the errors
+# of that mixture, scaled so that their norm is the typical one.
 probe_errors <- function(fit, engine, draws) {
   probes <- probe_rows(fit)
+  latent <- probe_moments(fit, engine, draws, probes)
+  shift <- about_chain(latent$mean)
+  square <- latent$variance + shift^2
+  sd <- sqrt(rowMeans(square[, -1, drop = FALSE]))
+  # A change in the probability of a tail moves the end of an interval by that over the density.
+  tail_error <- function(z) {
+    about_chain(stats::pnorm(z * sd, shift, sqrt(latent$variance))) / stats::dnorm(z)
+  }
+  errors <- rbind(1.5 * shift / sd, about_chain(square) / sd^2 / 2, tail_error(-1.9), tail_error(1.9))
+  errors * sqrt(probes$weight / sum(probes$weight) / 4)
+}
+
+# The likelihoods' other parameters shape a prediction too, if less than its sd does.
+shape_errors <- function(fit, draws) {
+  table <- fit$parameters
+  is_shape <- !table$held & !is.na(table$output) & parameter_roles[table$role] == "positive"
+  0.25 * about_chain(log(draws[is_shape, , drop = FALSE])) / sqrt(length(fit$outputs))
+}
+
+about_chain <- function(x) x - rowMeans(x[, -1, drop = FALSE])
+
+probe_moments <- function(fit, engine, draws, probes) {
   settings <- core_settings(fit$control)
-  moments <- lapply(seq_len(ncol(draws)), function(s) {
+  latent <- new_mixture(lapply(seq_len(ncol(draws)), function(s) {
     condition_at(engine, fit, draws[, s], settings)
     in_core(cpp_predict(engine, probes$core, settings))
-  })
-  mean <- vapply(moments, function(own) own$mean, probes$core$offset)
-  variance <- vapply(moments, function(own) own$variance, probes$core$offset)
+  }))
   table <- described_parameters(fit)
   noise <- which(declared(table, "is_noise"))
-  has_noise <- probes$is_response & probes$output %in% table$output[noise]
-  variance[has_noise, ] <- variance[has_noise, ] +
-    draws[noise[match(probes$output[has_noise], table$output[noise])], ]
-  shift <- mean - rowMeans(mean[, -1, drop = FALSE])
-  square <- variance + shift^2
-  total <- pmax(rowMeans(square[, -1, drop = FALSE]), 1e-10 * output_scales(fit)[probes$output]^2)
-  errors <- rbind(shift / sqrt(total), (square - rowMeans(square[, -1, drop = FALSE])) / total / 2)
-  # The likelihoods' other parameters shape a prediction too, if less than its sd does.
-  shapes <- log(draws[
-    !table$held & !is.na(table$output) & parameter_roles[table$role] == "positive",
-    ,
-    drop = FALSE
-  ])
-  rbind(
-    errors * sqrt(probes$weight / sum(probes$weight)),
-    0.15 * (shapes - rowMeans(shapes[, -1, drop = FALSE])) / sqrt(length(fit$outputs))
-  )
+  noise <- noise[match(probes$output, table$output[noise])]
+  is_noisy <- probes$is_response & !is.na(noise)
+  latent$variance[is_noisy, ] <- latent$variance[is_noisy, ] + draws[noise[is_noisy], ]
+  # Where a noise-free value is known, only rounding errors would be left to match.
+  latent$variance <- latent$variance + 1e-10 * output_scales(fit)[probes$output]^2
+  latent
 }
 
 # For each output: new measurements at some of the data's sites, and the process between and beyond
@@ -70,19 +75,14 @@ probe_rows <- function(fit) {
   rows$x[, model$output_column] <- output
   inputs <- input_columns(model)
   share <- rep_len(c(0, 0.4, 0, -0.15), length(output))
-  rows$x[, inputs] <- rows$x[, inputs] +
-    share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
+  rows$x[, inputs] <- rows$x[, inputs] + share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
   is_response <- share == 0
   x <- with_replicates(rows, model, FALSE)$x
   x[is_response, ] <- with_replicates(take(rows, is_response), model, TRUE)$x
   # The trend is orthogonal, with any intercept first, so this row is the output's average.
   design <- rowsum(model$trend$design, observations$output) / counts[outputs]
   list(
-    core = list(
-      x = x,
-      design = design[match(output, outputs), , drop = FALSE],
-      offset = numeric(length(output))
-    ),
+    core = list(x = x, design = design[match(output, outputs), , drop = FALSE], offset = numeric(length(output))),
     output = output,
     is_response = is_response,
     weight = 1 / counts[output]
@@ -95,11 +95,11 @@ probe_rows <- function(fit) {
 matching_weights <- function(errors, tolerance, most) {
   gram <- crossprod(errors)
   weights <- numeric(ncol(gram))
-  weights[if (gram[1, 1] < 2 * tolerance^2) 1L else which.min(diag(gram))] <- 1
+  weights[if (gram[1, 1] < tolerance^2) 1L else which.min(diag(gram))] <- 1
   for (step in seq_len(3 * most)) {
     slopes <- drop(gram %*% weights)
     square <- sum(weights * slopes)
-    if (square < 2 * tolerance^2 || sum(weights > 0) >= most) {
+    if (square < tolerance^2 || sum(weights > 0) >= most) {
       break
     }
     # What moving towards each column would gain.

@@ -8,7 +8,7 @@
 #' poorly determined. [summary.coregp()] gives those of the whole error instead.
 #'
 #' The intervals are on Fisher's scale. For a Bayesian fit they describe the
-#' posterior, and the estimate is its centre on that scale. Otherwise they come
+#' posterior, and the estimate is its median. Otherwise they come
 #' from the curvature of the likelihood, and stay finite and one-sided at a
 #' correlation of 1 or -1.
 #'
@@ -35,22 +35,17 @@ correlation_table <- function(fit, level, choose = correlation_components) {
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
   evaluate <- component_function(fit)
   chosen <- choose(fit, evaluate())
-  kept <- lapply(chosen, function(b) {
-    pairs[diag(b)[pairs[, 1]] > 0 & diag(b)[pairs[, 2]] > 0, , drop = FALSE]
-  })
+  kept <- lapply(chosen, function(b) pairs[diag(b)[pairs[, 1]] > 0 & diag(b)[pairs[, 2]] > 0, , drop = FALSE])
   # For each pair of each chosen component, as columns: the covariance and the two variances.
   moments <- function(values) {
-    do.call(
-      rbind,
-      Map(
-        function(b, own) cbind(b[own], diag(b)[own[, 1]], diag(b)[own[, 2]]),
-        choose(fit, evaluate(values))[names(chosen)],
-        kept
-      )
-    )
+    do.call(rbind, Map(
+      function(b, own) cbind(b[own], diag(b)[own[, 1]], diag(b)[own[, 2]]),
+      choose(fit, evaluate(values))[names(chosen)],
+      kept
+    ))
   }
   all <- do.call(rbind, kept)
-  summarize <- if (is.null(fit$posterior$draws)) linearized_correlations else drawn_correlations
+  summarize <- if (is.null(summary_draws(fit))) linearized_correlations else drawn_correlations
   limits <- if (nrow(all) > 0) summarize(fit, moments, level) else matrix(0, 0, 3)
   new_table(list(
     term = rep(names(chosen), vapply(kept, nrow, 1L)),
@@ -62,16 +57,14 @@ correlation_table <- function(fit, level, choose = correlation_components) {
   ))
 }
 
-pair_correlations <- function(moments) {
-  pmin(pmax(moments[, 1] / sqrt(moments[, 2] * moments[, 3]), -1), 1)
-}
+pair_correlations <- function(moments) pmin(pmax(moments[, 1] / sqrt(moments[, 2] * moments[, 3]), -1), 1)
 
 # These two give columns of the estimate and its lower and upper limits.
 drawn_correlations <- function(fit, moments, level) {
   scores <- apply(fit$posterior$draws, 2, function(values) {
     atanh(pair_correlations(moments(values)) * (1 - 1e-15))
   })
-  tanh(normal_limits(matrix(scores, ncol = ncol(fit$posterior$draws)), level))
+  tanh(central_limits(matrix(scores, ncol = ncol(fit$posterior$draws)), level))
 }
 
 # By the delta method. A covariance is quadratic in W, so its central differences are exact.
@@ -106,11 +99,10 @@ correlation_components <- function(fit, components) {
 # The estimates of correlation_table() as matrices, with no intervals.
 correlation_matrices <- function(fit, choose = correlation_components) {
   evaluate <- component_function(fit)
-  draws <- fit$posterior$draws %||% as.matrix(parameter_values(fit))
-  scores <- apply(draws, 2, simplify = FALSE, function(values) {
-    lapply(choose(fit, evaluate(values)), function(b) {
-      atanh(pmin(pmax(as_correlation(b), -1), 1) * (1 - 1e-15))
-    })
+  draws <- summary_draws(fit) %||% as.matrix(parameter_values(fit))
+  drawn <- apply(draws, 2, function(values) lapply(choose(fit, evaluate(values)), as_correlation), simplify = FALSE)
+  lapply(rlang::set_names(names(drawn[[1]])), function(term) {
+    own <- lapply(drawn, `[[`, term)
+    if (length(own) == 1) own[[1]] else apply(array(unlist(own), c(dim(own[[1]]), length(own))), 1:2, stats::median)
   })
-  lapply(Reduce(function(a, b) Map(`+`, a, b), scores), function(total) tanh(total / ncol(draws)))
 }

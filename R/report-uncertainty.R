@@ -16,7 +16,7 @@ off_boundary <- function(fit) {
 # R, with a row for each kernel and likelihood parameter, such that R R' is their covariance on
 # their natural scales. `identified` leaves out the moves of W and kappa that do not change any B.
 parameter_root <- function(fit, identified = FALSE) {
-  draws <- fit$posterior$draws
+  draws <- summary_draws(fit)
   if (!is.null(draws)) {
     (draws - rowMeans(draws)) / sqrt(ncol(draws) - 1)
   } else if (!is.null(fit$posterior)) {
@@ -46,11 +46,12 @@ likelihood_root <- function(fit, identified) {
   result
 }
 
-# For each row of `draws`: the mean, and the limits of the normal with their mean and sd.
-normal_limits <- function(draws, level) {
-  centre <- rowMeans(draws)
-  sd <- sqrt(rowSums((draws - centre)^2) / (ncol(draws) - 1))
-  centre + outer(sd, stats::qnorm((1 + level) / 2) * c(0, -1, 1))
+# For each row of `draws`: the median, and a lower and an upper limit. Each side is taken to be half
+# of a normal, which allows for skewness and needs far fewer draws than the tails' own quantiles.
+central_limits <- function(draws, level) {
+  centre <- apply(draws, 1, stats::median)
+  sides <- cbind(-sqrt(rowMeans(pmin(draws - centre, 0)^2)), sqrt(rowMeans(pmax(draws - centre, 0)^2)))
+  centre + cbind(0, sqrt(2) * stats::qnorm((1 + level) / 2) * sides)
 }
 
 # It costs an evaluation or two per parameter, so the last one is remembered.
@@ -182,7 +183,7 @@ confint.coregp <- function(object, parm, level = 0.95, ...) {
     outer(floor, 0:1)
   result[variances, 1] <- pmin(result[variances, 1], estimate[variances])
   result[variances, 2] <- pmax(result[variances, 2], estimate[variances])
-  drawn <- which(!is.na(table$role) & se > 0 & !is.null(object$posterior$draws))
+  drawn <- which(!is.na(table$role) & se > 0 & !is.null(summary_draws(object)))
   if (length(drawn) > 0) {
     result[drawn, ] <- drawn_limits(object, shown[chosen][drawn], level)
   }
@@ -201,7 +202,7 @@ drawn_limits <- function(fit, index, level) {
   is_logged <- parameter_roles[table$role] != "real"
   floor <- ifelse(declared(table, "is_shape"), table$lower, 0)[is_logged]
   draws[is_logged, ] <- log(draws[is_logged, ] - floor)
-  limits <- normal_limits(draws, level)[, -1, drop = FALSE]
+  limits <- central_limits(draws, level)[, -1, drop = FALSE]
   limits[is_logged, ] <- pmin(exp(limits[is_logged, ]) + floor, table$upper[is_logged])
   cbind(pmin(limits[, 1], table$value), pmax(limits[, 2], table$value))
 }
