@@ -52,12 +52,22 @@ with_posterior <- function(fit, engine, flops, report) {
   budget <- chain_budget(fit, flops)
   if (budget$evaluations > 0) {
     chain <- c(posterior[c("z", "values")], budget, list(seed = 1L, report = report))
-    draws <- in_core(cpp_posterior_draws(engine, posterior$prior, chain, core_settings(fit$control)))
+    draws <- in_core(cpp_posterior_draws(
+      engine,
+      posterior$prior,
+      chain,
+      core_settings(fit$control)
+    ))
     fit$posterior$is_sampled <- ncol(draws) >= enough_draws && length(budget$held) == 0
     draws <- draws[, evenly_spread(ncol(draws), most_draws), drop = FALSE]
     draws[] <- apply(draws, 2, presented)
     fit$posterior$draws <- draws
-    fit$posterior$mixture <- thinned_mixture(fit, engine, cbind(presented(posterior$values), draws), budget$components)
+    fit$posterior$mixture <- thinned_mixture(
+      fit,
+      engine,
+      cbind(presented(posterior$values), draws),
+      budget$components
+    )
     fit$state$coefficient_covariance <- mixed_trend_covariance(fit, engine)
     fit$evaluations <- fit$evaluations + budget$evaluations
   }
@@ -81,7 +91,8 @@ mixed_trend_covariance <- function(fit, engine) {
   search <- search_job(engine, fit, 0L)$search
   parts <- lapply(seq_along(mixture$weights), function(k) {
     own <- search(list(mixture$values[, k]), logical(nrow(mixture$values)))
-    mixture$weights[k] * (own$coefficient_covariance + tcrossprod(own$coefficients - fit$state$coefficients))
+    mixture$weights[k] *
+      (own$coefficient_covariance + tcrossprod(own$coefficients - fit$state$coefficients))
   })
   Reduce(`+`, parts)
 }
@@ -130,7 +141,11 @@ chain_budget <- function(fit, flops) {
     if (share < negligible_share) 0 else max(min(3000 * share, affordable, 1600), 60)
   # Beside a scarce output, a plentiful one's narrow posterior would only shorten the steps.
   is_known <- shares < negligible_share / 4 & share >= negligible_share
-  list(evaluations = as.integer(evaluations), components = min(max(round(30 * share), 4), 16), held = which(is_known[owner] %in% TRUE))
+  list(
+    evaluations = as.integer(evaluations),
+    components = min(max(round(30 * share), 4), 16),
+    held = which(is_known[owner] %in% TRUE)
+  )
 }
 
 negligible_share <- 0.045
@@ -140,7 +155,11 @@ chain_flops <- 8e10
 # For each output, its values other than the commonest: a run of zeros says little.
 informative_counts <- function(model) {
   by_output <- rows_by_output(model$observations$output, length(model$outputs))
-  vapply(by_output, function(i) length(i) - max(tabulate(match(model$y[i], model$y[i])) - 1L, 0L), 1L)
+  vapply(
+    by_output,
+    function(i) length(i) - max(tabulate(match(model$y[i], model$y[i])) - 1L, 0L),
+    1L
+  )
 }
 
 # The user's `prior`, as the `index` of each parameter that it names and a `lower` and `upper` end.
@@ -150,17 +169,36 @@ prior_ranges <- function(prior, table) {
     function(index, range, name) {
       index <- index[!table$held[index]]
       if (length(index) == 0) {
-        fail("`prior` names %s, which the fit does not estimate.", quoted(name), hint = "Leave it out of `prior`, or out of `fixed`.")
+        fail(
+          "`prior` names %s, which the fit does not estimate.",
+          quoted(name),
+          hint = "Leave it out of `prior`, or out of `fixed`."
+        )
       }
       if (range[1] <= 0 && any(parameter_roles[table$role[index]] != "real")) {
-        fail("The prior for %s must be above 0, but starts at %s.", quoted(name), quoted(range[1]), hint = "It is on the log scale, so give a small positive number.")
+        fail(
+          "The prior for %s must be above 0, but starts at %s.",
+          quoted(name),
+          quoted(range[1]),
+          hint = "It is on the log scale, so give a small positive number."
+        )
       }
       is_outside <- range[2] <= table$lower[index] | range[1] >= table$upper[index]
       if (any(is_outside)) {
         k <- index[is_outside][1]
-        fail("The prior for %s is outside the values that it can take with these data, %s to %s.", quoted(table$label[k]), format_each(table$lower[k]), format_each(table$upper[k]), hint = "Give it in the data's units.")
+        fail(
+          "The prior for %s is outside the values that it can take with these data, %s to %s.",
+          quoted(table$label[k]),
+          format_each(table$lower[k]),
+          format_each(table$upper[k]),
+          hint = "Give it in the data's units."
+        )
       }
-      list(index = index, lower = rep(range[1], length(index)), upper = rep(range[2], length(index)))
+      list(
+        index = index,
+        lower = rep(range[1], length(index)),
+        upper = rep(range[2], length(index))
+      )
     },
     matches,
     prior,
@@ -176,7 +214,11 @@ check_prior <- function(prior, method) {
     return(NULL)
   }
   if (!rlang::is_bare_list(prior) || !rlang::is_named(prior) || anyDuplicated(names(prior))) {
-    fail("`prior` must be a list with distinct parameter names, not %s.", described(prior), hint = "Write it as in `list(length_scale = c(100, 5000))`.")
+    fail(
+      "`prior` must be a list with distinct parameter names, not %s.",
+      described(prior),
+      hint = "Write it as in `list(length_scale = c(100, 5000))`."
+    )
   }
   if (method != "Bayes") {
     fail("`prior` needs `method = \"Bayes\"`, not %s.", quoted(method))
@@ -184,10 +226,18 @@ check_prior <- function(prior, method) {
   for (name in names(prior)) {
     range <- check_numbers(in_seconds(prior[[name]]), name)
     if (length(range) != 2 || range[1] >= range[2]) {
-      fail("The prior for %s must be a lower and a higher number, not %s.", quoted(name), described(unname(range)), hint = "They are the ends of a 95% range. To hold a value, use `start` and `fixed`.")
+      fail(
+        "The prior for %s must be a lower and a higher number, not %s.",
+        quoted(name),
+        described(unname(range)),
+        hint = "They are the ends of a 95% range. To hold a value, use `start` and `fixed`."
+      )
     }
     if (startsWith(name, "mean[")) {
-      fail("Trend coefficients take no prior.", hint = "Put a known part of the trend in `offset()`.")
+      fail(
+        "Trend coefficients take no prior.",
+        hint = "Put a known part of the trend in `offset()`."
+      )
     }
   }
   prior

@@ -29,7 +29,12 @@ probe_errors <- function(fit, engine, draws) {
   tail_error <- function(z) {
     about_chain(stats::pnorm(z * sd, shift, sqrt(latent$variance))) / stats::dnorm(z)
   }
-  errors <- rbind(1.5 * shift / sd, about_chain(square) / sd^2 / 2, tail_error(-1.9), tail_error(1.9))
+  errors <- rbind(
+    1.5 * shift / sd,
+    about_chain(square) / sd^2 / 2,
+    tail_error(-1.9),
+    tail_error(1.9)
+  )
   errors * sqrt(probes$weight / sum(probes$weight) / 4)
 }
 
@@ -75,14 +80,19 @@ probe_rows <- function(fit) {
   rows$x[, model$output_column] <- output
   inputs <- input_columns(model)
   share <- rep_len(c(0, 0.4, 0, -0.15), length(output))
-  rows$x[, inputs] <- rows$x[, inputs] + share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
+  rows$x[, inputs] <- rows$x[, inputs] +
+    share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
   is_response <- share == 0
   x <- with_replicates(rows, model, FALSE)$x
   x[is_response, ] <- with_replicates(take(rows, is_response), model, TRUE)$x
   # The trend is orthogonal, with any intercept first, so this row is the output's average.
   design <- rowsum(model$trend$design, observations$output) / counts[outputs]
   list(
-    core = list(x = x, design = design[match(output, outputs), , drop = FALSE], offset = numeric(length(output))),
+    core = list(
+      x = x,
+      design = design[match(output, outputs), , drop = FALSE],
+      offset = numeric(length(output))
+    ),
     output = output,
     is_response = is_response,
     weight = 1 / counts[output]

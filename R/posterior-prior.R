@@ -12,7 +12,7 @@
 prior_scales <- list(
   sd = c(centre = log(0.45), output = 0.9, term = 0.8, own = 0.55, df = 5),
   link_sd = c(centre = log(0.5), output = 0.45, term = 0, own = 0.55, df = 50),
-  coefficient = c(common = 0.7, own = 0.2, df = 4),
+  coefficient = c(common = 0.6, own = 0.5, df = 5),
   length = c(kernel = 1, column = 0.3, input = 0.3, own = 0.2, df = 3)
 )
 

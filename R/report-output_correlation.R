@@ -35,14 +35,19 @@ correlation_table <- function(fit, level, choose = correlation_components) {
   pairs <- which(lower.tri(diag(length(fit$outputs))), arr.ind = TRUE)
   evaluate <- component_function(fit)
   chosen <- choose(fit, evaluate())
-  kept <- lapply(chosen, function(b) pairs[diag(b)[pairs[, 1]] > 0 & diag(b)[pairs[, 2]] > 0, , drop = FALSE])
+  kept <- lapply(chosen, function(b) {
+    pairs[diag(b)[pairs[, 1]] > 0 & diag(b)[pairs[, 2]] > 0, , drop = FALSE]
+  })
   # For each pair of each chosen component, as columns: the covariance and the two variances.
   moments <- function(values) {
-    do.call(rbind, Map(
-      function(b, own) cbind(b[own], diag(b)[own[, 1]], diag(b)[own[, 2]]),
-      choose(fit, evaluate(values))[names(chosen)],
-      kept
-    ))
+    do.call(
+      rbind,
+      Map(
+        function(b, own) cbind(b[own], diag(b)[own[, 1]], diag(b)[own[, 2]]),
+        choose(fit, evaluate(values))[names(chosen)],
+        kept
+      )
+    )
   }
   all <- do.call(rbind, kept)
   summarize <- if (is.null(summary_draws(fit))) linearized_correlations else drawn_correlations
@@ -57,7 +62,9 @@ correlation_table <- function(fit, level, choose = correlation_components) {
   ))
 }
 
-pair_correlations <- function(moments) pmin(pmax(moments[, 1] / sqrt(moments[, 2] * moments[, 3]), -1), 1)
+pair_correlations <- function(moments) {
+  pmin(pmax(moments[, 1] / sqrt(moments[, 2] * moments[, 3]), -1), 1)
+}
 
 # These two give columns of the estimate and its lower and upper limits.
 drawn_correlations <- function(fit, moments, level) {
@@ -100,9 +107,18 @@ correlation_components <- function(fit, components) {
 correlation_matrices <- function(fit, choose = correlation_components) {
   evaluate <- component_function(fit)
   draws <- summary_draws(fit) %||% as.matrix(parameter_values(fit))
-  drawn <- apply(draws, 2, function(values) lapply(choose(fit, evaluate(values)), as_correlation), simplify = FALSE)
+  drawn <- apply(
+    draws,
+    2,
+    function(values) lapply(choose(fit, evaluate(values)), as_correlation),
+    simplify = FALSE
+  )
   lapply(rlang::set_names(names(drawn[[1]])), function(term) {
     own <- lapply(drawn, `[[`, term)
-    if (length(own) == 1) own[[1]] else apply(array(unlist(own), c(dim(own[[1]]), length(own))), 1:2, stats::median)
+    if (length(own) == 1) {
+      own[[1]]
+    } else {
+      apply(array(unlist(own), c(dim(own[[1]]), length(own))), 1:2, stats::median)
+    }
   })
 }

@@ -50,7 +50,10 @@ likelihood_root <- function(fit, identified) {
 # of a normal, which allows for skewness and needs far fewer draws than the tails' own quantiles.
 central_limits <- function(draws, level) {
   centre <- apply(draws, 1, stats::median)
-  sides <- cbind(-sqrt(rowMeans(pmin(draws - centre, 0)^2)), sqrt(rowMeans(pmax(draws - centre, 0)^2)))
+  sides <- cbind(
+    -sqrt(rowMeans(pmin(draws - centre, 0)^2)),
+    sqrt(rowMeans(pmax(draws - centre, 0)^2))
+  )
   centre + cbind(0, sqrt(2) * stats::qnorm((1 + level) / 2) * sides)
 }
 

@@ -197,7 +197,8 @@ Rcpp::NumericMatrix cpp_draw(SEXP pointer, const Rcpp::List& rows, const int cou
       query.points.unsorted(regression_of(engine).draw(query.points, query.design, count, normal)));
 }
 
-// For each observation, the latent value given the observations with another label.
+// For each observation, the latent value given the observations with another label, and for each
+// label the `dependence` of LeftOut.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_leave_out(SEXP pointer, const Rcpp::IntegerVector& labels,
                          const Rcpp::List& control) {
@@ -208,7 +209,9 @@ Rcpp::List cpp_leave_out(SEXP pointer, const Rcpp::IntegerVector& labels,
   const Indices label = r::indices_from(labels, points.size());
   std::vector<Indices> groups(1 + *std::max_element(label.begin(), label.end()));
   for (Index i = 0; i < points.size(); ++i) groups[label[points.row[i]]].push_back(i);
-  const Moments moments = regression_of(engine).leave_out(groups);
-  return moments_list(points.unsorted(moments.mean + engine.problem.offset),
-                      points.unsorted(moments.variance));
+  const LeftOut moments = regression_of(engine).leave_out(groups);
+  Rcpp::List result = moments_list(points.unsorted(moments.mean + engine.problem.offset),
+                                   points.unsorted(moments.variance));
+  result["dependence"] = r::to_vector(moments.dependence);
+  return result;
 }

@@ -46,6 +46,18 @@ Matrix block_inverse(const Matrix& a, const Vector& reference) {
   return small_inverse(a, reference);
 }
 
+// The log of the normal density of `error`, less that of each entry alone. `solved` is
+// covariance^-1 error. NaN if the covariance is not positive definite.
+double log_dependence(Matrix covariance, const Vector& error, const Vector& solved) {
+  const Vector variance = covariance.diagonal();
+  try {
+    const double alone = (variance.array().log() + error.array().square() / variance.array()).sum();
+    return 0.5 * (alone - cholesky(covariance) - error.dot(solved));
+  } catch (const NotPositiveDefinite&) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
 }  // namespace
 
 Vector Regression::solve_residuals(const std::function<void(const Matrix&)>& visit) {
@@ -64,7 +76,7 @@ Vector Regression::solve_residuals(const std::function<void(const Matrix&)>& vis
   return alpha;
 }
 
-Moments Regression::leave_each_out() {
+LeftOut Regression::leave_each_out() {
   const Vector whole = solver_->inverse_diagonal();
   Vector kept = whole;
   const Vector alpha =
@@ -72,10 +84,10 @@ Moments Regression::leave_each_out() {
   const Vector variance =
       (kept.array().abs() > kUnidentified * whole.array().abs())
           .select(kept.cwiseInverse(), std::numeric_limits<double>::quiet_NaN());
-  return {system_->response - alpha.cwiseProduct(variance), variance};
+  return {{system_->response - alpha.cwiseProduct(variance), variance}, Vector::Zero(alpha.size())};
 }
 
-Moments Regression::leave_groups_out(const std::vector<Indices>& groups) {
+LeftOut Regression::leave_groups_out(const std::vector<Indices>& groups) {
   std::vector<Matrix> blocks = solver_->inverse_blocks(groups);
   std::vector<Vector> whole;
   whole.reserve(blocks.size());
@@ -84,11 +96,12 @@ Moments Regression::leave_groups_out(const std::vector<Indices>& groups) {
     parallel_for(length(groups),
                  [&](const Index g, int) { blocks[g] -= square(take_rows(absorbed, groups[g])); });
   });
-  Moments result{system_->response, Vector(alpha.size())};
+  LeftOut result{{system_->response, Vector(alpha.size())}, Vector(length(groups))};
   parallel_for(length(groups), [&](const Index g, int) {
     const Indices& group = groups[g];
     const Matrix covariance = block_inverse(blocks[g], whole[g]);
     const Matrix error = product(covariance, take_rows(alpha, group));
+    result.dependence[g] = log_dependence(covariance, error, take_rows(alpha, group));
     for (Index a = 0; a < length(group); ++a) {
       result.mean[group[a]] -= error(a, 0);
       result.variance[group[a]] = covariance(a, a);
@@ -97,9 +110,9 @@ Moments Regression::leave_groups_out(const std::vector<Indices>& groups) {
   return result;
 }
 
-Moments Regression::leave_out(const std::vector<Indices>& groups) {
+LeftOut Regression::leave_out(const std::vector<Indices>& groups) {
   const Vector& noise = system_->noise;
-  Moments result = length(groups) == noise.size() ? leave_each_out() : leave_groups_out(groups);
+  LeftOut result = length(groups) == noise.size() ? leave_each_out() : leave_groups_out(groups);
   result.variance -= noise;
   if (noise.minCoeff() >= 0) {
     result.variance = clamp_rounding(result.variance, *system_, solver_->points(), noise);

@@ -19,6 +19,12 @@ struct Moments {
   Vector variance;
 };
 
+// Predictions of each group of points from the others.
+struct LeftOut : Moments {
+  // For each group: the log density of its values together, less the sum of each one's alone.
+  Vector dependence;
+};
+
 class Regression {
  public:
   // `prior_precision` is that of independent zero-mean priors on β; 0 is flat. The design must
@@ -57,7 +63,7 @@ class Regression {
   // Of the trend plus f at each point, given the points outside its group, with β estimated from
   // those alone. The moments are NaN where the rest cannot determine β. A variance is negative
   // only where the negative noise among the rest leaves them with no distribution.
-  Moments leave_out(const std::vector<Indices>& groups);
+  LeftOut leave_out(const std::vector<Indices>& groups);
 
   Solver& solver() { return *solver_; }
   const System& system() const { return *system_; }
@@ -69,8 +75,8 @@ class Regression {
   // S^-1, a few columns at a time.
   Vector solve_residuals(const std::function<void(const Matrix&)>& visit);
   // Of each point's y.
-  Moments leave_each_out();
-  Moments leave_groups_out(const std::vector<Indices>& groups);
+  LeftOut leave_each_out();
+  LeftOut leave_groups_out(const std::vector<Indices>& groups);
   Index n_coefficients() const { return prior_precision_.size(); }
   // (X* - K* S^-1 X) L^-T, whose square is what β adds to the covariance.
   Matrix trend_factor(const Marginals& marginals, const Design& design) const;

@@ -18,7 +18,7 @@ oracle_log_prior <- function(z, n_sites) {
   length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(1 + 0.3^2 + 0.2^2)
   stats::dt(length_scale, 3, log = TRUE) +
     sum(stats::dt(c(sds / 0.55, z[8:11]), 5, log = TRUE)) +
-    sum(stats::dt(c((z[6:7] - 0.7 * z[12]) / 0.2, z[12]), 4, log = TRUE))
+    sum(stats::dt(c((z[6:7] - 0.6 * z[12]) / 0.5, z[12]), 5, log = TRUE))
 }
 
 # The posterior's draws of the outputs' correlation, and of the mean and variance of new measurements
@@ -34,11 +34,15 @@ oracle_posterior <- function(data, new, steps = 60000) {
   same <- (distance == 0) * outer(is_measured, is_measured)
   design <- outer(output, 1:2, "==") * 1
   between <- function(sd, slope) {
-    tcrossprod(c(spread(data$a), spread(data$b)) * cbind(c(1, slope) * exp(sd[1]), c(0, exp(sd[2]))))
+    tcrossprod(
+      c(spread(data$a), spread(data$b)) * cbind(c(1, slope) * exp(sd[1]), c(0, exp(sd[2])))
+    )
   }
   covariance <- function(z, k) {
     r <- distance[k, k] * exp(-z[1])
-    between(z[2:3], z[6])[output[k], output[k]] * (1 + r) * exp(-r) +
+    between(z[2:3], z[6])[output[k], output[k]] *
+      (1 + r) *
+      exp(-r) +
       between(z[4:5], z[7])[output[k], output[k]] * same[k, k]
   }
   log_posterior <- function(z) {
