@@ -1,8 +1,10 @@
 #' Fit a multi-output Gaussian process to a data frame
 #'
 #' Predicts each of several related outputs with help from the others. They
-#' need not be measured at the same places. Starting values, the solver and the
-#' kind of inference are all chosen from the data.
+#' need not be measured at the same places. Most calls need only `formula` and
+#' `data`: the model is then the [default_model], and every result allows for its
+#' parameters being estimated (see [priors]). The other arguments state facts about
+#' the data, or replace a part of that choice.
 #'
 #' # The model
 #'
@@ -56,7 +58,8 @@
 #'
 #' `coef()`, `start`, `fixed`, `vcov()` and `confint()` use names such as
 #' `term1.length_scale[x]`, `term1.W[Cd,1]`, `term1.kappa[Cd]`, `noise[Cd]`,
-#' `delay[Cd]` and `mean[Cd].landuseForest`. A `period` that you give is held.
+#' `delay[Cd]` and `mean[Cd].landuseForest`, and so does `prior`. A `period` that
+#' you give is held.
 #'
 #' # Several fidelities
 #'
@@ -74,11 +77,12 @@
 #' @param output String or `NULL`. For long data, the column that says which
 #'   output each row measures. Outputs are ordered by factor level, by number,
 #'   or else in the C locale.
-#' @param kernel An input kernel, or a list of them with one for each term; see
-#'   [input_kernels]. Values that you set are in the data's units.
+#' @param kernel `"auto"` for the [default_model]; or an input kernel, or a list of
+#'   them with one for each term; see [input_kernels]. Values that you set are in
+#'   the data's units.
 #' @param rank Integers or `NULL`: the number of columns of `W`, for all terms or
-#'   for each. `NULL` is one less than the number of outputs, and at most 3. Zero
-#'   makes the outputs independent.
+#'   for each. With a given kernel, `NULL` is one less than the number of
+#'   outputs, and at most 3. Zero makes the outputs independent.
 #' @param mean One-sided formula for the trend, with coefficients for each
 #'   output; or a list of them named by output. It may hold `offset()`, and sf
 #'   points stand for their coordinates.
@@ -93,13 +97,16 @@
 #'   named in the same way. A censored response holds its limit, and its flag is
 #'   `"left"` (or `TRUE` or 1), `"right"`, or `"none"` (or `FALSE` or 0).
 #' @param lonlat Logical. Whether the inputs named as longitude and latitude, or
-#'   else the first two, are those, in degrees unless they have units. An sf object's CRS says so by itself.
+#'   else the first two, are those, in degrees unless they have units. An sf
+#'   object's CRS says so by itself.
 #' @param delay Logical, or the name of the input to shift. Whether to estimate a
 #'   delay for each output, relative to the first; see [delay_kernel()].
 #' @param fidelity Character vector or `NULL`. The outputs, from cheapest to
 #'   best.
-#' @param method String. `"REML"` allows for the trend having been estimated.
-#'   `"ML"` is needed to compare trends, and variational fits always use it.
+#' @param method String. `"Bayes"` integrates over the parameters; see [priors].
+#'   The others take their estimates as the truth. `"REML"` allows for the trend
+#'   having been estimated. `"ML"` is needed to compare trends, and replaces REML in
+#'   a variational fit.
 #' @param start Named numeric vector or list, an earlier fit, or `NULL`. Starting
 #'   values; the data supply the rest. Lengths along an input are converted to its
 #'   unit from that of an earlier fit, or from a `difftime`, as in
@@ -112,6 +119,9 @@
 #'   each output a further term to itself, with its own length scales, in place
 #'   of the shared terms' `kappa`; an output that the list leaves out keeps its
 #'   `kappa`. With `kernel = NULL`, the outputs are wholly separate processes.
+#' @param nugget `"auto"`, `TRUE` or `FALSE`. Whether to add a correlated nugget to
+#'   the kernel. `"auto"` does wherever outputs share sites and the parameters are
+#'   estimated.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from

@@ -13,12 +13,15 @@
 #' and `y`; failing those, by all the inputs that are not dates or times. In a single
 #' series, each time is a site.
 #'
-#' Without `refit`, the kernel and noise parameters stay as fitted, and the trend
-#' is estimated anew without the held-out values. Leaving out values or sites is
-#' then in closed form, and costs about one evaluation of the fit. For a
-#' variational fit it is approximate: the other values keep their Gaussian
-#' pseudo-observations. Folds that need a model of their own follow
-#' `future::plan()`.
+#' Without `refit`, the trend is estimated anew without the held-out values, and
+#' leaving out values or sites is in closed form. For a variational fit that is
+#' approximate: the other observations keep their pseudo-observations.
+#'
+#' The kernel and noise parameters have seen the held-out values, which flatters a
+#' fit to few data. A Bayesian fit allows for that: it reweights its draws for
+#' each fold, and fits again the folds (at most 20) that move the posterior too
+#' far for weights. A REML or ML fit keeps its parameters unless you `refit`.
+#' Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
 #' @param by String: `"value"` or `"site"`.
@@ -164,14 +167,24 @@ held_out <- function(fit, labels, plan) {
   if (plan$refit || (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }
-  latent <- leave_out_mixture(fit, fold)
+  drawn <- if (has_draws(fit)) with_drawn_mixture(fit) else fit
+  parts <- lapply(seq_along(component_weights(drawn)), function(k) {
+    call_engine(drawn, cpp_leave_out, fold, component = k)
+  })
+  latent <- new_mixture(parts, component_weights(drawn))
   # Outliers get pseudo-observations of negative precision. Without a value that offsets them, the
   # rest may give no distribution, and have to be approximated anew.
-  improper <- which(fold %in% fold[which(rowSums(latent$variance < 0) > 0)])
-  latent$variance[improper, ] <- NA
-  columns <- held_out_columns(fit, fit$model$observations, latent, plan$level)
-  if (length(improper) > 0) {
-    columns <- Map(replace, columns, list(improper), predict_folds(fit, improper, fold, plan))
+  again <- fold[which(rowSums(latent$variance < 0) > 0)]
+  if (has_draws(fit)) {
+    weights <- fold_weights(drawn, parts, fold)
+    latent$weight <- weights[fold, , drop = FALSE]
+    again <- c(again, unreliable_folds(weights))
+  }
+  again <- which(fold %in% again)
+  latent$variance[again, ] <- NA
+  columns <- held_out_columns(drawn, fit$model$observations, latent, plan$level)
+  if (length(again) > 0) {
+    columns <- Map(replace, columns, list(again), predict_folds(fit, again, fold, plan))
   }
   columns
 }
@@ -190,15 +203,6 @@ predict_folds <- function(fit, held, fold, plan) {
   take(bind_tables(parts), order(unlist(groups)))
 }
 
-# Each observation's latent value given the other folds, in each component of the fit's mixture.
-leave_out_mixture <- function(fit, fold) {
-  weights <- component_weights(fit)
-  parts <- lapply(seq_along(weights), function(k) {
-    call_engine(fit, cpp_leave_out, fold, component = k)
-  })
-  new_mixture(parts, weights)
-}
-
 predict_fold <- function(held, fit, plan) {
   observations <- fit$model$observations
   rows <- take(observations, held)
@@ -208,7 +212,15 @@ predict_fold <- function(held, fit, plan) {
     latent <- new_mixture(list(list(mean = unknown, variance = unknown)))
     return(held_out_columns(component_fit(fit, 1L), rows, latent, plan$level))
   }
-  rest <- refit_model(fit, take(observations, -held), plan$refit)
+  others <- take(observations, -held)
+  # The rest may be too few to estimate the parameters, which only a `refit` insists on.
+  rest <- if (!plan$refit && has_draws(fit)) {
+    tryCatch(
+      suppressWarnings(refit_model(fit, others, TRUE), "coregp_warning"),
+      coregp_error = function(error) NULL
+    )
+  }
+  rest <- rest %||% refit_model(fit, others, plan$refit)
   latent <- suppressWarnings(latent_mixture(rest, rows), "coregp_trend_warning")
   held_out_columns(rest, rows, latent, plan$level)
 }
@@ -254,18 +266,33 @@ output_alone <- function(fit, p) {
     layout[c("outputs", "transforms", "covariate_names")],
     p
   )
-  kernel <- map_nodes(fit$kernel, function(node) {
+  variances <- lapply(term_matrices(fit), function(b) b[p, p])
+  kernel <- map_nodes(kernel_alone(fit, p), function(node) {
     if (declares(node, "shifts_input")) {
       return(node$parts[[1]])
     }
     if (!declares(node, "mixes_outputs")) {
       return(node)
     }
-    coregionalization_kernel(1, 0, kappa = node_matrix(node)[p, p])
+    variance <- if (is.null(node$term)) {
+      node_matrix(node)[p, p]
+    } else {
+      variances[[sprintf("term%d", node$term)]]
+    }
+    coregionalization_kernel(1, 0, kappa = variance)
   })
   table <- described_parameters(fit)
   labels <- parameter_table(kernel, fit$likelihoods[p])$label
   fixed <- intersect(table$label[table$held & !declared(table, "is_per_output")], labels)
   plan <- new_plan(fit$optimized, fixed, "auto", "auto", fit$control)
   fit_model(new_model(observations, layout, fit$likelihoods[p]), kernel, fit$likelihoods[p], plan)
+}
+
+# A fit's kernel without what the rules of ?default_model add for several outputs: the later columns
+# of the first term, and a nugget that output p's own noise takes in.
+kernel_alone <- function(fit, p) {
+  choices <- fit$frame$choices
+  has_nugget <- !is.null(choices$nugget) && family_of(fit$likelihoods[[p]])$absorbs_nugget
+  dropped <- c(seq_along(choices$leaders)[-1], if (has_nugget) length(fit$kernel$parts))
+  if (length(dropped) == 0) fit$kernel else sum_or_single(fit$kernel$parts[-dropped])
 }

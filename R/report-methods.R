@@ -12,6 +12,9 @@
 #' to that step. This is a convention, so compare such a fit with another
 #' transform by its errors in [cross_validate()], not by its likelihood.
 #'
+#' For a Bayesian fit, `coef()` is the posterior's mode and `logLik()` the REML
+#' log-likelihood there. `anova()` needs maxima, so it refits such fits by ML.
+#'
 #' `AIC()` and `BIC()` warn about fits that cannot be compared, and `anova()`
 #' refuses them: those of different data or methods, and REML fits with different
 #' trends. The test of `anova()` assumes that the models are nested, and is
@@ -60,7 +63,9 @@ coef.coregp <- function(object, ...) {
 shown_parameters <- function(fit) {
   table <- fit$parameters
   is_unit <- table$structural & is_kernel_variance(table) & parameter_values(fit) == 1
-  which(!(is_unit & fit$frame$builds_kernel))
+  # A model that was chosen by rule also leaves out the entries of W and kappa that it does not have.
+  is_absent <- table$structural & parameter_values(fit) == 0 & !is.null(fit$frame$choices$leaders)
+  which(!(is_unit & fit$frame$builds_kernel) & !is_absent)
 }
 
 #' @rdname coregp-methods

@@ -76,6 +76,9 @@ from 0 to half the lowest decile of the output's positive values, as if rounded
 to that step. This is a convention, so compare such a fit with another
 transform by its errors in \code{\link[=cross_validate]{cross_validate()}}, not by its likelihood.
 
+For a Bayesian fit, \code{coef()} is the posterior's mode and \code{logLik()} the REML
+log-likelihood there. \code{anova()} needs maxima, so it refits such fits by ML.
+
 \code{AIC()} and \code{BIC()} warn about fits that cannot be compared, and \code{anova()}
 refuses them: those of different data or methods, and REML fits with different
 trends. The test of \code{anova()} assumes that the models are nested, and is

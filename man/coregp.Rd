@@ -44,12 +44,13 @@ right, the inputs; \code{.} is every column not otherwise used.}
 output each row measures. Outputs are ordered by factor level, by number,
 or else in the C locale.}
 
-\item{kernel}{An input kernel, or a list of them with one for each term; see
-\link{input_kernels}. Values that you set are in the data's units.}
+\item{kernel}{\code{"auto"} for the \link{default_model}; or an input kernel, or a list of
+them with one for each term; see \link{input_kernels}. Values that you set are in
+the data's units.}
 
 \item{rank}{Integers or \code{NULL}: the number of columns of \code{W}, for all terms or
-for each. \code{NULL} is one less than the number of outputs, and at most 3. Zero
-makes the outputs independent.}
+for each. With a given kernel, \code{NULL} is one less than the number of
+outputs, and at most 3. Zero makes the outputs independent.}
 
 \item{mean}{One-sided formula for the trend, with coefficients for each
 output; or a list of them named by output. It may hold \code{offset()}, and sf
@@ -71,7 +72,8 @@ named in the same way. A censored response holds its limit, and its flag is
 \code{"left"} (or \code{TRUE} or 1), \code{"right"}, or \code{"none"} (or \code{FALSE} or 0).}
 
 \item{lonlat}{Logical. Whether the inputs named as longitude and latitude, or
-else the first two, are those, in degrees unless they have units. An sf object's CRS says so by itself.}
+else the first two, are those, in degrees unless they have units. An sf
+object's CRS says so by itself.}
 
 \item{delay}{Logical, or the name of the input to shift. Whether to estimate a
 delay for each output, relative to the first; see \code{\link[=delay_kernel]{delay_kernel()}}.}
@@ -79,8 +81,10 @@ delay for each output, relative to the first; see \code{\link[=delay_kernel]{del
 \item{fidelity}{Character vector or \code{NULL}. The outputs, from cheapest to
 best.}
 
-\item{method}{String. \code{"REML"} allows for the trend having been estimated.
-\code{"ML"} is needed to compare trends, and variational fits always use it.}
+\item{method}{String. \code{"Bayes"} integrates over the parameters; see \link{priors}.
+The others take their estimates as the truth. \code{"REML"} allows for the trend
+having been estimated. \code{"ML"} is needed to compare trends, and replaces REML in
+a variational fit.}
 
 \item{start}{Named numeric vector or list, an earlier fit, or \code{NULL}. Starting
 values; the data supply the rest. Lengths along an input are converted to its
@@ -114,6 +118,10 @@ of the shared terms' \code{kappa}; an output that the list leaves out keeps its
 \item{prior}{Named list or \code{NULL}. Under \code{"Bayes"}, a 95\% range in the data's
 units for any parameter, named as for \code{fixed}, in place of its default prior.}
 
+\item{nugget}{\code{"auto"}, \code{TRUE} or \code{FALSE}. Whether to add a correlated nugget to
+the kernel. \code{"auto"} does wherever outputs share sites and the parameters are
+estimated.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -125,8 +133,10 @@ that, the number of objective \code{evaluations} over all starts, and the
 }
 \description{
 Predicts each of several related outputs with help from the others. They
-need not be measured at the same places. Starting values, the solver and the
-kind of inference are all chosen from the data.
+need not be measured at the same places. Most calls need only \code{formula} and
+\code{data}: the model is then the \link{default_model}, and every result allows for its
+parameters being estimated (see \link{priors}). The other arguments state facts about
+the data, or replace a part of that choice.
 }
 \section{The model}{
 Output \eqn{p}, after its transform, is a trend plus a process \eqn{f_p} plus
@@ -179,7 +189,8 @@ dropped with a warning as rows entered twice. \code{check_values} in
 \section{Parameter names}{
 \code{coef()}, \code{start}, \code{fixed}, \code{vcov()} and \code{confint()} use names such as
 \code{term1.length_scale[x]}, \code{term1.W[Cd,1]}, \code{term1.kappa[Cd]}, \code{noise[Cd]},
-\code{delay[Cd]} and \verb{mean[Cd].landuseForest}. A \code{period} that you give is held.
+\code{delay[Cd]} and \verb{mean[Cd].landuseForest}, and so does \code{prior}. A \code{period} that
+you give is held.
 }
 
 \section{Several fidelities}{

@@ -65,12 +65,15 @@ by longitude and latitude, or by two inputs named as coordinates are, such as \c
 and \code{y}; failing those, by all the inputs that are not dates or times. In a single
 series, each time is a site.
 
-Without \code{refit}, the kernel and noise parameters stay as fitted, and the trend
-is estimated anew without the held-out values. Leaving out values or sites is
-then in closed form, and costs about one evaluation of the fit. For a
-variational fit it is approximate: the other values keep their Gaussian
-pseudo-observations. Folds that need a model of their own follow
-\code{future::plan()}.
+Without \code{refit}, the trend is estimated anew without the held-out values, and
+leaving out values or sites is in closed form. For a variational fit that is
+approximate: the other observations keep their pseudo-observations.
+
+The kernel and noise parameters have seen the held-out values, which flatters a
+fit to few data. A Bayesian fit allows for that: it reweights its draws for
+each fold, and fits again the folds (at most 20) that move the posterior too
+far for weights. A REML or ML fit keeps its parameters unless you \code{refit}.
+Folds that need a model of their own follow \code{future::plan()}.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))

@@ -28,7 +28,7 @@ A nugget's variances cannot be told from the noise, so its own correlations are
 poorly determined. \code{\link[=summary.coregp]{summary.coregp()}} gives those of the whole error instead.
 
 The intervals are on Fisher's scale. For a Bayesian fit they describe the
-posterior, and the estimate is its centre on that scale. Otherwise they come
+posterior, and the estimate is its median. Otherwise they come
 from the curvature of the likelihood, and stay finite and one-sided at a
 correlation of 1 or -1.
 }

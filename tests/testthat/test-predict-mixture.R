@@ -144,7 +144,9 @@ test_that("held-out values take a weight for each observation and component", {
   withr::local_seed(5)
   mixed <- air_mixture()
   rows <- mixed$fit$model$observations
-  latent <- leave_out_mixture(mixed$fit, seq_along(rows$row))
+  latent <- new_mixture(lapply(1:3, function(k) {
+    call_engine(mixed$fit, cpp_leave_out, seq_along(rows$row), component = k)
+  }))
   latent$weight <- proportions(matrix(runif(length(latent$mean)), ncol = 3), 1)
   columns <- held_out_columns(mixed$fit, rows, latent, 0.9)
   each <- lapply(mixed$parts, function(part) cross_validate(part)$predictions)

@@ -1,0 +1,141 @@
+#' The default model
+#'
+#' With `kernel = "auto"` and `nugget = "auto"`, [coregp()] chooses its model by
+#' rule, from the layout and size of the data and never from their values.
+#' `print()` says what it chose. To choose by the values, use [auto_coregp()].
+#'
+#' | Term | What it is | It is there |
+#' |---|---|---|
+#' | `term1` | A smooth process: Matérn-3/2 | Always |
+#' | `term2` | A rough process: Matérn-1/2 | With up to 4 inputs and 12 outputs |
+#' | The last | A correlated nugget: error that the outputs of a sample share | Where outputs share a site |
+#'
+#' Two scales let the model follow fine detail and still bridge wide gaps. Without
+#' the nugget, shared errors would pass for a shared process. Each term's \eqn{B}
+#' can be any covariance matrix for up to 8 outputs. Beyond that it has rank 3 plus
+#' a diagonal, and beyond 30 the nugget has rank 1.
+#'
+#' # Length scales for each output
+#'
+#' A Bayesian fit of 2 to 6 outputs and up to 800 values splits `term1` by output.
+#' The most observed output has a process, `term1`, of which each of the others
+#' takes a multiple. The next adds `term1b`, of which those after it take multiples,
+#' and so on. Each has its own length scales, which [priors] draw together. So an
+#' output that is unlike the others does them no harm. `rank`, `fixed` or named
+#' values in `start` turn this off. [coregionalization_matrix()] and
+#' [output_correlation()] give the sum of the parts.
+#'
+#' # Exceptions
+#'
+#' * More than 2,000 values at shared sites, with several inputs, get no `term2`:
+#'   one term keeps the far faster Kronecker solver.
+#' * `delay`, `fidelity` and `own_kernel` start from `term1` alone, and a `delay`
+#'   gets no nugget.
+#' * A kernel that you give is used as it is, but still gains the nugget unless it
+#'   has white noise already, `rank` is 0 or `nugget` is `FALSE`. An output with no
+#'   noise has no part in the nugget.
+#' * `optimize = FALSE` adds nothing. It takes the model of a fit in `start`, and
+#'   otherwise `term1` alone.
+#'
+#' The data determine only the sum of a nugget and the noise. `sigma()` and
+#' [summary.coregp()] describe that sum. A Bayesian fit gives as much of it as it
+#' can to each output's own `noise`.
+#'
+#' @seealso [priors], [coregp()].
+#' @examples
+#' coregp(cbind(log(Ozone), Temp) ~ day, transform(airquality, day = seq_along(Day)))
+#' @name default_model
+NULL
+
+#' Priors, and how a fit integrates over the parameters
+#'
+#' A few values cannot fix the parameters of a Gaussian process. The likelihood's
+#' maximum is then often at a correlation of 1 or at no noise, and intervals that
+#' take it as the truth are far too narrow. `method = "Bayes"` puts weak priors on
+#' the parameters, and every result averages over their posterior.
+#'
+#' # The default priors
+#'
+#' They are in units of the data's own scales, so a fit does not depend on units.
+#' Each output counts in the sd of its detrended values, or on a link scale in 1.
+#'
+#' Outputs are ordered from the most to the least observed. In each term, and in the
+#' error, an output is a part of its own plus multiples of the own parts of those
+#' before it. A scarce output so tends to a regression on the others, and an
+#' unrelated one to its own model.
+#'
+#' Each prior is a centre plus Student-t effects with the scales below. All but the
+#' last are shared, so that a scarce output learns from the others what is plausible.
+#' Their heavy tails let it differ when its data say so.
+#'
+#' | Parameter | Centre | Scales of the effects | df |
+#' |---|---|---|---|
+#' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.8, its own 0.55 | 5 |
+#' | The same on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
+#' | Multiple of the \eqn{j}-th output's part | 0 | Pair of outputs \eqn{0.6/\sqrt{j}}, its own 0.5 | 5 |
+#' | Log length scale | \eqn{\log(d s^e / 2)} | Kernel 1, output 0.3, input 0.3, its own 0.2 | 3 |
+#'
+#' Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
+#' sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values
+#' of the most observed output. The power \eqn{e} is 0.3, and rises to 0.85 for the
+#' roughest of several kernels. A kernel with more than two length scales has twice
+#' the last two scales. An effect that nothing shares joins the parameter's own, in
+#' a root sum of squares.
+#'
+#' The other priors are Student-t with 8 degrees of freedom, on the log scale for a
+#' positive parameter, and have these 95% ranges:
+#'
+#' | Parameter | Range |
+#' |---|---|
+#' | Student-t `df` | 2.7 to 50 |
+#' | Negative binomial `size` | 0.2 to 100 |
+#' | Gamma `shape` | 0.3 to 300 |
+#' | Matérn `smoothness` | 0.35 to 5 |
+#' | Other shapes, such as `alpha` | 0.2 to 20 |
+#' | `period` | 0.001 to 1 times the input's extent |
+#' | `delay` | Within \eqn{5/\sqrt{n}} of the input's extent |
+#' | A `variance` beside \eqn{B}'s | 0.002 to 10 times its share of the data's |
+#'
+#' The trend's coefficients have flat priors. On a link scale they are normal, with
+#' an sd of 2.5 for a standardized covariate, about the least-squares fit.
+#'
+#' # Your own priors
+#'
+#' `prior = list(length_scale = c(100, 5000))` replaces the prior of every parameter
+#' that the name matches, as in `fixed`. The new one has 95% of its mass in that
+#' range, in the data's units, and is lognormal, or normal for `W` and a delay. A
+#' length in time may be a `difftime`. If you hold part of a term's `W`, or give it a
+#' prior, its other entries are Student-t with a scale of half their output's sd.
+#'
+#' # The computation
+#'
+#' The fit finds the posterior's mode, which `coef()` gives. It then draws from the
+#' posterior by Hamiltonian Monte Carlo, and picks up to 16 draws, with weights,
+#' that predict as all of them do. Predictions mix those. A fit is deterministic,
+#' and does not touch R's random numbers. With a likelihood that is not Gaussian, the
+#' ELBO stands in for the log-likelihood.
+#'
+#' Estimating \eqn{p} parameters from \eqn{n} values adds about \eqn{p / n} to a
+#' prediction's variance. For the output where that share is greatest, the sampler
+#' gets \eqn{3000 p / n} evaluations of the likelihood: at least 60, and at most 1,600 or
+#' about a second's worth. Below a share of 4.5% it does not run, and predictions use
+#' the mode. `evaluations` in [coregp_control()] sets the number instead.
+#'
+#' Intervals for parameters and correlations come from the draws if there are 60 or
+#' more, and otherwise from the normal that matches the posterior at its mode. The
+#' sampler stays near one mode, so it does not weigh rival delays or periods.
+#'
+#' Through a link or a transform, means and sds are those for a normal process with
+#' the mixture's mean and variance. The exact mean of \eqn{e^f} is infinite under any
+#' prior with a long tail. Intervals, exceedances, densities and draws use the
+#' mixture itself.
+#'
+#' @references Neal, R. M. (2011). MCMC using Hamiltonian dynamics. In *Handbook of
+#'   Markov Chain Monte Carlo*, 113-162. Chapman and Hall.
+#' @seealso [default_model], [coregp()].
+#' @examples
+#' scarce <- transform(airquality, day = seq_along(Day))[1:60, ]
+#' fit <- coregp(cbind(log(Ozone), Temp) ~ day, scarce, prior = list(length_scale = c(1, 20)))
+#' confint(fit, "length_scale")
+#' @name priors
+NULL

@@ -1,0 +1,90 @@
+# The model that a call would fit, with next to no search.
+chosen_model <- function(...) {
+  control <- list(max_iterations = 0, evaluations = 0, starts = 1)
+  fit <- suppressWarnings(coregp(..., control = control), "coregp_convergence_warning")
+  gsub("matern|white_| \\* B|rank ", "", kernel_formula(fit$kernel))
+}
+
+test_that("the rules give the models that the help describes", {
+  withr::local_seed(1)
+  shared <- grid_data(data.frame(u = runif(20), v = runif(20)), 2)
+  model <- function(data = shared, ...) chosen_model(y ~ u + v, data, "out", ...)
+  expect_identical(model(), "32(1) + 32(1) + 12(1) + noise(1)")
+  expect_identical(model(transform(shared, u = runif(40))), "32(1) + 32(1) + 12(1)")
+  expect_identical(model(transform(shared, u = runif(40)), nugget = TRUE), model())
+  expect_identical(model(shared[shared$out == "a", ]), "32(0) + 12(0)")
+  expect_identical(model(method = "REML"), "32(1) + 12(1) + noise(1)")
+  expect_identical(model(rank = 0), "32(0) + 12(0)")
+  expect_identical(model(kernel = rbf_kernel()), "rbf(1) + noise(1)")
+  expect_identical(model(kernel = rbf_kernel(), nugget = FALSE), "rbf(1)")
+  expect_identical(model(kernel = list(rbf_kernel(), white_noise_kernel())), "rbf(1) + noise(1)")
+  expect_identical(model(kernel = rbf_kernel(), likelihood = gaussian_likelihood(0)), "rbf(1)")
+  expect_identical(model(optimize = FALSE), "32(1)")
+  expect_identical(model(solver = "kronecker"), "32(1) + noise(1)")
+  expect_identical(
+    model(grid_data(data.frame(u = runif(210), v = runif(210)), 10)),
+    "32(3) + noise(3)"
+  )
+  expect_refusal(model(kernel = "matern"), "auto.* or a kernel")
+  expect_refusal(model(nugget = "yes"), "nugget.* TRUE or FALSE")
+})
+
+test_that("a fit's values carry its model, and its terms add up", {
+  withr::local_seed(2)
+  data <- scarce_pair()
+  fit <- coregp(cbind(a, b) ~ x, data, control = list(evaluations = 0))
+  again <- update(update(fit, start = fit, optimize = FALSE), mean = ~1)
+  expect_close(coef(again), coef(fit))
+  b <- coregionalization_matrix(fit)
+  expect_length(b, 3)
+  expect_close(Reduce(`+`, b), evaluate_kernel(fit$kernel, cbind(0.5, 1:2, 1)))
+  correlation <- output_correlation(fit)
+  expect_identical(correlation$term, c("total", "term1", "term2", "term3"))
+  expect_close(correlation$estimate[1], cov2cor(b[[1]] + b[[2]])[1, 2])
+  expect_output(print(fit), "smooth process.*rough process.*nugget")
+})
+
+test_that("errors that outputs share do not pass for a shared process", {
+  withr::local_seed(44)
+  covered <- replicate(10, {
+    data <- data.frame(x = runif(60))
+    k <- oracle_kernel(matern32_kernel(length_scale = 0.1), matrix(data$x))
+    data[c("a", "b")] <- replicate(2, draw_from(k)) + rnorm(60, sd = 0.75) + rnorm(120, sd = 0.37)
+    result <- summary(coregp(cbind(a, b) ~ x, data))
+    c(
+      result$correlation$lower[1] < 0 && result$correlation$upper[1] > 0,
+      result$noise_correlation$lower > 0
+    )
+  })
+  expect_gte(sum(covered[1, ]), 8)
+  expect_gte(sum(covered[2, ]), 9)
+})
+
+test_that("outputs that add up to a whole, or vary in other ways, do no harm", {
+  withr::local_seed(3)
+  errors <- replicate(4, {
+    data <- data.frame(u = runif(150), v = runif(150), w = runif(150))
+    truth <- sin(5 * data$u)
+    data$a <- truth + rnorm(150, sd = 0.2)
+    data$b <- cos(9 * data$v) * data$w
+    data$rest <- 1 - data$a - data$b
+    error <- function(formula) {
+      mean((predict(coregp(formula, data[1:50, ]), data[-(1:50), ], "a")$mean - truth[-(1:50)])^2)
+    }
+    c(error(cbind(a, b, rest) ~ u + v + w), error(a ~ u + v + w))
+  })
+  expect_lt(sqrt(sum(errors[1, ]) / sum(errors[2, ])), 1.25)
+})
+
+test_that("anova() compares Bayesian fits by their maximum likelihoods", {
+  joint <- coregp(
+    cbind(Wind, Temp) ~ day,
+    air()[1:60, ],
+    kernel = matern12_kernel(),
+    nugget = FALSE
+  )
+  expect_equal(
+    anova(update(joint, rank = 0), joint)$Chisq,
+    anova(update(joint, rank = 0, method = "ML"), update(joint, method = "ML"))$Chisq
+  )
+})
