@@ -3,7 +3,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [coregp, auto_coregp, gp_fit, likelihoods, coregp_control]
+    contents: [coregp, default_model, priors, auto_coregp, gp_fit, likelihoods, coregp_control]
   - title: Predict
     contents:
       - predict.coregp

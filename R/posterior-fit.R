@@ -22,12 +22,12 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
     list(tolerance = max(fit$control$tolerance, mode_tolerance), starts = n_starts, report = report)
   )
   job$search <- function(candidates, free) {
-    prior <- core_prior(take(rows, free[rows$index]), table)
+    prior <- core_prior(take(rows, free[rows$index]), fit)
     options$candidates <- lapply(candidates, in_triangular_form, forms, table$lower)
     result <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
     # The sampler also moves any parameters that this search held, so it needs their coordinates.
     if (!all(free[rows$index])) {
-      prior <- core_prior(rows, table)
+      prior <- core_prior(rows, fit)
       options[c("candidates", "max_iterations")] <- list(list(result$values), 0L)
       whole <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
       result[c("z", "log_prior")] <- whole[c("z", "log_prior")]

@@ -70,10 +70,10 @@ NULL
 #'
 #' | Parameter | Centre | Scales of the effects | df |
 #' |---|---|---|---|
-#' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.8, its own 0.55 | 5 |
+#' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.6, its own 0.75 | 5 |
 #' | The same on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
 #' | Multiple of the \eqn{j}-th output's part | 0 | Pair of outputs \eqn{0.6/\sqrt{j}}, its own 0.5 | 5 |
-#' | Log length scale | \eqn{\log(d s^e / 2)} | Kernel 1, output 0.3, input 0.3, its own 0.2 | 3 |
+#' | Log length scale | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
 #'
 #' Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
 #' sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values

@@ -10,10 +10,10 @@
 
 # The scales of the effects, and as `own` that of what is left to each parameter.
 prior_scales <- list(
-  sd = c(centre = log(0.45), output = 0.9, term = 0.8, own = 0.55, df = 5),
+  sd = c(centre = log(0.45), output = 0.9, term = 0.6, own = 0.75, df = 5),
   link_sd = c(centre = log(0.5), output = 0.45, term = 0, own = 0.55, df = 50),
   coefficient = c(common = 0.6, own = 0.5, df = 5),
-  length = c(kernel = 1, column = 0.3, input = 0.3, own = 0.2, df = 3)
+  length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
 
 # The links of src/posterior/prior_coordinates.h, in order.
@@ -200,7 +200,8 @@ decaying_leaves <- function(node, values) {
 }
 
 # The table as C++ reads it. An effect that only one parameter has joins that parameter's own part.
-core_prior <- function(rows, table) {
+core_prior <- function(rows, fit) {
+  table <- fit$parameters
   weight <- unlist(rows$effects)
   row <- rep(seq_along(rows$index), lengths(rows$effects))[weight > 0]
   weight <- weight[weight > 0]
@@ -223,6 +224,7 @@ core_prior <- function(rows, table) {
     link = match(rows$link, prior_links),
     pivot = match(rows$pivot, rows$index),
     unit = rows$unit,
+    output_scales = output_scales(fit),
     lower = table$lower[rows$index],
     upper = table$upper[rows$index],
     prior = list(

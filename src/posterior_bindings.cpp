@@ -47,7 +47,8 @@ PriorCoordinates coordinates_from(const r::Engine& engine, const Rcpp::List& lis
     free.push_back({index[k], static_cast<Link>(link[k]), unit[k], lower[k], upper[k],
                     pivot[k] == k ? -1 : pivot[k]});
   }
-  return {std::move(free), std::move(prior)};
+  return {std::move(free), std::move(prior),
+          r::vector_from(list["output_scales"], engine.problem.structure.n_outputs)};
 }
 
 // A column of parameter values for each column of z.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "linalg/spectrum.h"
+
 namespace coregp {
 namespace {
 
@@ -25,9 +27,11 @@ double log_coordinate(const LinkedParameter& parameter, const double value) {
 
 }  // namespace
 
-PriorCoordinates::PriorCoordinates(std::vector<LinkedParameter> free, Prior prior)
+PriorCoordinates::PriorCoordinates(std::vector<LinkedParameter> free, Prior prior,
+                                   Vector output_scales)
     : free_(std::move(free)),
       prior_(std::move(prior)),
+      output_scales_(std::move(output_scales)),
       lowest_(Vector::Constant(size(), -HUGE_VAL)),
       highest_(Vector::Constant(size(), HUGE_VAL)) {
   for (Index k = 0; k < n_free(); ++k) {
@@ -98,8 +102,37 @@ Vector PriorCoordinates::gradient(const Vector& z, Model& model) const {
   return result;
 }
 
+// B is quadratic in W, so with G the gradient over B, each column of W has the further curvature
+// -(G + G'). The average information holds about half of that where the column explains the data,
+// as in ParameterMap. Without the other half, steps overshoot twofold whenever an output is nearly
+// a combination of others. Only the positive part is added, to keep the sum positive.
+void PriorCoordinates::add_loading_curvature(const Structure& structure,
+                                             Derivatives& derivatives) const {
+  Indices position(derivatives.gradient.size(), -1);
+  for (Index k = 0; k < n_free(); ++k) position[indices_[k]] = k;
+  for (Index q = 0; q < length(structure.terms); ++q) {
+    const auto& spec = structure.terms[q].outputs;
+    if (!spec || spec->rank == 0 || !derivatives.by_b[q].allFinite()) continue;
+    const Matrix whole = -(derivatives.by_b[q] + derivatives.by_b[q].transpose());
+    const Spectrum spectrum(output_scales_.asDiagonal() * whole * output_scales_.asDiagonal());
+    const Matrix positive =
+        square(Matrix(output_scales_.cwiseInverse().asDiagonal() * spectrum.vectors *
+                      spectrum.values.cwiseMax(0).cwiseSqrt().asDiagonal()));
+    for (Index r = 0; r < spec->rank; ++r) {
+      for (Index b = 0; b < structure.n_outputs; ++b) {
+        for (Index a = 0; a < structure.n_outputs; ++a) {
+          const Index row = position[spec->w_index(a, r)];
+          const Index col = position[spec->w_index(b, r)];
+          if (row >= 0 && col >= 0) derivatives.information(row, col) += positive(a, b) / 2;
+        }
+      }
+    }
+  }
+}
+
 Quadratic PriorCoordinates::quadratic(const Vector& z, Model& model) const {
-  const Derivatives derivatives = model.differentiate(indices_);
+  Derivatives derivatives = model.differentiate(indices_);
+  add_loading_curvature(model.problem().structure, derivatives);
   const Vector slope = pulled_back(z, take_rows(derivatives.gradient, indices_));
   Quadratic result(z, prior_.gradient(z), prior_.precision(z));
   result.gradient.head(n_free()) += slope;
@@ -108,8 +141,10 @@ Quadratic PriorCoordinates::quadratic(const Vector& z, Model& model) const {
   for (Index k = 0; k < n_free(); ++k) {
     if (free_[k].link != Link::variance && free_[k].link != Link::pivot) continue;
     // S grows as exp(2u), which adds -2 slope to minus the Hessian. That is nearly all of it for a
-    // variance that is far too large, where the average information vanishes.
-    result.information(k, k) += std::max(0.0, -2 * slope[k]);
+    // variance that is far too large, where the average information vanishes. For a pivot, a
+    // quarter of it is already in the curvature of W.
+    result.information(k, k) +=
+        std::max(0.0, (free_[k].link == Link::pivot ? -1.5 : -2) * slope[k]);
   }
   // Many coordinates may each have far to go, and the radius bounds their joint length.
   result.scale.setConstant(std::max(1.5, 0.3 * std::sqrt(static_cast<double>(size()))));

@@ -34,7 +34,8 @@ struct LinkedParameter {
 // share.
 class PriorCoordinates final : public Coordinates {
  public:
-  PriorCoordinates(std::vector<LinkedParameter> free, Prior prior);
+  // `output_scales` holds each output's typical sd, which keeps the steps free of their units.
+  PriorCoordinates(std::vector<LinkedParameter> free, Prior prior, Vector output_scales);
 
   Index size() const override { return prior_.size(); }
   Vector coordinates(const Vector& values) const override;
@@ -51,9 +52,11 @@ class PriorCoordinates final : public Coordinates {
   double value_at(const Vector& z, Index k) const;
   // J' X, where J holds the derivatives of the free values (rows) in their coordinates (columns).
   Matrix pulled_back(const Vector& z, const Matrix& x) const;
+  void add_loading_curvature(const Structure& structure, Derivatives& derivatives) const;
 
   const std::vector<LinkedParameter> free_;
   const Prior prior_;
+  const Vector output_scales_;
   Indices indices_;
   Vector lowest_, highest_;  // z at the bounds
 };

@@ -14,10 +14,10 @@ scarce_pair <- function(n_scarce = 8, n = 28) {
 # z: the log length scale; the log sds of a's and b's own process and of their own error; b's
 # coefficients on a's process and error; and the effects of a, b, the term, the noise and b on a.
 oracle_log_prior <- function(z, n_sites) {
-  sds <- z[2:5] - log(0.45) - 0.9 * z[c(8, 9, 8, 9)] - 0.8 * z[c(10, 10, 11, 11)]
-  length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(1 + 0.3^2 + 0.2^2)
+  sds <- z[2:5] - log(0.45) - 0.9 * z[c(8, 9, 8, 9)] - 0.6 * z[c(10, 10, 11, 11)]
+  length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(0.9^2 + 0.45^2 + 0.3^2)
   stats::dt(length_scale, 3, log = TRUE) +
-    sum(stats::dt(c(sds / 0.55, z[8:11]), 5, log = TRUE)) +
+    sum(stats::dt(c(sds / 0.75, z[8:11]), 5, log = TRUE)) +
     sum(stats::dt(c((z[6:7] - 0.6 * z[12]) / 0.5, z[12]), 5, log = TRUE))
 }
 
