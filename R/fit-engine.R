@@ -9,7 +9,7 @@ new_engine <- function(fit, spec, values) {
   sizes <- vapply(likelihoods, function(likelihood) length(likelihood$values), 1L)
   in_core(cpp_engine(list(
     x = observations$x,
-    spec = spec,
+    spec = if (isTRUE(model$has_priors)) spec else with_whole_b(spec),
     values = values,
     output_column = model$output_column,
     families = family_names(likelihoods),

@@ -33,6 +33,10 @@ Layers::Layers(const Index n_outputs)
   }
 }
 
+void Layers::set_zero(const Index size) {
+  for (Index k = 0; k < values_.cols(); ++k) std::fill_n(&values_(0, k), size, 0.0);
+}
+
 void Layers::mix(const std::vector<Matrix>& b, const std::vector<const Tile*>& k) {
   for (Index p = 0; p < n_outputs_; ++p) {
     for (Index other = 0; other <= p; ++other) {

@@ -23,7 +23,7 @@ class Layers {
   // For each output, where in data() its layer with output p starts.
   const Index* starts(const Index p) const { return &starts_[p * n_outputs_]; }
 
-  void set_zero(Index size) { values_.topRows(size).setZero(); }
+  void set_zero(Index size);
   // Sets the layers to those of the covariance whose terms have the tiles `k`.
   void mix(const std::vector<Matrix>& b, const std::vector<const Tile*>& k);
   // The reverse of mix() for one term. The layers hold a scalar's derivatives with respect to the

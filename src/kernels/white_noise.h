@@ -26,7 +26,8 @@ class WhiteNoise final : public Leaf {
       const Tile& sample = pairs.left(column(n_columns() - 1));
       strike_off([&](const Index i) { return sample[i] == kNoSample; });
     }
-    value_.setZero(pairs.size());
+    value_.resize(pairs.size());
+    std::fill_n(value_.data(), value_.size(), 0.0);
     for (const Index i : equal_) value_[i] = variance();
     return value_;
   }

@@ -10,7 +10,19 @@
 
 namespace coregp::state_space {
 
-// A Markov process for each output, with the covariance B_term between them.
+// How a term's B comes from latent processes. An output whose row of B is held at zero has no part
+// in them. Each other output has a process of its own, and their covariance is B; or, if that takes
+// fewer because kappa is held at zero, they are independent, one for each column of W. The gradient
+// is then for W itself, and leaves out that for B.
+struct Mixing {
+  Mixing(const Term& term, Index n_outputs);
+
+  Indices outputs;
+  const KernelSpec* factors = nullptr;  // the kernel with that W
+  Index n_processes;
+};
+
+// Markov processes of one kind, mixed as their term says.
 struct Component : MarkovComponent {
   Index term;
 };
@@ -18,10 +30,12 @@ struct Component : MarkovComponent {
 struct Form {
   explicit Form(const Structure& structure);
 
-  Index n_slots() const;
+  // The entries of the state.
+  Index size() const;
 
   std::string obstacle;  // why the kernel has no such form; empty if it has
   std::vector<Component> components;
+  std::vector<Mixing> mixings;  // for each term
   Index time_column = -1;
   Index delays = -1;  // the index of the first output's delay
 
@@ -42,14 +56,31 @@ class Dynamics {
   // The product of a component's variances.
   double variance(const Index k) const { return variances_[k]; }
 
-  // From the adjoint's sums, as described in Adjoints.
-  CovarianceGradient gradient(const Matrix& by_b, const Vector& by_blocks) const;
+  // The most loadings of any output that are parameters.
+  Index most_loaded() const { return most_loaded_; }
+
+  // The adjoint's sums, as described in Adjoints.
+  struct Sums {
+    Matrix by_b;
+    Vector by_blocks;
+    Vector by_parameter;
+  };
+  Sums zero_sums() const;
+  CovarianceGradient gradient(const Sums& sums) const;
 
  private:
+  const Mixing& mixing(const Index k) const { return form_.mixings[form_.components[k].term]; }
+  // Between the processes of a component, without its variance.
+  Matrix process_covariance(Index k) const;
+  void add_loadings(Index output);
+
   const Form& form_;
   const Covariance& covariance_;
   std::vector<Block> blocks_;
   std::vector<double> variances_;
+  std::vector<Loading> loadings_;
+  Indices first_loading_{0};
+  Index most_loaded_ = 0;
   Matrix b_;
   Matrix masks_;
 };

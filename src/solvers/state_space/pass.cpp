@@ -27,14 +27,14 @@ void Pass::reset(const Index n_columns) {
 
 void Pass::forward(const Dynamics& dynamics, Belief& belief, const Index begin, const Index end) {
   gain.resize(belief.square.rows(), size());
-  if (by_b != nullptr) {
+  if (sums != nullptr) {
     const auto steps =
         std::count_if(events.begin(), events.end(), [](const Event& e) { return e.step >= 0; });
-    states_.resize(std::max<std::size_t>(
-        states_.size(), steps * dynamics.size() * (gain.rows() + innovation.rows())));
+    const Index columns = steps * dynamics.size() + size() * dynamics.most_loaded();
+    states_.resize(std::max(length(states_), columns * (gain.rows() + innovation.rows())));
   }
   const Tape tape{&innovation(0, begin), &gain(0, begin), &variance[begin],
-                  by_b == nullptr ? nullptr : states_.data()};
+                  sums == nullptr ? nullptr : states_.data()};
   recursions(dynamics.size())
       .forward(dynamics.chain(), {&events[begin], end - begin}, belief.state(), tape);
 }
@@ -42,15 +42,16 @@ void Pass::forward(const Dynamics& dynamics, Belief& belief, const Index begin, 
 void Pass::backward(const Dynamics& dynamics, Belief& adjoint) {
   explained.resize(size());
   Tape tape{innovation.data(), gain.data(), variance.data(), nullptr};
-  Adjoints out{explained.data(), nullptr, nullptr, nullptr, nullptr};
+  Adjoints out{explained.data(), nullptr, nullptr, nullptr, nullptr, nullptr};
   if (keeps_adjoint_gain) {
     adjoint_gain.resize(gain.rows(), size());
     out.adjoint_gain = adjoint_gain.data();
   }
-  if (by_b != nullptr) {
+  if (sums != nullptr) {
     by_step.resize(size());
     tape.states = states_.data();
-    out = {out.explained, out.adjoint_gain, by_b->data(), by_blocks->data(), by_step.data()};
+    out = {out.explained,          out.adjoint_gain,          sums->by_b.data(),
+           sums->by_blocks.data(), sums->by_parameter.data(), by_step.data()};
   }
   recursions(dynamics.size())
       .backward(dynamics.chain(), {events.data(), size()}, adjoint.state(), tape, out);

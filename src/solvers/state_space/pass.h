@@ -48,9 +48,7 @@ class Pass {
   Vector variance, explained, by_step;
 
   bool keeps_adjoint_gain = false;
-  // Set both for a gradient.
-  Matrix* by_b = nullptr;
-  Vector* by_blocks = nullptr;
+  Dynamics::Sums* sums = nullptr;  // set for a gradient
 
  private:
   std::vector<double> states_;

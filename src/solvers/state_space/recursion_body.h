@@ -26,6 +26,7 @@ class Filter {
         filter.add_process_noise();
         if (record != nullptr) record = filter.save(record);
       }
+      if (record != nullptr) record = filter.save_loaded(event, record);
       filter.update(event, filter.page(tape, e));
     }
   }
@@ -36,13 +37,18 @@ class Filter {
     const double* record = tape.states;
     for (Size e = 0; record != nullptr && e < events.count; ++e) {
       if (events.data[e].step >= 0) record += filter.record_size();
+      record += filter.loaded_size(events.data[e]);
     }
     for (Size e = events.count - 1; e >= 0; --e) {
       const Event& event = events.data[e];
       out.explained[e] = filter.reverse_update(
           event, filter.page(tape, e),
           out.adjoint_gain == nullptr ? nullptr : out.adjoint_gain + e * filter.rows());
-      if (record != nullptr) out.by_step[e] = 0;
+      if (record != nullptr) {
+        out.by_step[e] = 0;
+        record -= filter.loaded_size(event);
+        filter.differentiate_loadings(event, filter.page(tape, e), record, out);
+      }
       if (event.step < 0) continue;
       filter.set_step(event.step);
       if (record != nullptr) {
@@ -56,7 +62,7 @@ class Filter {
  private:
   Filter(const Chain& chain, const State& state)
       : chain_(chain),
-        d_(chain.n_slots * chain.n_outputs),
+        d_(chain.d),
         square_(state.square),
         means_(state.means),
         n_columns_(state.n_columns),
@@ -71,15 +77,28 @@ class Filter {
     return {tape.innovation + e * width_, tape.gain + e * rows(), tape.variance + e, nullptr};
   }
 
-  // Calls visit(entry of the state, its loading) for each block that the event observes.
+  // What multiplies a loading's weight at an event.
+  static COREGP_INLINE double multiplier(const Loading& loading, const Event& event) {
+    if (loading.kind == Kind::white) return event.has_nugget ? 1 : 0;
+    return loading.kind == Kind::linear ? event.time : 1;
+  }
+
+  struct Loadings {
+    const Loading* begin() const { return first; }
+    const Loading* end() const { return last; }
+    const Loading* first;
+    const Loading* last;
+  };
+  COREGP_INLINE Loadings loadings(const Event& event) const {
+    const Size* const first = chain_.first_loading + event.output;
+    return {chain_.loadings + first[0], chain_.loadings + first[1]};
+  }
+
+  // Calls visit(entry of the state, its loading) for each entry that the event observes.
   template <typename Visit>
   COREGP_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
-    for (Size k = 0; k < chain_.n_blocks; ++k) {
-      const Block& block = chain_.blocks[k];
-      if (block.kind == Kind::white && !event.has_nugget) continue;
-      visit((block.first_slot + block.order - 1) * chain_.n_outputs + event.output,
-            block.kind == Kind::linear ? event.time : 1.0);
-    }
+    for (const Loading& own : loadings(event))
+      visit(own.entry, own.weight * multiplier(own, event));
   }
 
   // Also spreads Q over q_, a column per slot, so that B ⊗ Q is an element-wise product.
@@ -109,12 +128,12 @@ class Filter {
   template <bool Back>
   COREGP_INLINE void move() {
     for (Size k = 0; k < chain_.n_blocks; ++k) {
-      transitions_[k].template apply<Back>(chain_.blocks[k], square_, chain_.n_outputs * rows());
-      transitions_[k].template apply<Back>(chain_.blocks[k], means_, chain_.n_outputs * width_);
+      transitions_[k].template apply<Back>(chain_.blocks[k], square_, rows());
+      transitions_[k].template apply<Back>(chain_.blocks[k], means_, width_);
     }
     transpose();
     for (Size k = 0; k < chain_.n_blocks; ++k) {
-      transitions_[k].template apply<Back>(chain_.blocks[k], square_, chain_.n_outputs * rows());
+      transitions_[k].template apply<Back>(chain_.blocks[k], square_, rows());
     }
   }
 
@@ -134,10 +153,13 @@ class Filter {
 
   // total += a ∘ (1 ⊗ Q).
   COREGP_INLINE void add_times_q(double* total, const double* a) const {
-    for (Size slot = 0; slot < chain_.n_slots; ++slot) {
-      const double* const q = &q_[slot * rows()];
-      for (Size p = 0; p < chain_.n_outputs; ++p, total += rows(), a += rows()) {
-        COREGP_EACH_PACK(i, rows()) at(total + i).pack += at(a + i).pack * at(q + i).pack;
+    const double* q = q_.data();
+    for (Size k = 0; k < chain_.n_blocks; ++k) {
+      const Block& block = chain_.blocks[k];
+      for (Size slot = 0; slot < block.phases * block.order; ++slot, q += rows()) {
+        for (Size p = 0; p < block.n_processes; ++p, total += rows(), a += rows()) {
+          COREGP_EACH_PACK(i, rows()) at(total + i).pack += at(a + i).pack * at(q + i).pack;
+        }
       }
     }
   }
@@ -148,6 +170,24 @@ class Filter {
     std::memcpy(record, square_, sizeof(double) * d_ * rows());
     std::memcpy(record + d_ * rows(), means_, sizeof(double) * d_ * width_);
     return record + record_size();
+  }
+
+  COREGP_INLINE Size loaded_size(const Event& event) const {
+    Size size = 0;
+    for (const Loading& own : loadings(event)) size += own.parameter < 0 ? 0 : rows() + width_;
+    return size;
+  }
+
+  COREGP_INLINE double* save_loaded(const Event& event, double* record) const {
+    for (const Loading& own : loadings(event)) {
+      if (own.parameter < 0) continue;
+      COREGP_EACH_PACK(i, rows()) at(record + i).pack = at(square_ + own.entry * rows() + i).pack;
+      record += rows();
+      for (Size c = 0; c < width_; c += kPack)
+        at(record + c).pack = at(means_ + own.entry * width_ + c).pack;
+      record += width_;
+    }
+    return record;
   }
 
   COREGP_INLINE void update(const Event& event, const Tape& page) {
@@ -209,11 +249,11 @@ class Filter {
 
     // The change of N is h z' + z h'.
     const double precision = 1 / (*page.variance + event.noise);
-    const double half_diagonal = 0.5 * precision * (1 + precision * explained);
+    half_diagonal_ = 0.5 * precision * (1 + precision * explained);
     double* const z = work_.data();
     COREGP_EACH_PACK(i, rows()) at(z + i).pack = -precision * at(w + i).pack;
     for_each_loading(event, [&](const Size entry, const double h) {
-      at(z + entry / kPack * kPack).pack += (half_diagonal * h) * unit(entry % kPack).pack;
+      at(z + entry / kPack * kPack).pack += (half_diagonal_ * h) * unit(entry % kPack).pack;
     });
     for_each_loading(event, [&](const Size entry, const double h) {
       const Pack lane = h * unit(entry % kPack).pack;
@@ -225,6 +265,26 @@ class Filter {
       }
     });
     return explained;
+  }
+
+  // Right after reverse_update(). With the event's α = v / s, the derivative for h is the smoothed
+  // state m + P r times α, less that state's slope in the event's datum, P (z + h half_diagonal).
+  COREGP_INLINE void differentiate_loadings(const Event& event, const Tape& page,
+                                            const double* record, const Adjoints& out) const {
+    const double precision = 1 / (*page.variance + event.noise);
+    for (const Loading& own : loadings(event)) {
+      if (own.parameter < 0) continue;
+      Pack sum{};
+      COREGP_EACH_PACK(i, rows()) sum -= at(record + i).pack * at(work_.data() + i).pack;
+      for (Size c = 0; c < width_; c += kPack) {
+        Pack smoothed = at(record + rows() + c).pack;
+        for (Size j = 0; j < d_; ++j) smoothed += record[j] * at(means_ + j * width_ + c).pack;
+        sum += precision * at(page.innovation + c).pack * smoothed;
+      }
+      out.by_parameter[own.parameter] +=
+          multiplier(own, event) * (sum_of(sum) - half_diagonal_ * page.gain[own.entry]);
+      record += rows() + width_;
+    }
   }
 
   // The derivative for the predicted covariance is M = (r r' - N) / 2. A block with generator F
@@ -244,18 +304,17 @@ class Filter {
       Pack decay{};
       Pack angle{};
       for (Size s = 0; s < block.phases * block.order; ++s) {
-        const Size slot = block.first_slot + s;
         if (block.kind == Kind::matern) {
-          add_flow(record, {slot, slot, -1}, decay);
+          add_flow(record, block, {s, s, -1}, decay);
           if (s == 0 || s == block.order) {
-            add_driven(slot, block, decay);
+            add_driven(s, block, decay);
           } else {
-            add_flow(record, {slot, slot - 1, 1}, decay);
+            add_flow(record, block, {s, s - 1, 1}, decay);
           }
         }
         if (s >= block.order) {
-          add_flow(record, {slot, slot - block.order, 1}, angle);
-          add_flow(record, {slot - block.order, slot, -1}, angle);
+          add_flow(record, block, {s, s - block.order, 1}, angle);
+          add_flow(record, block, {s - block.order, s, -1}, angle);
         }
       }
       const double by_decay = sum_of(decay);
@@ -285,40 +344,43 @@ class Filter {
     }
   }
 
-  // An entry of the generator F, between two slots.
+  // An entry of the generator F, between two slots of a block.
   struct Coupling {
     Size to;
     Size from;
     double rate;
   };
 
-  // Adds that entry times the sum over the outputs of (2 M P + r m')[to, from].
-  COREGP_INLINE void add_flow(const double* record, const Coupling coupling, Pack& total) const {
+  // Adds that entry times the sum over the processes of (2 M P + r m')[to, from].
+  COREGP_INLINE void add_flow(const double* record, const Block& block, const Coupling coupling,
+                              Pack& total) const {
+    const Size to = block.first_entry + coupling.to * block.n_processes;
+    const Size from = block.first_entry + coupling.from * block.n_processes;
     Pack sum{};
-    const double* m = work_.data() + coupling.to * chain_.n_outputs * rows();
-    const double* p = record + coupling.from * chain_.n_outputs * rows();
-    for (Size output = 0; output < chain_.n_outputs; ++output, m += rows(), p += rows()) {
+    const double* m = work_.data() + to * rows();
+    const double* p = record + from * rows();
+    for (Size process = 0; process < block.n_processes; ++process, m += rows(), p += rows()) {
       Pack own{};
       COREGP_EACH_PACK(i, rows()) own += at(m + i).pack * at(p + i).pack;
       sum += own;
     }
-    const Size size = chain_.n_outputs * width_;
-    const double* const r = means_ + coupling.to * size;
-    const double* const mean = record + d_ * rows() + coupling.from * size;
+    const Size size = block.n_processes * width_;
+    const double* const r = means_ + to * width_;
+    const double* const mean = record + d_ * rows() + from * width_;
     for (Size i = 0; i < size; i += kPack) sum += at(r + i).pack * at(mean + i).pack;
     total += coupling.rate * sum;
   }
 
   // Adds <M, driving noise>, for the slot that the noise enters.
   COREGP_INLINE void add_driven(const Size slot, const Block& block, Pack& total) const {
-    const Size first = slot * chain_.n_outputs * rows();
+    const Size first = (block.first_entry + slot * block.n_processes) * rows();
     COREGP_EACH_PACK(i, rows()) {
       Pack sum{};
-      for (Size j = first + i; j < first + chain_.n_outputs * rows(); j += rows()) {
+      for (Size j = first + i; j < first + block.n_processes * rows(); j += rows()) {
         sum += at(work_.data() + j).pack * at(chain_.b + j).pack;
       }
       total += (Transition::intensity(block.order) / 2) * sum *
-               at(chain_.masks + slot * rows() + i).pack;
+               at(chain_.masks + (block.first_slot + slot) * rows() + i).pack;
     }
   }
 
@@ -330,6 +392,7 @@ class Filter {
   const Size width_;
   std::vector<Transition> transitions_;
   double step_ = -1;
+  double half_diagonal_ = 0;  // of the last reverse_update(), which leaves its z in work_
   std::vector<double> q_;
   std::vector<double> work_;
 };

@@ -50,15 +50,13 @@ class StateSpaceSolver final : public Solver {
         timeline_(form_, workload.structure, workload.points) {}
 
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
-    Matrix by_b = Matrix::Zero(padded(d()), d());
-    Vector by_blocks = Vector::Zero(2 * length(form_.components));
+    Dynamics::Sums sums = dynamics_->zero_sums();
     Vector by_delay = Vector::Zero(system().covariance.structure->n_outputs);
     Vector by_noise(points().size());
     Vector alpha(free.count > 0 ? points().size() : 0);
     Belief adjoint(d(), mix.cols());
     const auto replay = [&](const Index k, Pass& pass) {
-      pass.by_b = &by_b;
-      pass.by_blocks = &by_blocks;
+      pass.sums = &sums;
       load(reversed(k), &mix, pass);
       Belief belief = starts_[reversed(k)].mixed(mix);
       pass.forward(*dynamics_, belief);
@@ -77,7 +75,7 @@ class StateSpaceSolver final : public Solver {
         by_delay[timeline_.events()[i - 1].output] += pass.by_step[e];
       }
     });
-    Gradient result{dynamics_->gradient(by_b, by_blocks), std::move(by_noise), {}};
+    Gradient result{dynamics_->gradient(sums), std::move(by_noise), {}};
     if (form_.delays >= 0) {
       result.covariance.parameters.segment(form_.delays, by_delay.size()) += by_delay;
     }
@@ -344,7 +342,7 @@ class StateSpaceSolver final : public Solver {
 
 Cost state_space_cost(const Workload& workload) {
   const Form form(workload.structure);
-  const auto d = static_cast<double>(form.n_slots() * workload.structure.n_outputs);
+  const auto d = static_cast<double>(form.size());
   const auto n = static_cast<double>(workload.points.size());
   const auto sites = static_cast<double>(workload.points.n_sites());
   const auto c = static_cast<double>(workload.n_columns);

@@ -30,7 +30,7 @@ void Timeline::set_delays(const Vector& parameters) {
 
 void Timeline::arrange() {
   const Index n = points_.size();
-  const Index d = padded(form_.n_slots() * structure_.n_outputs);
+  const Index d = padded(form_.size());
   // At least √n, so that the checkpoints take no more room than one segment does.
   const Index target = std::max(std::min<Index>(2048, kValuesPerSegment / (d * d)),
                                 static_cast<Index>(std::sqrt(n)));

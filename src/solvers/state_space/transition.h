@@ -67,10 +67,11 @@ struct Transition {
     }
   }
 
-  // X <- X A', or X A if `Back`, on the block's slots of `size` values each.
+  // X <- X A', or X A if `Back`, on the block's columns of `rows` values each.
   template <bool Back>
-  COREGP_INLINE void apply(const Block& block, double* x, const Size size) const {
-    x += block.first_slot * size;
+  COREGP_INLINE void apply(const Block& block, double* x, const Size rows) const {
+    x += block.first_entry * rows;
+    const Size size = block.n_processes * rows;
     const Size half = block.order * size;
     const Size next = Back ? -size : size;
     const double a0 = a[0];
