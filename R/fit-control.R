@@ -9,15 +9,15 @@
 #'   `R CMD check` allows at most 2. Results do not depend on it beyond rounding.
 #' @param max_iterations Integer. The most steps from each start.
 #' @param tolerance Number. A fit has converged once a full Newton step is
-#'   predicted to raise the log-likelihood by less than this. A large Vecchia
-#'   fit stops at 0.001, since its approximation matters more.
+#'   predicted to raise the log-likelihood by less than this. A Vecchia
+#'   fit stops at 0.01, since its approximation matters more.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
 #'   takes up to 16 for a small problem, and one for a large one.
-#' @param neighbours Integer or `NULL`. For the Vecchia solver, how many near
-#'   observations of its own output each observation is conditioned on; the
-#'   other outputs add as many again. More is slower and more accurate. `NULL`
-#'   takes 30, and up to 120 for data small enough to afford them.
+#' @param neighbours Integer or `NULL`. The Vecchia solver treats blocks of up to
+#'   this many nearby observations exactly, or more where it needs to, and
+#'   predicts from at least as many again around a block. `NULL` takes 96. The
+#'   solver checks and refines itself, so this seldom needs raising.
 #' @param progress Logical. Whether long work shows a progress bar.
 #' @param memory_limit Number. The most bytes that a solver, or one result
 #'   matrix, may need; a larger job is refused at once. The default lets the

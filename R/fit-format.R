@@ -24,6 +24,11 @@ fit_upgrades <- list(
     }
     fit
   },
+  # An approximation has a level. The Vecchia solver of the time, which is another, counts as -1.
+  level = function(fit) {
+    fit$state$level <- if (identical(fit$solver, "vecchia")) -1L else 0L
+    fit
+  },
   # A repeat of the call adds no nugget.
   nugget = function(fit) {
     if (inherits(fit$frame, "coregp_formula_frame")) {

@@ -30,12 +30,13 @@
 #' | `"dense"` | Anything | \eqn{n^3} |
 #' | `"kronecker"` | One ICM term and nuggets, at shared sites | \eqn{N^3} |
 #' | `"state_space"` | One input and Matérn terms | \eqn{n P^2} |
-#' | `"vecchia"` | Any kernel, approximately | \eqn{n} |
+#' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'
 #' `"auto"` takes the exact solver of least estimated cost. It takes `"vecchia"`
-#' only if that cost is above the dense solver's at about 8,000 observations,
-#' and ten times Vecchia's own. `vignette("solvers")` gives the conditions in
-#' full. A job that would pass `memory_limit` in [coregp_control()] is refused.
+#' only if that cost is above the dense solver's at about 4,000 observations,
+#' and ten times Vecchia's own; with variational inference, from about 1,400.
+#' `vignette("solvers")` gives the conditions in full.
+#' A job that would pass `memory_limit` in [coregp_control()] is refused.
 #'
 #' @param x Numeric matrix, data frame or vector of inputs, with a row per
 #'   observation, such as [gp_stack_outputs()] makes.

@@ -14,7 +14,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
     likelihoods = likelihoods,
     outputs = model$outputs,
     inference = choose_inference(model, likelihoods, table, plan$inference),
-    neighbours = control$neighbours %||% default_neighbours(length(model$y)),
+    neighbours = control$neighbours %||% default_neighbours,
     optimized = plan$optimize,
     requested_solver = plan$solver,
     model = model,
@@ -107,6 +107,7 @@ with_result <- function(fit, result) {
       class = "coregp_convergence_warning"
     )
   }
+  check_accuracy(fit$state$accuracy)
   structure(fit, class = "coregp")
 }
 

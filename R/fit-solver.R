@@ -5,20 +5,24 @@ solver_names <- function() names(cpp_solvers())
 # What the fit's solver declares that it can do; see Abilities in src/solvers/solver_type.h.
 solver_abilities <- function(fit) cpp_solvers()[[fit$solver]]
 
-# The dense solver's cost at about 8,000 observations: some seconds an evaluation on two cores.
-affordable_flops <- 5.5e11
+# The dense solver's cost at about 4,000 observations: some seconds a fit on two cores.
+affordable_flops <- 7e10
+# Pseudo-observations multiply an exact solver's work, and are too noisy to need a fine approximation.
+variational_factor <- 20
 
 # Gives the engine its solver. Returns the `name`, and the `flops` of an evaluation from a start.
 # Those are capped at the reference solver's, so that asking for another never costs starts.
 use_solver <- function(engine, fit, requested) {
   settings <- core_settings(fit$control)
   costs <- in_core(cpp_solver_costs(engine, settings))
-  name <- choose_solver(costs, requested, fit$control, length(fit$model$y))
+  name <- choose_solver(costs, requested, fit)
   in_core(cpp_use_solver(engine, name, settings))
   list(name = name, flops = min(costs[[name]]$flops, costs[[1]]$flops))
 }
 
-choose_solver <- function(costs, requested, control, n) {
+choose_solver <- function(costs, requested, fit) {
+  control <- fit$control
+  n <- length(fit$model$y)
   field <- function(name, type) vapply(costs, function(cost) cost[[name]], type)
   flops <- field("flops", 1)
   applies <- field("obstacle", "") == ""
@@ -43,7 +47,9 @@ choose_solver <- function(costs, requested, control, n) {
   }
   # An approximation has to save a great deal to be worth it.
   is_exact <- vapply(cpp_solvers(), function(solver) solver$is_exact, NA)
-  is_affordable <- is_exact & flops <= max(affordable_flops, 10 * min(flops[usable]))
+  factor <- if (fit$inference == "variational") variational_factor else 1
+  is_affordable <- is_exact & flops <= max(affordable_flops, 10 * min(flops[usable])) / factor
+  is_affordable <- is_affordable | (is_exact & flops <= 2 * min(flops[usable]))
   cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
 }
 
@@ -67,8 +73,7 @@ refuse_size <- function(costs, solver, control, n) {
   )
 }
 
-# The time grows as n times neighbours^1.5, so smaller data get more in about the same time.
-default_neighbours <- function(n) as.integer(min(120, max(30, round(30 * (3e4 / n)^(2 / 3)))))
+default_neighbours <- 96L
 
 # A model with one length scale seldom has more than two optima.
 default_starts <- function(flops, n_scales) {

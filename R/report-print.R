@@ -131,7 +131,8 @@ posterior_summary <- function(fit) {
 solver_summary <- function(fit) {
   if (!solver_abilities(fit)$is_exact) {
     neighbours <- counted(fit$neighbours, "neighbour")
-    return(sprintf("%s, an approximation with %s", fit$solver, neighbours))
+    kind <- if (fit$inference == "variational") ", and variational inference" else ""
+    return(sprintf("%s, an approximation with %s%s", fit$solver, neighbours, kind))
   }
   paste0(fit$solver, ", ", fit$inference, " inference")
 }

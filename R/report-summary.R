@@ -15,7 +15,9 @@
 #'   (from [output_correlation()]), `noise_correlation` (of the whole error, if there is
 #'   a nugget), `variance`, `scales` (length scales, periods,
 #'   delays and shapes) and `trend`, and the fields `solver`, `inference`,
-#'   `converged` and `logLik`.
+#'   `converged` and `logLik`. For the Vecchia solver, `accuracy` holds its own
+#'   estimates of the shares by which it raises the error of the latent means
+#'   (`rmse`) and moves their sds (`sd`); see `vignette("solvers")`.
 #' @examples
 #' air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))
 #' summary(coregp(cbind(log(Ozone), Wind, Temp) ~ day, air))
@@ -57,6 +59,7 @@ summary.coregp <- function(object, level = 0.95, ...) {
       trend$name
     ),
     solver = fit$solver,
+    accuracy = fit_accuracy(fit),
     inference = fit$inference,
     converged = fit$converged,
     logLik = stats::logLik(fit)
@@ -68,6 +71,12 @@ summary.coregp <- function(object, level = 0.95, ...) {
 #' @export
 print.summary.coregp <- function(x, ...) {
   cli::cat_line(x$heading)
+  if (!is.null(x$accuracy)) {
+    cli::cat_line(c(
+      "",
+      strwrap(sprintf("By its own check, the approximation %s.", accuracy_in_words(x$accuracy)))
+    ))
+  }
   interval <- sprintf("with %s%% intervals", format(100 * x$level))
   correlation <- x$correlation[!x$correlation$term %in% x$nuggets, ]
   # With one term left, it would repeat the total.

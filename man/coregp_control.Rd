@@ -26,17 +26,17 @@ scheduler, a container or \code{options(mc.cores)}; in a forked worker it takes 
 \item{max_iterations}{Integer. The most steps from each start.}
 
 \item{tolerance}{Number. A fit has converged once a full Newton step is
-predicted to raise the log-likelihood by less than this. A large Vecchia
-fit stops at 0.001, since its approximation matters more.}
+predicted to raise the log-likelihood by less than this. A Vecchia
+fit stops at 0.01, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}
 takes up to 16 for a small problem, and one for a large one.}
 
-\item{neighbours}{Integer or \code{NULL}. For the Vecchia solver, how many near
-observations of its own output each observation is conditioned on; the
-other outputs add as many again. More is slower and more accurate. \code{NULL}
-takes 30, and up to 120 for data small enough to afford them.}
+\item{neighbours}{Integer or \code{NULL}. The Vecchia solver treats blocks of up to
+this many nearby observations exactly, or more where it needs to, and
+predicts from at least as many again around a block. \code{NULL} takes 96. The
+solver checks and refines itself, so this seldom needs raising.}
 
 \item{progress}{Logical. Whether long work shows a progress bar.}
 

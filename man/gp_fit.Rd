@@ -91,14 +91,15 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
    \code{"dense"} \tab Anything \tab \eqn{n^3} \cr
    \code{"kronecker"} \tab One ICM term and nuggets, at shared sites \tab \eqn{N^3} \cr
    \code{"state_space"} \tab One input and Matérn terms \tab \eqn{n P^2} \cr
-   \code{"vecchia"} \tab Any kernel, approximately \tab \eqn{n} \cr
+   \code{"vecchia"} \tab Anything, approximately \tab \eqn{n} \cr
 }
 
 
 \code{"auto"} takes the exact solver of least estimated cost. It takes \code{"vecchia"}
-only if that cost is above the dense solver's at about 8,000 observations,
-and ten times Vecchia's own. \code{vignette("solvers")} gives the conditions in
-full. A job that would pass \code{memory_limit} in \code{\link[=coregp_control]{coregp_control()}} is refused.
+only if that cost is above the dense solver's at about 4,000 observations,
+and ten times Vecchia's own; with variational inference, from about 1,400.
+\code{vignette("solvers")} gives the conditions in full.
+A job that would pass \code{memory_limit} in \code{\link[=coregp_control]{coregp_control()}} is refused.
 }
 
 \examples{

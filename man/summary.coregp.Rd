@@ -23,7 +23,9 @@ A list of class \code{summary.coregp}, with the data frames \code{correlation}
 (from \code{\link[=output_correlation]{output_correlation()}}), \code{noise_correlation} (of the whole error, if there is
 a nugget), \code{variance}, \code{scales} (length scales, periods,
 delays and shapes) and \code{trend}, and the fields \code{solver}, \code{inference},
-\code{converged} and \code{logLik}.
+\code{converged} and \code{logLik}. For the Vecchia solver, \code{accuracy} holds its own
+estimates of the shares by which it raises the error of the latent means
+(\code{rmse}) and moves their sds (\code{sd}); see \code{vignette("solvers")}.
 }
 \description{
 Says how the outputs are related, over what distances, and how sure that is.

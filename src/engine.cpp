@@ -110,7 +110,6 @@ Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List&
   FitOptions options{
       {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
       Rcpp::as<int>(search["starts"]),
-      engine.workload.neighbours,
       nullptr};
   if (!Rf_isNull(search["report"])) {
     options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
@@ -134,7 +133,9 @@ Rcpp::List fit_list(Engine& engine, const Fit& fit) {
       Rcpp::Named("jitter") = to_vector(model.jitter().variances(regression.system().covariance)),
       Rcpp::Named("site_precision") = to_vector(model.pseudo_observations().precision),
       Rcpp::Named("site_shift") = to_vector(model.pseudo_observations().shift),
-      Rcpp::Named("adapted_at") = to_vector(fit.adapted_at));
+      Rcpp::Named("adapted_at") = to_vector(model.adaptation().parameters),
+      Rcpp::Named("level") = model.adaptation().level,
+      Rcpp::Named("accuracy") = Rcpp::NumericVector{fit.accuracy.rmse, fit.accuracy.sd});
 }
 
 }  // namespace coregp::r

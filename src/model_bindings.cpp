@@ -6,6 +6,7 @@
 #include "engine.h"
 #include "inference/information.h"
 #include "solvers/catalogue.h"
+#include "solvers/legacy_vecchia/legacy_vecchia.h"
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
 using r::Engine, r::engine_of, r::model_of, r::Query, r::regression_of;
@@ -95,17 +96,26 @@ Rcpp::List cpp_fit(SEXP pointer, const Rcpp::List& search, const Rcpp::List& con
   return r::fit_list(engine, r::run_search(engine, map_from(engine, search["free"]), search));
 }
 
-// Takes up the `jitter_share`, pseudo-observations and `adapted_at` that cpp_fit() returned.
+// Takes up the `jitter_share`, pseudo-observations, `adapted_at` and `level` that cpp_fit()
+// returned. A negative level stands for the Vecchia solver of version 0.1.0.
 // [[Rcpp::export(rng = false)]]
 void cpp_resume(SEXP pointer, const Rcpp::List& state, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
+  const double level = r::vector_from(state["level"], 1)[0];
+  r::require(level <= kFinestLevel, "level of the approximation");
+  if (level < 0) {
+    r::require(engine.problem.approximated.empty(), "solver");
+    engine.abilities = Abilities();
+    engine.model =
+        std::make_unique<Model>(engine.problem, make_legacy_vecchia_solver(engine.workload));
+  }
   Model& model = model_of(engine);
   model.jitter().share = r::vector_from(state["jitter_share"], 1)[0];
   model.start.precision = r::view(Rcpp::as<Rcpp::NumericVector>(state["site_precision"]));
   model.start.shift = r::vector_from(state["site_shift"], model.start.size());
-  if (Rf_xlength(state["adapted_at"]) > 0) {
-    model.adapt(engine.parameters(state["adapted_at"]), engine.workload.neighbours);
+  if (model.approximate_solver() != nullptr || Rf_xlength(state["adapted_at"]) > 0) {
+    model.adapt({engine.parameters(state["adapted_at"]), static_cast<int>(std::max(level, 0.0))});
   }
 }
 

@@ -19,16 +19,14 @@ constexpr double kSmoothJitter = 1e-11;
 constexpr double kSafePivot = 300 * kSmallestPivot;
 // Of the ELBO: enough to rank the starts, and the least that any step is judged with.
 constexpr double kScreeningAccuracy = 0.1;
-// A first, cheap stage finds the length scales in which neighbours are then chosen.
-constexpr Index kFirstNeighbours = 10;
-constexpr Index kSmallProblem = 1000;
-// Its tolerance for each observation. Better neighbours will move the objective by more anyway.
+// An approximate solver searches first at its coarsest level, to this tolerance for each
+// observation. A finer level will move the objective by more anyway.
 constexpr double kRoughTolerance = 1e-4;
-// Converging this far on the sample leaves secant pairs that serve the steps on the whole data.
-constexpr double kPilotTolerance = 0.01;
-// This is a twentieth of a standard error, less than the approximation moves the estimates.
-constexpr double kApproximateTolerance = 1e-3;
-constexpr double kLargeChangeOfScale = 0.3;
+// This is a seventh of a standard error, less than the approximation moves the estimates.
+constexpr double kApproximateTolerance = 0.01;
+// An approximation is chosen again if the search then gains more than this for each observation.
+constexpr double kLargeGain = 2e-3;
+constexpr int kMostAdaptations = 3;
 
 // The model's objective plus the log prior, as the optimizer sees it.
 class SearchObjective final : public Objective {
@@ -94,44 +92,46 @@ class Search {
         coordinates_(coordinates),
         options_(options),
         objective_(model, coordinates, options),
-        approximate_(model.approximate_solver()) {}
+        approximate_(model.approximate_solver()),
+        may_adapt_(approximate_ != nullptr &&
+                   (has_free() || model.adaptation().parameters.size() == 0)) {}
 
   Fit run(const std::vector<Vector>& candidates) {
-    const bool is_staged = approximate_ != nullptr && has_free();
-    const bool is_large = is_staged && objective_.n_observations() > kSmallProblem;
-    const Stopping fine = at_least(is_large ? kApproximateTolerance : 0);
-    Estimate best = is_large ? pilot(candidates) : search(candidates, options_.neighbours, fine);
-    if (is_large) {
-      approximate_->set_effort(Effort::steering);
-      best = optimize_again(best, fine);
-      approximate_->set_effort(Effort::full);
-    } else if (is_staged) {
-      best = refresh_neighbours(std::move(best), fine);
+    if (may_adapt_) model_.adapt({candidates.front(), 0});
+    const auto n = static_cast<double>(objective_.n_observations());
+    const Stopping fine = at_least(is_staged() ? kApproximateTolerance : 0);
+    Estimate best = search(
+        candidates, is_staged() ? at_least(std::max(kRoughTolerance * n, fine.tolerance)) : fine);
+    for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
+      const Estimate start = refine(std::move(best));
+      best = optimize(start, fine);
+      if (!(best.value - start.value > std::max(1.0, kLargeGain * n))) break;
     }
     best = add_jitter(std::move(best), fine);
 
     const double log_prior = coordinates_.log_prior(best.z);
     double value = best.value - log_prior;
-    if (model_.is_variational() && (has_free() || !objective_.is_at(best.parameters))) {
+    if (model_.is_variational() && (goes_on() || !objective_.is_at(best.parameters))) {
       model_.start = best.pseudo;
       value = model_.evaluate(best.parameters);
     } else if (!objective_.is_at(best.parameters)) {
       model_.evaluate(best.parameters);
     }
-    return {best.z,       best.parameters,        value,      log_prior,
-            best.outcome, objective_.evaluations, adapted_at_};
+    return {best.z,       best.parameters,        value,    log_prior,
+            best.outcome, objective_.evaluations, accuracy_};
   }
 
  private:
   bool has_free() const { return coordinates_.size() > 0; }
+  bool is_staged() const { return may_adapt_ && approximate_->has_levels(); }
+  // Whether more evaluations follow those of the starts.
+  bool goes_on() const { return has_free() || is_staged(); }
 
   Stopping at_least(const double tolerance) const {
     return {options_.stopping.max_iterations, std::max(tolerance, options_.stopping.tolerance)};
   }
 
-  Estimate search(const std::vector<Vector>& candidates, const Index neighbours,
-                  const Stopping& stopping) {
-    adapt(candidates.front(), neighbours);
+  Estimate search(const std::vector<Vector>& candidates, const Stopping& stopping) {
     std::vector<Estimate> starts;
     for (const Vector& candidate : candidates) {
       const Vector z = coordinates_.coordinates(candidate);
@@ -140,31 +140,24 @@ class Search {
     return from_best_of(screen(starts), stopping);
   }
 
-  // Most steps of a large approximate fit are taken on a sample of the data, and the first of them
-  // with few neighbours. The sample's optimum is then only a few steps from the whole's at any
-  // size, so that the time is nearly linear in the data.
-  Estimate pilot(const std::vector<Vector>& candidates) {
-    approximate_->set_effort(Effort::sampling);
-    const auto n = static_cast<double>(objective_.n_observations());
-    const Index neighbours = std::min(kFirstNeighbours, options_.neighbours);
-    return refresh_neighbours(search(candidates, neighbours, at_least(kRoughTolerance * n)),
-                              at_least(kPilotTolerance));
-  }
-
-  Estimate refresh_neighbours(Estimate best, const Stopping& stopping) {
-    for (int refresh = 0; refresh < 2; ++refresh) {
-      const Covariance covariance(model_.problem().structure, best.parameters);
-      if (refresh > 0 && approximate_->drift(covariance) < kLargeChangeOfScale) break;
-      adapt(best.parameters, options_.neighbours);
-      best = optimize_again(best, stopping);
-    }
-    return best;
-  }
-
-  void adapt(const Vector& parameters, const Index neighbours) {
-    if (approximate_ == nullptr) return;
-    model_.adapt(parameters, neighbours);
-    adapted_at_ = parameters;
+  // Chooses the approximation for the estimate, at the first level that predicts much as the one
+  // before it does, and evaluates the estimate there.
+  Estimate refine(Estimate at) {
+    const Points points = approximate_->check_points();
+    const auto snapshot_at = [&](const int level) {
+      model_.adapt({at.parameters, level});
+      model_.start = at.pseudo;
+      at = screen({at})[0];
+      return Snapshot(model_, points);
+    };
+    Snapshot coarser = snapshot_at(std::max(model_.adaptation().level - 1, 0));
+    do {
+      Snapshot finer = snapshot_at(model_.adaptation().level + 1);
+      accuracy_ = coarser.beside(finer);
+      coarser = std::move(finer);
+    } while (!accuracy_.is_enough(approximate_->flops(), objective_.n_observations()) &&
+             model_.adaptation().level < kFinestLevel);
+    return at;
   }
 
   double evaluate(const Estimate& at, const double accuracy) {
@@ -177,7 +170,7 @@ class Search {
     std::vector<Estimate> result;
     do {
       for (Estimate start : starts) {
-        start.value = evaluate(start, has_free() ? kScreeningAccuracy : kFullAccuracy);
+        start.value = evaluate(start, goes_on() ? kScreeningAccuracy : kFullAccuracy);
         start.outcome = Outcome::converged;
         start.pseudo = model_.pseudo_observations();
         if (std::isfinite(start.value)) result.push_back(std::move(start));
@@ -255,7 +248,8 @@ class Search {
   const FitOptions& options_;
   SearchObjective objective_;
   ApproximateSolver* const approximate_;  // null for an exact solver
-  Vector adapted_at_;
+  const bool may_adapt_;
+  Accuracy accuracy_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "inference/accuracy.h"
 #include "inference/coordinates.h"
 #include "optimizer/trust_region.h"
 
@@ -12,7 +13,6 @@ namespace coregp {
 struct FitOptions {
   Stopping stopping;
   Index n_starts;
-  Index neighbours;  // for an approximate solver
   // Called after each evaluation, with the best value so far.
   std::function<void(double)> report;
 };
@@ -24,12 +24,13 @@ struct Fit {
   double log_prior;
   Outcome outcome;
   Index evaluations;
-  Vector adapted_at;  // the parameters that chose the approximation
+  Accuracy accuracy;  // of an approximate solver, if the search chose its approximation
 };
 
 // Maximizes the model's objective plus the log prior, from the best few of the `candidates` for the
 // parameters, and leaves the model conditioned at the result. With no coordinates it only
-// conditions. Throws NotPositiveDefinite if no jitter helps.
+// conditions, and keeps any approximation that has been chosen. Throws NotPositiveDefinite if no
+// jitter helps.
 Fit fit(Model& model, const Coordinates& coordinates, const std::vector<Vector>& candidates,
         const FitOptions& options);
 

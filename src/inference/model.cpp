@@ -18,6 +18,22 @@ double Model::restore(const Vector& parameters) {
   return current_.elbo;
 }
 
+void Model::adapt(const Adaptation& wanted) {
+  const Vector& parameters = wanted.parameters;
+  ApproximateSolver* const solver = approximate_solver();
+  const bool is_adapted = adaptation_.parameters.size() > 0 &&
+                          adaptation_.parameters == parameters && adaptation_.level == wanted.level;
+  if (solver == nullptr || is_adapted) return;
+  const Likelihoods likelihoods = make_likelihoods(problem_.likelihoods, parameters);
+  Vector noise(problem_.points.size());
+  for (Index i = 0; i < noise.size(); ++i) {
+    noise[i] = likelihoods[problem_.points.output[i]]->locate(problem_.data[i]).variance;
+  }
+  adaptation_ = {};
+  solver->adapt(Covariance(problem_.structure, parameters), noise, wanted.level);
+  adaptation_ = wanted;
+}
+
 Derivatives Model::differentiate(const Indices& free) {
   start = current_.pseudo;
   const FreeParameters layout = conditioning_.free_parameters(free);

@@ -13,6 +13,15 @@ namespace coregp {
 // Of the ELBO.
 constexpr double kFullAccuracy = 1e-11;
 
+constexpr int kFinestLevel = 12;
+
+// What chooses an approximate solver's approximation. With the problem, that is all that it depends
+// on, so a saved fit finds it again.
+struct Adaptation {
+  Vector parameters;
+  int level = 0;
+};
+
 class Model {
  public:
   Model(const Problem& problem, std::unique_ptr<Solver> solver);
@@ -30,12 +39,9 @@ class Model {
   ApproximateSolver* approximate_solver() {
     return dynamic_cast<ApproximateSolver*>(&regression().solver());
   }
-  // Has an approximate solver choose its approximation at these parameters.
-  void adapt(const Vector& parameters, const Index neighbours) {
-    if (ApproximateSolver* solver = approximate_solver()) {
-      solver->adapt(Covariance(problem_.structure, parameters), neighbours);
-    }
-  }
+  // Does nothing to an exact solver, whose adaptation has no parameters.
+  void adapt(const Adaptation& wanted);
+  const Adaptation& adaptation() const { return adaptation_; }
 
   const Problem& problem() const { return problem_; }
   Regression& regression() { return conditioning_.regression; }
@@ -58,6 +64,7 @@ class Model {
   Conditioning conditioning_;
   std::optional<Variational> variational_;
   Approximation current_;
+  Adaptation adaptation_;
 };
 
 }  // namespace coregp

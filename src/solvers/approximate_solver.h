@@ -1,29 +1,25 @@
-// A solver whose approximation depends on the parameters, and can be made cheaper during a search.
+// A solver whose approximation depends on the parameters, and can be made finer.
 #pragma once
 
 #include "solvers/solver.h"
 
 namespace coregp {
 
-// What it may leave out while a search is under way.
-enum class Effort {
-  full,
-  // It finds the gradient in the same pass as the value, for the `mix` that it was given last, and
-  // uses that if the new one is close. It becomes exact as the search settles.
-  steering,
-  // It also sums over only a weighted sample of the data.
-  sampling
-};
-
 class ApproximateSolver : public Solver {
  public:
   using Solver::Solver;
 
-  // Chooses the approximation, and keeps it for later systems.
-  virtual void adapt(const Covariance& covariance, Index neighbours) = 0;
-  // How far the log ratios of the length scales have moved since then.
-  virtual double drift(const Covariance& covariance) const = 0;
-  virtual void set_effort(Effort effort) = 0;
+  // Chooses the approximation, and keeps it for later systems. Call it before any other method.
+  // `noise` is about the variance with which each point is observed. Levels count from 0, and each
+  // about halves the errors of the last.
+  virtual void adapt(const Covariance& covariance, const Vector& noise, int level) = 0;
+
+  // False if no level is finer than another, as when the data are too few to need approximating.
+  virtual bool has_levels() const = 0;
+  // Of one evaluation at this level, as in Cost.
+  virtual double flops() const = 0;
+  // Some points like those at which predictions are wanted, to compare two levels at.
+  virtual Points check_points() const = 0;
 };
 
 }  // namespace coregp

@@ -17,7 +17,7 @@ struct Workload {
   Index n_parameters;
   bool has_known_variance;
   bool has_pseudo_observations;
-  Index neighbours;
+  Index neighbours;  // how many observations an approximate solver may treat exactly together
 };
 
 // One evaluation with its gradient and curvature, by a rough count of the work.

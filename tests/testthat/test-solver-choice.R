@@ -42,18 +42,15 @@ test_that("a solver that does not apply says why", {
     solver_for(f_x, f_kernel() + f_kernel(), solver = "kronecker"),
     "more than one term"
   )
-  for (solver in c("kronecker", "vecchia")) {
-    expect_refusal(
-      gp_fit(1:3, 1:3, rbf_kernel(), poisson_likelihood(), solver = solver),
-      "Gaussian"
-    )
-  }
+  expect_refusal(
+    gp_fit(1:3, 1:3, rbf_kernel(), poisson_likelihood(), solver = "kronecker"),
+    "Gaussian"
+  )
 })
 
 test_that("a job that cannot fit in memory is refused, with the way out", {
   x <- cbind(seq_len(1e5), 0)
   expect_refusal(solver_for(x, rbf_kernel(), solver = "dense"), "80 GB.*\n.*vecchia.*memory_limit")
-  expect_refusal(gp_fit(x, rep(1:2, 5e4), rbf_kernel(), poisson_likelihood()), "80 GB")
   expect_refusal(
     solver_for(
       x[1:500, ],
@@ -117,7 +114,7 @@ test_that("Vecchia's approximation is close, and says that it is one", {
   expect_close(covariance, predict_covariance(exact, new, type = "latent"), 0.1)
 })
 
-test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all the data", {
+test_that("a large Vecchia fit ends at the optimum", {
   withr::local_seed(5)
   n <- 20000
   data <- data.frame(t = runif(n, 0, 1000), out = 1:2, level = "common")
@@ -125,7 +122,7 @@ test_that("a large Vecchia fit, steered by a sample, ends at the optimum for all
   noise <- gaussian_likelihood(0.1)
   prior <- gp_fit(cbind(-1e6, 1), 0, kernel, noise, optimize = FALSE, solver = "state_space")
   data$y <- simulate(prior, newdata = cbind(data$t, data$out))$sim_1
-  # Levels that a tenth of the data would miss.
+  # Some rare levels.
   data$level[1:24] <- rep(letters[1:12], each = 2)
   exact <- plug_in_fit(y ~ t, data, "out", matern12_kernel(), mean = ~level)
   fit <- update(exact, solver = "vecchia", control = coregp_control(neighbours = 12))

@@ -13,7 +13,9 @@ test_that("a variance that rounding makes negative is zero, on every solver", {
 
 test_that("a clearly negative variance is an error", {
   fit <- gp_fit(1:3, 1:3, matern12_kernel(), optimize = FALSE, solver = "vecchia")
-  # A noise variance of -0.1 leaves S with a Cholesky factor, but is no covariance.
+  # A noise variance of -0.1 leaves S with a Cholesky factor, but is no covariance. Only the solver
+  # of old fits does not see that for itself.
+  fit$state$level <- -1L
   fit$state$jitter_share <- -0.1 - noise_variance(fit)
   expect_error(predict(fit, 2), "variance came out negative", class = "coregp_numerical_error")
   expect_error(predict_covariance(fit, 1:2), class = "coregp_numerical_error")

@@ -1,5 +1,7 @@
-// Any kernel, approximately: each observation is conditioned on near, earlier ones only (Vecchia
-// 1988). Time and memory are linear in the number of observations.
+// Any kernel and likelihood, approximately, in nearly linear time and memory. It is a Vecchia
+// approximation of the latent function whose conditioning sets are nested, as in a multi-resolution
+// approximation, so that conditioning on data with any noise is exact under it and fills nothing
+// in. Start with cell.h.
 #pragma once
 
 #include "solvers/solver_type.h"

@@ -1,4 +1,4 @@
-#include "solvers/vecchia/local.h"
+#include "solvers/legacy_vecchia/local.h"
 
 #include <cmath>
 
@@ -7,7 +7,7 @@
 #include "linalg/cholesky.h"
 #include "solvers/directions.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 
 Local::Local(const System& system, const Points& all, const Positions& chosen)
     : system(system),
@@ -20,26 +20,26 @@ Local::Local(const System& system, const Points& all, const Positions& chosen)
   solve_left(factor, whitened);
 }
 
-Matrix inverse_rows(const Matrix& factor, const Positions& members) {
+Matrix Local::rows(const Positions& members) const {
   Matrix result = Matrix::Zero(length(members), factor.rows());
   for (Index i = 0; i < length(members); ++i) result(i, members[i]) = 1;
   solve_right(factor, result);
   return result;
 }
 
-Factorization Local::conditionals(const Positions& members, const double weight) const {
+Factorization Local::conditionals(const Positions& members) const {
   Matrix errors(whitened.cols(), length(members));
   double log_determinant = 0;
   for (Index i = 0; i < length(members); ++i) {
     errors.col(i) = whitened.row(members[i]);
     log_determinant += 2 * std::log(factor(members[i], members[i]));
   }
-  return {weight * log_determinant, weight * square(errors)};
+  return {log_determinant, square(errors)};
 }
 
 // With z a member's row, w = L^-1 R and e = z' R, its derivative is z' ∂S t, where L' t is w e up
 // to the member, zero after it, and less (1 + e' e) / 2 at the member itself.
-Gradient Local::gradient(const Positions& members, const Matrix& mix, const double weight) const {
+Gradient Local::gradient(const Positions& members, const Matrix& mix) const {
   const Index n = points.size();
   const Index b = length(members);
   const Matrix w = product(whitened, mix).transpose();
@@ -62,7 +62,7 @@ Gradient Local::gradient(const Positions& members, const Matrix& mix, const doub
   for (Index col = 0; col < n; col += kStrip) {
     MatrixView strip = m.block(col, col, n - col, std::min(kStrip, n - col));
     strip.setZero();
-    add_product(-weight, swapped.bottomRows(n - col), both.middleCols(col, strip.cols()), strip);
+    add_product(-1, swapped.bottomRows(n - col), both.middleCols(col, strip.cols()), strip);
   }
   return {contract_covariance(system.covariance, points, Matrix(n, 0), m), -0.5 * m.diagonal(), {}};
 }
@@ -78,4 +78,4 @@ Matrix Local::information(const std::int32_t member, const FreeParameters& free)
   return 2 * square(a);
 }
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

@@ -1,10 +1,10 @@
-#include "solvers/vecchia/neighbours.h"
+#include "solvers/legacy_vecchia/neighbours.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 namespace {
 
 // An output is rare beside one with this many times as many values.
@@ -143,4 +143,4 @@ Positions Neighbours::of_point(const double* coordinates, const Index output,
   return search({coordinates, {output}, count, points_.size()}, nearest);
 }
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "solvers/vecchia/neighbours.h"
+#include "solvers/legacy_vecchia/neighbours.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 
 // Units that share one factorization. Each member conditions on all the points before its own.
 struct Block {
@@ -17,4 +17,4 @@ struct Block {
 // (Guinness 2018). That is both faster and more accurate.
 std::vector<Block> make_blocks(const Neighbours& neighbours, Index count);
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "linalg/kd_tree.h"
-#include "solvers/vecchia/geometry.h"
+#include "solvers/legacy_vecchia/geometry.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 
 // Places in the order, increasing, or the points there. There are many, so they are narrow.
 using Positions = std::vector<std::int32_t>;
@@ -60,4 +60,4 @@ class Neighbours {
   Indices tiers_;
 };
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

@@ -1,4 +1,4 @@
-#include "solvers/vecchia/blocks.h"
+#include "solvers/legacy_vecchia/blocks.h"
 
 #include <algorithm>
 #include <iterator>
@@ -7,7 +7,7 @@
 
 #include "linalg/session.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 namespace {
 
 // The time that a block takes, in kernel entries: a fixed part, the entries, and the arithmetic of
@@ -119,4 +119,4 @@ std::vector<Block> make_blocks(const Neighbours& neighbours, const Index count) 
   return result;
 }
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

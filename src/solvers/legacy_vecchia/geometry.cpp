@@ -1,4 +1,4 @@
-#include "solvers/vecchia/geometry.h"
+#include "solvers/legacy_vecchia/geometry.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "kernels/tiles.h"
 #include "linalg/kd_tree.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 
 Geometry::Geometry(const Covariance& covariance, const Points& training)
     : metric_(metric_of(covariance, training.sites.cols())) {
@@ -53,11 +53,6 @@ Matrix Geometry::coordinates(const Points& points) const {
   return result;
 }
 
-double Geometry::distance_from(const Geometry& other) const {
-  const Vector change = rates_.cwiseQuotient(other.rates_).array().log();
-  return change.maxCoeff() - change.minCoeff();
-}
-
 Orders::Orders(const Matrix& coordinates) {
   const KdTree tree(coordinates, KdTree::Cut::median);
   sweep = tree.sweep();
@@ -74,4 +69,4 @@ Orders::Orders(const Matrix& coordinates) {
   for (const auto& key : keys) coarse_to_fine.push_back(key.second);
 }
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

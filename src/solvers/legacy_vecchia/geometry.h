@@ -3,7 +3,7 @@
 
 #include "kernels/points.h"
 
-namespace coregp::vecchia {
+namespace coregp::legacy_vecchia {
 
 class Geometry {
  public:
@@ -13,8 +13,6 @@ class Geometry {
   Matrix coordinates(const Points& points) const;
   // How much output q is worth as a neighbour of output p.
   double affinity(const Index p, const Index q) const { return affinity_(p, q); }
-  // The largest change in the log of a ratio of length scales.
-  double distance_from(const Geometry& other) const;
 
  private:
   Metric metric_;
@@ -36,4 +34,4 @@ struct Orders {
   Indices sweep;
 };
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

@@ -7,25 +7,23 @@
 
 #include "linalg/session.h"
 #include "solvers/solver.h"
-#include "solvers/vecchia/blocks.h"
+#include "solvers/legacy_vecchia/blocks.h"
 
-namespace coregp::vecchia {
-
-// Some rows of L^-1.
-Matrix inverse_rows(const Matrix& factor, const Positions& members);
+namespace coregp::legacy_vecchia {
 
 // With L L' the block's covariance, row i of L^-1 turns the data into the standardized error of
 // predicting point i from those before it.
 struct Local {
   Local(const System& system, const Points& all, const Positions& chosen);
 
-  Matrix rows(const Positions& members) const { return inverse_rows(factor, members); }
+  // Some rows of L^-1.
+  Matrix rows(const Positions& members) const;
 
-  // The members' share of the factorization, times a weight.
-  Factorization conditionals(const Positions& members, double weight) const;
+  // The members' share of the factorization.
+  Factorization conditionals(const Positions& members) const;
   // The same for the gradient, for the data V mix. Here `noise` has an entry for each of the
   // block's points.
-  Gradient gradient(const Positions& members, const Matrix& mix, double weight) const;
+  Gradient gradient(const Positions& members, const Matrix& mix) const;
   // Twice the Fisher information of one conditional.
   Matrix information(std::int32_t member, const FreeParameters& free) const;
 
@@ -48,4 +46,4 @@ void map_in_order(const Index count, const Compute& compute, const Consume& cons
   }
 }
 
-}  // namespace coregp::vecchia
+}  // namespace coregp::legacy_vecchia

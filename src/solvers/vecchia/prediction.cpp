@@ -1,0 +1,79 @@
+#include "solvers/vecchia/prediction.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/tiles.h"
+#include "solvers/vecchia/halo.h"
+
+namespace coregp::vecchia {
+namespace {
+
+// Rows predicted at a time: enough for products at full speed.
+constexpr Index kRows = 192;
+
+}  // namespace
+
+Placement::Placement(const Tree& tree)
+    : points_(tree.cells().size()), is_occupied_(points_.size()) {}
+
+void Placement::add(const Index point, const Cell& leaf) {
+  points_[leaf.id].push_back(point);
+  for (const Cell* cell = &leaf; cell != nullptr && !is_occupied_[cell->id]; cell = cell->parent) {
+    is_occupied_[cell->id] = true;
+  }
+}
+
+LeafPrediction::LeafPrediction(const Posterior& posterior, const Node& leaf, Points points)
+    : at(std::move(points)),
+      posterior_(posterior),
+      leaf_(leaf),
+      loadings_(leaf.clique->loadings(posterior.components(), at)),
+      cross_(at.size(), leaf.prior->data.size()) {
+  fill_covariance(posterior.system().covariance, at, leaf.prior->data, Part::whole, cross_);
+  add_product(-1, loadings_, transposed(leaf.prior->loadings), cross_);
+  cross_ = leaf.system->factor.whiten(cross_);
+  weights = loadings_ - leaf.system->factor.product(cross_, leaf.system->loadings);
+}
+
+Matrix LeafPrediction::means() const {
+  return leaf_.system->factor.product(cross_, leaf_.system->columns) +
+         product(weights, transposed(leaf_.belief->means));
+}
+
+Vector LeafPrediction::variance() const {
+  return prior_variance(posterior_.system().covariance, at) - loadings_.rowwise().squaredNorm() -
+         leaf_.system->factor.squared_norms(cross_) +
+         product(weights, leaf_.belief->covariance).cwiseProduct(weights).rowwise().sum();
+}
+
+Matrix LeafPrediction::residual_covariance() const {
+  return prior_covariance(posterior_.system().covariance, at) - square(loadings_) -
+         leaf_.system->factor.square(cross_);
+}
+
+Marginals predict(Posterior& posterior, const Points& at) {
+  Placement placement(posterior.tree());
+  for (Index i = 0; i < at.size(); ++i) placement.add(i, posterior.tree().leaf_at(at, i));
+  Marginals result{Matrix(at.size(), posterior.system().n_columns()), Vector(at.size())};
+  posterior.visit(placement.is_occupied(), nullptr, [&](const Cell& cell, const Node& node) {
+    if (!cell.is_leaf()) return;
+    // The leaf as it would be with its halo.
+    Node wide{node.clique, {}, {}, {}, node.belief};
+    wide.prior = posterior.prior_of(*node.clique, with_halo(posterior.tree(), posterior.points(),
+                                                            posterior.system().noise, cell));
+    wide.system = posterior.system_of(*wide.prior);
+    const Indices& points = placement.in(cell);
+    for (auto start = points.begin(); start != points.end();) {
+      check_interrupt();
+      const Indices some(start, start + std::min(kRows, points.end() - start));
+      start += length(some);
+      const LeafPrediction prediction(posterior, wide, at.subset(some));
+      put_rows(prediction.means(), some, result.means);
+      put_rows(prediction.variance(), some, result.variance);
+    }
+  });
+  return result;
+}
+
+}  // namespace coregp::vecchia
