@@ -1,24 +1,23 @@
 #' Choose a model and fit it
 #'
-#' Searches step by step for the model with the lowest score, using the training
-#' data alone, and returns it fitted. The score is the AIC, which estimates how
-#' well a model predicts new data. A column of `W` is the best of many
-#' directions, which the AIC does not allow for, so each column after the first
-#' adds a further 2 for each output.
+#' Starts from the [default_model], and leaves it only where the training data give
+#' strong evidence for another. It varies one aspect at a time and keeps any change
+#' that lowers the score by 2: the transforms, each term's smoothness, the rank (0
+#' makes the outputs independent), shared or separate length scales for the inputs,
+#' delays, the number of terms, cycles that the periodogram suggests, a separate
+#' process for each output, and a zero mean for data that straddle zero. It repeats
+#' this until nothing helps or the time is up.
 #'
-#' It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-#' keeps any change that lowers the score: the transforms, each term's smoothness,
-#' the rank (0 makes the outputs independent), shared or separate length scales
-#' for the inputs, a correlated nugget, delays, the number of terms, cycles that
-#' the periodogram suggests, a separate process for each output, and a zero mean
-#' for data that straddle zero. It repeats
-#' this until nothing helps or the time is up. Transforms are tried only for an
-#' output whose values are all positive.
+#' The score is -2 times the log of a model's marginal likelihood under its [priors],
+#' by Laplace's approximation and with the Jacobian of any transform. Trend
+#' coefficients count with a normal prior of 2.5 sds. Because many models are tried,
+#' each of these adds 6: terms other than the default's; any transform; and unlike
+#' transforms for outputs that could have the same one.
 #'
-#' Candidates are fitted by maximum likelihood, with the transform's Jacobian,
-#' starting from the best so far. Those of one step follow `future::plan()`. The
-#' winner is fitted once more, by REML unless you say otherwise. Its intervals do
-#' not allow for the model having been chosen.
+#' The log is tried for an output whose values are all positive, and the square root
+#' also with zeros; see [coregp-methods] for how those count. Candidates of one step
+#' follow `future::plan()`. The winner is then fitted as by [coregp()]. Its intervals
+#' do not allow for the model having been chosen.
 #'
 #' @inheritParams coregp
 #' @param ... Other arguments of [coregp()]. What you pass is held: a `kernel`,
@@ -49,8 +48,7 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
   search <- stepwise_search(space, deadline)
 
   final <- design_arguments(search$best$design, space)
-  final$method <- arguments$method
-  fit <- fit_frame(final, data, list(warm = search$best$values))
+  fit <- fit_frame(final, data, list(warm = if (length(search$kept) > 1) search$best$values))
   fit$search <- search_table(search)
   if (trace) {
     rlang::inform(
@@ -62,7 +60,10 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
 }
 
 # A smaller fall in the score is not worth a step.
-least_gain <- 0.5
+least_gain <- 2
+
+# Odds of 20 to 1 against each way of leaving the default.
+departure_penalty <- 6
 
 # Every argument of coregp(), with its default where the caller gave none.
 search_arguments <- function(formula, data, output, held) {
@@ -75,7 +76,6 @@ search_arguments <- function(formula, data, output, held) {
     refuse_argument(name, c(names, "time_limit", "trace"))
   }
   arguments <- lapply(defaults[names], eval, topenv())
-  arguments[c("kernel", "nugget", "method")] <- list(matern32_kernel(), FALSE, "REML")
   arguments[names(held)] <- held
   arguments[c("formula", "output")] <- list(formula, output)
   arguments$control <- check_control(arguments$control)
@@ -93,7 +93,7 @@ stepwise_search <- function(space, deadline) {
   control <- list(control = space$arguments$control)
   advance <- progress_bar(control$control, "Trying models")
   control$control$progress <- FALSE
-  best <- try_design(list(design = first_design(space), aspect = "start"), control, space, NULL)
+  best <- try_design(list(design = space$default, aspect = "start"), control, space, NULL)
   best$step <- 0L
   tried <- list(best)
   kept <- 1L
@@ -135,12 +135,14 @@ stepwise_search <- function(space, deadline) {
   list(best = best, tried = tried, kept = kept, is_complete = Sys.time() < deadline)
 }
 
-# Fits one design by ML. Only the first may fail aloud: its errors are about the data.
+# Finds one design's posterior mode. Only the first may fail aloud: its errors are about the data.
 try_design <- function(task, settings, space, deadline) {
   began <- Sys.time()
   arguments <- design_arguments(task$design, space)
   arguments$control <- settings$control
-  arguments$control$tolerance <- max(arguments$control$tolerance, 1e-3)
+  arguments$control$tolerance <- max(arguments$control$tolerance, 1e-2)
+  arguments$control$evaluations <- 0L
+  arguments$method <- "Bayes"
   result <- list(
     design = task$design,
     aspect = task$aspect,
@@ -159,7 +161,7 @@ try_design <- function(task, settings, space, deadline) {
     list(
       logLik = as.double(value),
       df = as.double(attr(value, "df")),
-      score = stats::AIC(value) + column_penalty(task$design, space),
+      score = -2 * log_evidence(fit) + departure_penalty * departures(task$design, space),
       status = if (fit$converged) "converged" else "not converged",
       values = start_values(fit, fit$parameters$label)
     )
@@ -175,9 +177,9 @@ try_design <- function(task, settings, space, deadline) {
   c(result, seconds = as.double(Sys.time() - began, units = "secs"))
 }
 
-column_penalty <- function(design, space) {
-  columns <- if (space$has_rank) sum(term_ranks(design)) else 0
-  2 * length(space$outputs) * max(columns - 1, 0)
+departures <- function(design, space) {
+  chosen <- design$transforms[space$allowed$sqrt]
+  sum(!has_default_terms(design, space), any(chosen != "none"), length(unique(chosen)) > 1)
 }
 
 search_table <- function(search) {

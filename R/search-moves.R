@@ -11,13 +11,6 @@ plus_term <- function(design, type, rank = NULL, ...) {
   design
 }
 
-term_types <- function(design) vapply(design$terms, function(term) term$type, "")
-
-# Every term of a design is over all the inputs, so a white one is a nugget.
-is_nugget <- function(term) declares(term, "is_white")
-
-nugget_terms <- function(design) vapply(design$terms, is_nugget, NA)
-
 term_ranks <- function(design) vapply(design$terms, function(term) term$rank, 1L)
 
 # Each gives the designs that differ from `design` in one aspect.
@@ -40,39 +33,37 @@ vary_transforms <- function(design, space) {
 
 vary_smoothness <- function(design, space) {
   beside <- function(type) space$types[abs(seq_along(space$types) - match(type, space$types)) == 1]
-  shared <- lapply(which(!nugget_terms(design)), function(k) {
+  shared <- lapply(seq_along(design$terms), function(k) {
     lapply(beside(design$terms[[k]]$type), function(type) with_term(design, k, type = type))
   })
   own <- lapply(if (!is.null(design$own)) beside(design$own), function(type) {
     replace(design, "own", type)
   })
-  c(unlist(shared, recursive = FALSE), own)
+  # Smooth data may want one smooth term in place of the default's two, which no single change shows.
+  alone <- lapply(
+    if (space$has_terms && has_default_terms(design, space)) space$types[-1],
+    function(type) {
+      with_term(replace(design, "terms", list(design$terms[1])), 1, type = type)
+    }
+  )
+  c(unlist(shared, recursive = FALSE), own, alone)
 }
 
 vary_rank <- function(design, space) {
   if (!space$has_rank || length(design$terms) == 0) {
     return(list())
   }
-  independent <- design
-  independent$terms <- lapply(
-    Filter(Negate(is_nugget), design$terms),
-    replace,
-    "rank",
-    0L
-  )
-  independent$delay <- FALSE
+  highest <- length(space$outputs) - 1L
+  # Beside terms of their own, a rank of 0 would leave the shared terms nothing to do.
+  together <- lapply(intersect((!is.null(design$own)):3L, 0:highest), function(rank) {
+    design$terms <- lapply(design$terms, replace, "rank", rank)
+    replace(design, "delay", design$delay && rank > 0)
+  })
   single <- lapply(seq_along(design$terms), function(k) {
-    term <- design$terms[[k]]
-    ranks <- intersect(
-      term$rank + c(-1L, 1L),
-      is_nugget(term):(length(space$outputs) - 1L)
-    )
+    ranks <- intersect(design$terms[[k]]$rank + c(-1L, 1L), 0:highest)
     lapply(ranks, function(rank) with_term(design, k, rank = rank))
   })
-  c(
-    if (length(independent$terms) > 0 && is.null(design$own)) list(independent),
-    unlist(single, recursive = FALSE)
-  )
+  c(together, unlist(single, recursive = FALSE))
 }
 
 vary_scales <- function(design, space) {
@@ -83,22 +74,11 @@ vary_trend <- function(design, space) {
   if (space$can_centre) list(replace(design, "has_trend", !design$has_trend))
 }
 
-vary_nugget <- function(design, space) {
-  is_possible <- space$has_terms &&
-    space$has_shared_sites &&
-    length(space$outputs) > 1 &&
-    length(design$terms) > 0
-  if (is_possible && !any(nugget_terms(design)) && !design$delay) {
-    list(plus_term(design, type = "white_noise", rank = 1L))
-  }
-}
-
 # A delay can hide all correlation, so it is tried with a rank of at least 1.
 vary_delay <- function(design, space) {
   if (!space$can_delay || length(design$terms) == 0) {
     return(list())
   }
-  design$terms <- Filter(Negate(is_nugget), design$terms)
   if (!design$delay) {
     design <- with_term(design, 1, rank = max(1L, design$terms[[1]]$rank))
   }
@@ -109,12 +89,11 @@ vary_terms <- function(design, space) {
   if (!space$has_terms) {
     return(list())
   }
-  nuggets <- nugget_terms(design)
-  is_plain <- vapply(design$terms, function(term) is.null(term$period), NA) & !nuggets
+  is_plain <- vapply(design$terms, function(term) is.null(term$period), NA)
   more <- if (sum(is_plain) < 3) {
     lapply(c("matern12", "matern32"), function(type) plus_term(design, type = type))
   }
-  removable <- which(nuggets | sum(!nuggets) > 1)
+  removable <- if (length(design$terms) > 1) seq_along(design$terms)
   c(more, lapply(removable, function(k) replace(design, "terms", list(design$terms[-k]))))
 }
 
@@ -132,7 +111,7 @@ vary_own <- function(design, space) {
   if (!is.null(design$own)) {
     return(if (length(design$terms) > 0) list(design[names(design) != "own"]))
   }
-  design$own <- term_types(design)[!nugget_terms(design)][1]
+  design$own <- design$terms[[1]]$type
   apart <- replace(design, c("terms", "delay"), list(list(), FALSE))
   c(list(apart), if (design$terms[[1]]$rank > 0) list(design))
 }
@@ -143,7 +122,6 @@ aspects <- list(
   `length scales` = vary_scales,
   delay = vary_delay,
   rank = vary_rank,
-  nugget = vary_nugget,
   terms = vary_terms,
   cycles = vary_cycles,
   `own terms` = vary_own,

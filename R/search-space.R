@@ -1,6 +1,6 @@
 # The models that auto_coregp() can move between. A design holds
 #   transforms     for each output
-#   terms          each with `type` ("white_noise" for a nugget), `rank` and perhaps `period`
+#   terms          each with `type`, `rank` and perhaps `period`; coregp() adds any nugget
 #   own            the type of each output's own term, or NULL
 #   shares_scale   whether all inputs have one length scale
 #   delay
@@ -26,13 +26,24 @@ search_space <- function(arguments, data, held) {
     statistics <- data_statistics(model, prepared$likelihoods)
     spectral_peaks(statistics$x[, 1], statistics$standard, by_output)
   }
+  rank <- if (n_outputs <= most_for_full_rank) n_outputs - 1L else 3L
   list(
+    # Its terms are those to vary. While they stay as they are, coregp() chooses its own.
+    default = list(
+      transforms = frame$transforms,
+      terms = lapply(c("matern32", if (has_terms) "matern12"), function(type) {
+        list(type = type, rank = rank)
+      }),
+      shares_scale = FALSE,
+      delay = FALSE,
+      has_trend = TRUE
+    ),
+    axis = frame$axes[[1]],
     arguments = arguments,
     data = prepared$data,
     outputs = frame$outputs,
     transforms = frame$transforms,
-    # The density of an exact zero under a square root is a convention, and no ground for a choice.
-    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest > 0),
+    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
     # The RBF kernel has no state-space form, and would make a long series slow.
     types = if (is_free("kernel")) {
       c("matern12", "matern32", "matern52", if (!is_series || length(model$y) <= 1500) "rbf")
@@ -56,7 +67,6 @@ search_space <- function(arguments, data, held) {
           NA
         )
       ),
-    has_shared_sites = anyDuplicated(observation_sites(model)) > 0,
     n = length(model$y),
     periods = distinct_periods(peaks)
   )
@@ -73,19 +83,12 @@ distinct_periods <- function(peaks) {
   utils::head(periods, 2)
 }
 
-first_design <- function(space) {
-  list(
-    transforms = space$transforms,
-    terms = list(list(type = "matern32", rank = min(length(space$outputs) - 1L, 2L))),
-    shares_scale = FALSE,
-    delay = FALSE,
-    has_trend = TRUE
-  )
+has_default_terms <- function(design, space) {
+  identical(design$terms, space$default$terms) && is.null(design$own) && !design$shares_scale
 }
 
 design_arguments <- function(design, space) {
   arguments <- space$arguments
-  arguments$method <- "ML"
   arguments$transform <- rlang::set_names(design$transforms, space$outputs)
   kernel_of <- function(type) {
     make <- get(paste0(type, "_kernel"), mode = "function")
@@ -93,12 +96,13 @@ design_arguments <- function(design, space) {
     kernel$shares_scale <- design$shares_scale
     kernel
   }
-  if (length(space$types) > 0) {
+  is_default <- has_default_terms(design, space)
+  if (length(space$types) > 0 && !is_default) {
     arguments$kernel <- lapply(design$terms, function(term) {
       if (is.null(term$period)) kernel_of(term$type) else kernel_of(term$type) * cosine_kernel()
     })
   }
-  if (space$has_rank && length(design$terms) > 0) {
+  if (space$has_rank && length(design$terms) > 0 && !is_default) {
     arguments$rank <- term_ranks(design)
   }
   if (!is.null(design$own)) {
@@ -126,21 +130,18 @@ describe_design <- function(design, space) {
   terms <- vapply(
     design$terms,
     function(term) {
-      name <- if (length(space$types) == 0) {
-        "kernel"
-      } else if (is_nugget(term)) {
-        "nugget"
-      } else {
-        term$type
-      }
+      name <- if (length(space$types) == 0) "kernel" else term$type
       paste0(
         name,
-        if (!is.null(term$period)) paste(" * cycle", format_each(term$period)),
+        if (!is.null(term$period)) paste(" * cycle of", format_length(term$period, space$axis)),
         if (space$has_rank) sprintf(" (rank %d)", term$rank)
       )
     },
     ""
   )
+  if (has_default_terms(design, space)) {
+    terms <- if (length(space$types) == 0) "kernel" else "default"
+  }
   used <- setdiff(design$transforms, "none")
   transforms <- vapply(
     used,

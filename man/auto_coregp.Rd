@@ -34,26 +34,25 @@ model tried: its \code{step}, the \code{aspect} varied, the \code{model}, \code{
 \code{score}, \code{seconds}, \code{status}, and whether it was \code{chosen}.
 }
 \description{
-Searches step by step for the model with the lowest score, using the training
-data alone, and returns it fitted. The score is the AIC, which estimates how
-well a model predicts new data. A column of \code{W} is the best of many
-directions, which the AIC does not allow for, so each column after the first
-adds a further 2 for each output.
+Starts from the \link{default_model}, and leaves it only where the training data give
+strong evidence for another. It varies one aspect at a time and keeps any change
+that lowers the score by 2: the transforms, each term's smoothness, the rank (0
+makes the outputs independent), shared or separate length scales for the inputs,
+delays, the number of terms, cycles that the periodogram suggests, a separate
+process for each output, and a zero mean for data that straddle zero. It repeats
+this until nothing helps or the time is up.
 }
 \details{
-It starts from one Matérn-3/2 term. Then it varies one aspect at a time and
-keeps any change that lowers the score: the transforms, each term's smoothness,
-the rank (0 makes the outputs independent), shared or separate length scales
-for the inputs, a correlated nugget, delays, the number of terms, cycles that
-the periodogram suggests, a separate process for each output, and a zero mean
-for data that straddle zero. It repeats
-this until nothing helps or the time is up. Transforms are tried only for an
-output whose values are all positive.
+The score is -2 times the log of a model's marginal likelihood under its \link{priors},
+by Laplace's approximation and with the Jacobian of any transform. Trend
+coefficients count with a normal prior of 2.5 sds. Because many models are tried,
+each of these adds 6: terms other than the default's; any transform; and unlike
+transforms for outputs that could have the same one.
 
-Candidates are fitted by maximum likelihood, with the transform's Jacobian,
-starting from the best so far. Those of one step follow \code{future::plan()}. The
-winner is fitted once more, by REML unless you say otherwise. Its intervals do
-not allow for the model having been chosen.
+The log is tried for an output whose values are all positive, and the square root
+also with zeros; see \link{coregp-methods} for how those count. Candidates of one step
+follow \code{future::plan()}. The winner is then fitted as by \code{\link[=coregp]{coregp()}}. Its intervals
+do not allow for the model having been chosen.
 }
 \examples{
 train <- subset(two_sines, split == "train")

@@ -1,8 +1,8 @@
 test_that("the search finds the delay in two_sines, and holds what it is given", {
   expect_message(fit <- auto_coregp(y ~ x, sines(), "output"), "Chose: .*delays")
   expect_match(fit$search$model[fit$search$chosen], "delays")
-  expect_identical(fit$model$method, "REML")
-  expect_close(logLik(update(fit)), logLik(fit), 1e-5)
+  expect_false(is.null(fit$posterior$mixture))
+  expect_close(logLik(update(fit)), logLik(fit), 0.05, scale = 1)
   held <- auto_coregp(
     y ~ x,
     sines(),
@@ -60,7 +60,7 @@ test_that("the search records each model that beat the one before it", {
   search <- stepwise_search(search_space(arguments, sines(), "kernel"), Sys.time() + 1e9)
   scores <- search_table(search)$score[search$kept]
   expect_gt(length(scores), 1)
-  expect_true(all(diff(scores) < -0.5))
+  expect_true(all(diff(scores) < -2))
   expect_identical(search$tried[[max(search$kept)]], search$best)
 })
 
@@ -68,11 +68,52 @@ test_that("a misspelt argument is refused", {
   expect_refusal(auto_coregp(y ~ x, sines(), "output", time_limt = 1), "Did you mean .time_limit")
 })
 
-test_that("an output with zeros is offered no transform", {
-  data <- transform(air(), Wind = pmax(Wind - 5, 0))
-  arguments <- search_arguments(cbind(Wind, Temp) ~ day, data, NULL, list())
-  space <- search_space(arguments, data, character())
-  offered <- vapply(vary_transforms(first_design(space), space), `[[`, c("", ""), "transforms")
-  expect_setequal(offered[1, ], "none")
-  expect_setequal(offered[2, ], c("none", "log", "sqrt"))
+test_that("skewed outputs get the same transform, a square root if there are zeros", {
+  withr::local_seed(6)
+  data <- data.frame(x = runif(60))
+  f <- sin(6 * data$x)
+  data$a <- exp(1.2 * f + rnorm(60, sd = 0.4))
+  data$b <- replace(exp(f + rnorm(60, sd = 0.4)), -(1:7), NA)
+  chosen <- function(formula) {
+    auto_coregp(
+      formula,
+      data,
+      kernel = matern32_kernel(),
+      delay = FALSE,
+      trace = FALSE
+    )$model$transforms
+  }
+  expect_identical(chosen(cbind(a, b) ~ x), c("log", "log"))
+  data$rain <- pmax(3 * f + 2 + rnorm(60, sd = 0.5), 0)^2
+  expect_identical(chosen(rain ~ x), "sqrt")
+})
+
+test_that("without strong evidence the search keeps the default, in any units", {
+  withr::local_seed(7)
+  data <- scarce_pair()
+  fit <- auto_coregp(cbind(a, b) ~ x, data, trace = FALSE)
+  expect_identical(fit$search$model[fit$search$chosen], "default")
+  expect_identical(predict(fit, data), predict(coregp(cbind(a, b) ~ x, data), data))
+  scaled <- auto_coregp(cbind(a, b) ~ x, transform(data, b = 100 * b), trace = FALSE)
+  expect_close(scaled$search$score - fit$search$score, 0 * fit$search$score + 16 * log(100), 0.01)
+})
+
+test_that("the evidence is the likelihood's mean under the prior", {
+  withr::local_seed(8)
+  x <- runif(30)
+  y <- sin(6 * x) + rnorm(30, sd = 0.3)
+  ranges <- list(length_scale = c(0.1, 1), noise = c(0.02, 0.5))
+  fit <- gp_fit(x, y, matern32_kernel(), fixed = "variance", method = "Bayes", prior = ranges)
+  grid <- expand.grid(lapply(ranges, function(ends) {
+    exp(qnorm(ppoints(40), mean(log(ends)), diff(log(ends)) / 2 / qnorm(0.975)))
+  }))
+  likelihoods <- mapply(
+    function(length_scale, noise) {
+      root <- chol(oracle_kernel(matern32_kernel(1, length_scale), matrix(x)) + diag(noise, 30))
+      prod(dnorm(backsolve(root, y, transpose = TRUE)) / diag(root))
+    },
+    grid$length_scale,
+    grid$noise
+  )
+  expect_close(log_evidence(fit), log(mean(likelihoods)), 0.25, scale = 1)
 })
