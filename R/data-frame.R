@@ -95,8 +95,8 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
   check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
-  time <- if (!is.null(attr(data, "ts_frequency"))) "time"
-  frame$axes <- with_roles(new_axes(values, isTRUE(arguments$lonlat)), time)
+  axes <- new_axes(values, isTRUE(arguments$lonlat))
+  frame$axes <- with_roles(axes, time_inputs(axes, arguments$time, data))
   for (axis in Filter(function(axis) isTRUE(axis$is_height), frame$axes)) {
     frame$inputs[[axis$name]] <- frame$inputs[[axis$points]]
   }

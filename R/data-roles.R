@@ -1,6 +1,6 @@
 # What each column of a model's x stands for. `model$roles` holds one of these for each:
 #   space      it says where a value was measured
-#   time       a date, a time, a duration, or the time of a `ts`
+#   time       a date, a time, a duration, the time of a `ts`, or the input that `time` names
 #   other      a number beside coordinates, such as a depth
 #   group      the subject that a value belongs to
 #   output     the output's index
@@ -11,12 +11,31 @@ role_columns <- function(model, roles) which(model$roles %in% roles)
 
 input_columns <- function(model) role_columns(model, input_roles)
 
-# Gives each axis the `roles` of its columns. `time` names the numeric inputs that are times.
-# Without coordinates, all other numbers together say where a value was measured.
-with_roles <- function(axes, time = NULL) {
+# The names of the inputs that are times: the one that the user's `time` names, or else those that
+# are so by their class.
+time_inputs <- function(axes, time, data) {
   kinds <- axis_field(axes, "kind")
   names <- axis_field(axes, "name")
-  is_time <- kinds %in% c("date", "time", "duration") | names %in% time
+  if (is.null(time)) {
+    is_of_ts <- names == "time" & !is.null(attr(data, "ts_frequency"))
+    return(names[kinds %in% c("date", "time", "duration") | is_of_ts])
+  }
+  if (!rlang::is_string(time)) {
+    fail("`time` must be the name of an input, not %s.", described(time))
+  }
+  names <- names[!kinds %in% c("plane", "sphere")]
+  names[match_names(time, names, "input", "time")]
+}
+
+# The axes that have a role.
+axes_with <- function(axes, role) Filter(function(axis) role %in% axis$roles, axes)
+
+# Gives each axis the `roles` of its columns. `time` names the inputs that are times.
+# Without coordinates, all other numbers together say where a value was measured.
+with_roles <- function(axes, time = time_inputs(axes, NULL, NULL)) {
+  kinds <- axis_field(axes, "kind")
+  names <- axis_field(axes, "name")
+  is_time <- names %in% time
   is_coordinate <- kinds %in% c("plane", "sphere")
   if (!any(is_coordinate)) {
     is_coordinate[coordinate_pair(replace(names, is_time, "")) %||% !is_time] <- TRUE

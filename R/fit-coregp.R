@@ -122,6 +122,14 @@
 #' @param nugget `"auto"`, `TRUE` or `FALSE`. Whether to add a correlated nugget to
 #'   the kernel. `"auto"` does wherever outputs share sites and the parameters are
 #'   estimated.
+#' @param time String or `NULL`. The input that is time. A `Date`, a `POSIXct`, a
+#'   `difftime` or the time of a `ts` is so by itself. The [default_model] of a series
+#'   carries its level, trend and cycles on past the data.
+#' @param seasonal The default model's cycles in time. `"auto"` takes those of the
+#'   calendar or of the `ts` that the data span twice and resolve. Or `FALSE`; periods,
+#'   as numbers in the unit of time or as a `difftime`; or any of `"day"`, `"week"`
+#'   and `"year"`. Names on the periods name the cycles.
+#' @param group String or `NULL`. The column that says which subject a row belongs to.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
@@ -164,6 +172,9 @@ coregp <- function(
   own_kernel = NULL,
   prior = NULL,
   nugget = "auto",
+  time = NULL,
+  seasonal = "auto",
+  group = NULL,
   ...
 ) {
   check_dots(...)

@@ -1,14 +1,10 @@
 # The model that coregp() chooses by rule, from the layout and size of the data; see ?default_model.
 #
 # A fit keeps the choice as `frame$choices`, so that more rows do not change its model:
-#   kernels   the input kernel of each term; NULL if the user gave them
-#   rank      of each of those terms
+#   terms     a list from default_term(); NULL if the user gave the kernel
 #   leaders   if the first term's columns have length scales of their own, the outputs in the order
 #             in which they lead them
 #   nugget    the rank of an added nugget, or NULL
-
-# Up to so many outputs, B can be any covariance matrix. Beyond, it has rank 3 plus a diagonal.
-most_for_full_rank <- 8L
 
 # `cells` are the observations, with no replicate numbers yet.
 choose_model <- function(arguments, frame, cells, likelihoods) {
@@ -18,13 +14,13 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   if (
     !arguments$optimize &&
       !is.null(earlier) &&
-      is_auto(arguments$kernel) == !is.null(earlier$kernels)
+      is_auto(arguments$kernel) == !is.null(earlier$terms)
   ) {
     return(if (isFALSE(arguments$nugget)) earlier[names(earlier) != "nugget"] else earlier)
   }
   layout <- data_layout(frame, cells, likelihoods)
   choices <- if (is_auto(arguments$kernel)) default_terms(arguments, layout) else list()
-  choices$nugget <- nugget_rank(arguments, frame, layout, choices$rank)
+  choices$nugget <- nugget_rank(arguments, frame, layout, choices$terms)
   choices
 }
 
@@ -56,6 +52,9 @@ data_layout <- function(frame, cells, likelihoods) {
   is_distinct <- !duplicated(cell_key(site, cells$output, n_outputs))
   is_exact <- !any(is_approximated(cells, likelihoods))
   list(
+    axes = frame$axes,
+    x = cells$x,
+    output = cells$output,
     n = length(cells$row),
     counts = tabulate(cells$output, n_outputs),
     n_inputs = length(frame$axes),
@@ -72,60 +71,19 @@ data_layout <- function(frame, cells, likelihoods) {
   )
 }
 
+# Each family of rules has a file, R/fit-default_*.R. It gives the `terms` and perhaps `leaders`, or
+# NULL if the data are not of its kind.
 default_terms <- function(arguments, layout) {
-  n_outputs <- length(layout$counts)
   is_plain <- arguments$optimize && is.null(arguments$fidelity) && is.null(arguments$own_kernel)
   if (!is_plain) {
-    return(list(kernels = list(matern32_kernel())))
+    return(list(terms = list(smooth_term(min(length(layout$counts) - 1L, 3L)))))
   }
-  choices <- list(
-    kernels = c(
-      list(matern32_kernel()),
-      if (has_two_scales(arguments, layout)) list(matern12_kernel())
-    ),
-    rank = if (n_outputs <= most_for_full_rank) n_outputs - 1L
-  )
-  if (has_own_scales(arguments, layout)) {
-    choices$leaders <- order(-layout$counts)
-  }
-  choices
+  field_terms(arguments, layout)
 }
 
-has_two_scales <- function(arguments, layout) {
-  # One term keeps the Kronecker solver, which is worth more than a second scale on large data.
-  is_kronecker <- arguments$solver == "kronecker" ||
-    (arguments$solver == "auto" && layout$is_grid && !layout$is_series && layout$n > 2000)
-  # Among many inputs no two sites are close, so a short scale could not be told from noise. Under a
-  # delay, a rough term would give the likelihood corners.
-  length(arguments$rank) == 2 ||
-    (!is_kronecker &&
-      layout$n_inputs <= 4 &&
-      length(layout$counts) <= 12 &&
-      isFALSE(arguments$delay))
-}
-
-# This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
-# length scales together.
-has_own_scales <- function(arguments, layout) {
-  names_parameters <- !is.null(arguments$fixed) ||
-    (length(arguments$start) > 0 &&
-      !inherits(arguments$start, "coregp") &&
-      is.null(attr(arguments$start, "frame")))
-  n_outputs <- length(layout$counts)
-  all(
-    arguments$method == "Bayes",
-    arguments$solver != "kronecker",
-    is.null(arguments$rank),
-    isFALSE(arguments$delay),
-    !names_parameters,
-    n_outputs %in% 2:6,
-    layout$n <= 800
-  )
-}
-
-nugget_rank <- function(arguments, frame, layout, default_rank) {
+nugget_rank <- function(arguments, frame, layout, terms) {
   n_noisy <- sum(!layout$is_noise_free)
-  rank <- min(max(arguments$rank %||% default_rank %||% 3L), n_noisy - 1L)
+  rank <- min(max(arguments$rank %||% chosen_ranks(terms) %||% 3L), n_noisy - 1L)
   given <- if (!is_auto(arguments$kernel)) input_kernels(arguments$kernel, "kernel", frame)
   if (isFALSE(arguments$nugget) || any(vapply(given, has_noise, NA))) {
     return(NULL)
@@ -151,3 +109,5 @@ nugget_rank <- function(arguments, frame, layout, default_rank) {
   # Its parameters grow with the outputs, and matter less than those of the process.
   if (is_wanted) as.integer(if (length(layout$counts) > 30) 1L else rank)
 }
+
+chosen_ranks <- function(terms) unlist(lapply(terms, function(term) term$rank))

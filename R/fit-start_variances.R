@@ -6,7 +6,7 @@ allot_variance <- function(node, target, start) {
   variance <- start$statistics$variance
   is_relative <- vapply(node$parts, has_node, NA, "mixes_outputs")
   if (declares(node, "mixes_outputs")) {
-    propose_loadings(node, target * variance, start)
+    propose_loadings(node, target * variance * node$relative_sd^2, start)
   } else if (is_input_kernel(node)) {
     start$propose(node$offset + 1L, max(target) / unit_variance(node, start))
   } else if (declares(node, "adds")) {

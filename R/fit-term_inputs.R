@@ -28,7 +28,7 @@ place_kernel <- function(node, path, frame, inputs) {
   if (sum(lengths(lapply(axes, function(axis) axis$inputs))) != length(seen)) {
     fail("A kernel must take longitude and latitude together.")
   }
-  node <- in_axis_units(node, axes, seen)
+  node <- apply_rules(in_axis_units(node, axes, seen))
   labels <- lapply(names(node$values), function(name) {
     is_by_axis <- name %in%
       parameters_with(node, "is_per_column") &&

@@ -24,6 +24,7 @@ build_kernel <- function(arguments, frame, likelihoods) {
     between <- coregionalization_kernel(length(outputs), ncol(term$absent) - 1L)
     between$values$kappa[term$absent[, ncol(term$absent)]] <- 0
     between$term <- numbers[q]
+    between$relative_sd <- term$relative_sd
     between$labels <- c(
       sprintf("%sW[%s,%d]", prefix, outputs, col(between$values$W)),
       sprintf("%skappa[%s]", prefix, outputs)
@@ -31,7 +32,7 @@ build_kernel <- function(arguments, frame, likelihoods) {
     structural <<- c(
       structural,
       between$labels[term$absent],
-      table$label[declared(table, "is_period") & table$given]
+      table$label[is_held_by_form(table)]
     )
     product_kernel(input, select_dimensions(between, output_column))
   })
@@ -39,6 +40,15 @@ build_kernel <- function(arguments, frame, likelihoods) {
     parts <- with_delay(parts, delay_axis(arguments$delay, frame)$columns, output_column, outputs)
   }
   list(kernel = sum_or_single(parts), structural = structural)
+}
+
+# A period that the user gave, and whatever a rule holds.
+is_held_by_form <- function(table) {
+  ifelse(
+    declared(table, "has_rule"),
+    declared(table, "is_held"),
+    declared(table, "is_period") & table$given
+  )
 }
 
 # Puts one delay around the terms. It leaves out those with white noise along the shifted `column`,
@@ -73,7 +83,8 @@ needs_replicates <- function(arguments, frame) {
 }
 
 shared_kernels <- function(arguments, frame) {
-  input_kernels(frame$choices$kernels %||% arguments$kernel, "kernel", frame)
+  chosen <- lapply(frame$choices$terms, function(term) term$kernel)
+  input_kernels(if (length(chosen) > 0) chosen else arguments$kernel, "kernel", frame)
 }
 
 sum_or_single <- function(parts) if (length(parts) == 1) parts[[1]] else sum_kernel(parts)
@@ -108,7 +119,7 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
     return(fidelity_terms(kernels, arguments, outputs))
   }
   n_outputs <- length(outputs)
-  rank <- arguments$rank %||% frame$choices$rank %||% min(n_outputs - 1L, 3L)
+  rank <- arguments$rank %||% chosen_ranks(frame$choices$terms) %||% min(n_outputs - 1L, 3L)
   if (!length(rank) %in% c(1, length(kernels))) {
     fail("`rank` has %s for %s.", counted(length(rank), "value"), counted(length(kernels), "term"))
   }
@@ -123,6 +134,9 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
     kernels,
     rep_len(rank, length(kernels))
   )
+  for (q in seq_along(frame$choices$terms)) {
+    terms[[q]]$relative_sd <- frame$choices$terms[[q]]$relative_sd
+  }
   if (is.null(frame$choices$leaders)) terms else with_own_scales(terms, frame$choices$leaders)
 }
 
@@ -146,6 +160,7 @@ with_own_scales <- function(terms, leaders) {
   columns <- lapply(seq_along(leaders), function(j) {
     list(
       kernel = terms[[1]]$kernel,
+      relative_sd = terms[[1]]$relative_sd,
       absent = cbind(place < j, TRUE),
       suffix = c("", letters[-1])[j]
     )

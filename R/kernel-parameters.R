@@ -78,6 +78,9 @@ node_table <- function(node, path) {
   values <- node$values
   descriptions <- declares(node, "parameters")
   descriptions[node$held] <- lapply(descriptions[node$held], c, is_held = TRUE)
+  for (name in names(node$properties)) {
+    descriptions[[name]][names(node$properties[[name]])] <- node$properties[[name]]
+  }
   kind <- rep(names(values), lengths(values))
   position <- sequence(lengths(values))
   is_per_output <- kind %in% parameters_with(node, "is_per_output")

@@ -17,6 +17,8 @@ kernel_spec <- function(kernel, x) {
       rank = declares_at(node, "dimensions", node$values)$rank %||% 0L,
       held = numeric(),
       is_noise = isTRUE(node$is_noise),
+      has_rules = !is.null(node$rules),
+      relative_sd = node$relative_sd %||% 1,
       term = node$term
     )
     used <<- used + size

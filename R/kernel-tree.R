@@ -7,8 +7,9 @@
 #   parts   the kernels inside it
 #   columns for a selection and a delay
 # coregp() adds `labels`, the names of the values in coef(); `groups`, the length scale that each
-# column uses; and `is_noise` (see R/kernel-noise.R). auto_coregp() sets `shares_scale` for one
-# length scale with no given value.
+# column uses; `is_noise` (see R/kernel-noise.R); and `relative_sd`, `rules`, and the `properties`
+# that those add to its parameters' descriptions (see R/fit-default_term.R). auto_coregp() sets
+# `shares_scale` for one length scale with no given value.
 
 new_kernel <- function(type, values = list(), given = character(), parts = list(), ...) {
   kernel <- list(

@@ -13,6 +13,7 @@
 #   rows       the outputs whose entries of W are free
 #   pivots     for each column, its pivot; none if the user holds some of W or gives it a prior
 #   size       the variance of the input kernel that it multiplies
+#   relative_sd  see default_term()
 #   is_noise, is_complete   whether it is a nugget, and whether the pivots' remainders are dropped
 # `is_plain` marks the parameters that must stay as they are, and `values` is a start.
 triangular_forms <- function(fit, table, is_plain, values) {
@@ -33,6 +34,7 @@ triangular_forms <- function(fit, table, is_plain, values) {
       loadings = index[, -ncol(index), drop = FALSE],
       remainder = if (takes_noise) noise else replace(kappa, table$held[kappa], NA),
       size = sizes[[as.character(nodes[[q]]$offset)]],
+      relative_sd = nodes[[q]]$relative_sd,
       is_noise = is_noise[q],
       takes_noise = takes_noise
     )

@@ -55,6 +55,7 @@ prior_rows <- function(
 prior_table <- function(fit, table, forms, ranges) {
   rows <- bind_tables(c(
     list(range_priors(table, ranges$index, ranges$lower, ranges$upper, normal_df)),
+    list(rule_priors(table)),
     lapply(forms, term_priors, fit, table),
     list(noise_priors(fit, table, forms), length_priors(fit, table), declared_priors(table))
   ))
@@ -76,6 +77,13 @@ range_priors <- function(table, index, lower, upper, df) {
   }
   width <- coordinate(upper) - coordinate(lower)
   prior_rows(index, role, unit, coordinate(lower) + width / 2, width / 2 / stats::qt(0.975, df), df)
+}
+
+# Those that the default model's terms state.
+rule_priors <- function(table) {
+  ranges <- matrix(declared(table, "prior_range", c(NA_real_, NA_real_)), 2)
+  index <- which(!is.na(ranges[1, ]))
+  range_priors(table, index, ranges[1, index], ranges[2, index], 8)
 }
 
 # From each parameter's description alone.
@@ -111,8 +119,9 @@ term_priors <- function(form, fit, table) {
   output <- c(row(form$loadings))
   column <- c(col(form$loadings))
   setting <- prior_scales$coefficient
+  size <- form$size / form$relative_sd^2
   loadings <- if (length(pivots) == 0) {
-    prior_rows(c(form$loadings), "real", scales[output] / sqrt(form$size), 0, 0.5, setting["df"])
+    prior_rows(c(form$loadings), "real", scales[output] / sqrt(size), 0, 0.5, setting["df"])
   } else {
     leader <- form$pivots[column]
     # Later columns have less left to explain, and a scarce output cannot afford many coefficients.
@@ -130,8 +139,8 @@ term_priors <- function(form, fit, table) {
     )
   }
   bind_tables(list(
-    sd_priors(pivots, "pivot", form$pivots, term, fit, form$size),
-    sd_priors(form$remainder[kappa], "variance", kappa, term, fit, form$size),
+    sd_priors(pivots, "pivot", form$pivots, term, fit, size),
+    sd_priors(form$remainder[kappa], "variance", kappa, term, fit, size),
     loadings
   ))
 }
@@ -145,6 +154,7 @@ noise_priors <- function(fit, table, forms) {
 # the smoothest kernel of a model, and near the spacing for the roughest of several.
 length_priors <- function(fit, table) {
   leaves <- decaying_leaves(kernel_spec(fit$kernel, fit$model$observations$x), table$value)
+  leaves <- Filter(function(leaf) !leaf$has_rules, leaves)
   kernels <- unique(vapply(leaves, function(leaf) leaf$kernel, ""))
   roughness <- vapply(leaves, function(leaf) leaf$roughness, 1)[
     match(kernels, vapply(leaves, function(leaf) leaf$kernel, ""))

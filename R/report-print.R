@@ -47,7 +47,7 @@ fit_heading <- function(fit) {
   fields <- c(
     Outputs = paste(outputs, collapse = ", "),
     Model = model_in_words(fit),
-    Kernel = if (is.null(fit$frame$choices$kernels)) kernel_formula(fit$kernel),
+    Kernel = if (is.null(fit$frame$choices$terms)) kernel_formula(fit$kernel),
     Likelihood = paste0(
       likelihood,
       if (censored > 0) paste(", with", counted(censored, "censored value"))
@@ -101,19 +101,21 @@ model_in_words <- function(fit) {
   nugget <- if (!is.null(choices$nugget)) {
     sprintf("errors that the outputs of one sample share (%s, a nugget)", terms[length(terms)])
   }
-  if (is.null(choices$kernels)) {
+  if (is.null(choices$terms)) {
     return(if (!is.null(nugget)) paste("the kernel as given, plus", nugget))
   }
-  names <- vapply(choices$kernels, kernel_formula, "")
-  smooth <- if (!is.null(fit$arguments$fidelity)) {
-    sprintf("a smooth process (%s) for each level of fidelity", names[1])
+  kernels <- vapply(choices$terms, function(term) kernel_formula(term$kernel), "")
+  shared <- if (!is.null(fit$arguments$fidelity)) {
+    sprintf("a smooth process (%s) for each level of fidelity", kernels[1])
   } else {
-    own <- if (!is.null(choices$leaders)) ", whose length scales may differ between outputs"
-    paste0("a smooth process (term1, ", names[1], ")", own)
+    chosen <- seq_along(kernels)
+    sprintf("%s (%s, %s)", term_names(fit)[chosen], terms[chosen], kernels)
   }
-  rough <- if (length(names) > 1) sprintf("a rough process (term2, %s)", names[2])
+  if (!is.null(choices$leaders)) {
+    shared[1] <- paste0(shared[1], ", whose length scales may differ between outputs")
+  }
   own <- if (!is.null(fit$arguments$own_kernel)) "each output's own process"
-  paste(c(smooth, rough, own, nugget), collapse = "; plus ")
+  paste(c(shared, own, nugget), collapse = "; plus ")
 }
 
 posterior_summary <- function(fit) {

@@ -29,6 +29,9 @@ coregp(
   own_kernel = NULL,
   prior = NULL,
   nugget = "auto",
+  time = NULL,
+  seasonal = "auto",
+  group = NULL,
   ...
 )
 }
@@ -121,6 +124,17 @@ units for any parameter, named as for \code{fixed}, in place of its default prio
 \item{nugget}{\code{"auto"}, \code{TRUE} or \code{FALSE}. Whether to add a correlated nugget to
 the kernel. \code{"auto"} does wherever outputs share sites and the parameters are
 estimated.}
+
+\item{time}{String or \code{NULL}. The input that is time. A \code{Date}, a \code{POSIXct}, a
+\code{difftime} or the time of a \code{ts} is so by itself. The \link{default_model} of a series
+carries its level, trend and cycles on past the data.}
+
+\item{seasonal}{The default model's cycles in time. \code{"auto"} takes those of the
+calendar or of the \code{ts} that the data span twice and resolve. Or \code{FALSE}; periods,
+as numbers in the unit of time or as a \code{difftime}; or any of \code{"day"}, \code{"week"}
+and \code{"year"}. Names on the periods name the cycles.}
+
+\item{group}{String or \code{NULL}. The column that says which subject a row belongs to.}
 
 \item{...}{Must be empty.}
 }

@@ -88,3 +88,11 @@ test_that("anova() compares Bayesian fits by their maximum likelihoods", {
     anova(update(joint, rank = 0, method = "ML"), update(joint, method = "ML"))$Chisq
   )
 })
+
+test_that("`time` names the input that is time", {
+  data <- data.frame(t = 1:20, x = sin(1:20), y = cos(1:20))
+  fit <- coregp(y ~ x + t, data, time = "t", optimize = FALSE)
+  expect_identical(fit$model$roles, c("space", "time", "output"))
+  expect_error(coregp(y ~ t, data, time = "x"), "time")
+  expect_error(coregp(y ~ t, data, time = 1), "must be the name of an input")
+})

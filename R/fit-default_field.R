@@ -1,0 +1,47 @@
+# The default terms for inputs that have no special role: a process at one or two scales.
+
+field_terms <- function(arguments, layout) {
+  rank <- default_rank(length(layout$counts))
+  rough <- default_term("rough process", matern12_kernel(), rank)
+  choices <- list(
+    terms = c(list(smooth_term(rank)), if (has_two_scales(arguments, layout)) list(rough))
+  )
+  if (has_own_scales(arguments, layout)) {
+    choices$leaders <- order(-layout$counts)
+  }
+  choices
+}
+
+smooth_term <- function(rank) default_term("smooth process", matern32_kernel(), rank)
+
+has_two_scales <- function(arguments, layout) {
+  # One term keeps the Kronecker solver, which is worth more than a second scale on large data.
+  is_kronecker <- arguments$solver == "kronecker" ||
+    (arguments$solver == "auto" && layout$is_grid && !layout$is_series && layout$n > 2000)
+  # Among many inputs no two sites are close, so a short scale could not be told from noise. Under a
+  # delay, a rough term would give the likelihood corners.
+  length(arguments$rank) == 2 ||
+    (!is_kronecker &&
+      layout$n_inputs <= 4 &&
+      length(layout$counts) <= 12 &&
+      isFALSE(arguments$delay))
+}
+
+# This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
+# length scales together.
+has_own_scales <- function(arguments, layout) {
+  names_parameters <- !is.null(arguments$fixed) ||
+    (length(arguments$start) > 0 &&
+      !inherits(arguments$start, "coregp") &&
+      is.null(attr(arguments$start, "frame")))
+  n_outputs <- length(layout$counts)
+  all(
+    arguments$method == "Bayes",
+    arguments$solver != "kronecker",
+    is.null(arguments$rank),
+    isFALSE(arguments$delay),
+    !names_parameters,
+    n_outputs %in% 2:6,
+    layout$n <= 800
+  )
+}
