@@ -68,7 +68,7 @@ with_more_rows.coregp_matrix_frame <- function(fit, data, refit) {
   given$classes <- fit$frame$classes
   new <- matrix_observations(given, kernel_spec(fit$kernel, old$x), fit$model, fit$likelihoods)
   new$row <- new$row + nrow(fit$data)
-  result <- refit_model(fit, join_rows(old, new), refit)
+  result <- refit_model(fit, join_rows(old, new), refit, afresh = refit)
   result[c("frame", "data")] <- matrix_frame(result$model, nrow(fit$data) + nrow(x), given$classes)
   result
 }
@@ -91,7 +91,7 @@ with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
   arguments <- fit$arguments
   table <- fit$parameters
   arguments[c("start", "optimize", "fixed")] <- list(
-    rlang::set_names(parameter_values(fit), table$label),
+    structure(rlang::set_names(parameter_values(fit), table$label), is_from_fit = refit),
     refit,
     table$label[table$held]
   )

@@ -1,13 +1,8 @@
 # Cycles in one input, from the periodogram.
 
-# It is found once, however many starts ask for it.
-strongest_period <- function(statistics, column) {
-  key <- as.character(column)
-  if (is.null(statistics$periods[[key]])) {
-    peaks <- spectral_peaks(statistics$x[, column], statistics$standard, statistics$by_output)
-    statistics$periods[[key]] <- c(peaks$period[which.max(peaks$power)], 1)[1]
-  }
-  statistics$periods[[key]]
+strongest_periods <- function(time, values, by_output) {
+  peaks <- spectral_peaks(time, values, by_output)
+  peaks$period[order(-peaks$power)]
 }
 
 # The local maxima of the outputs' summed periodogram, each with its `period`, its `power` and its

@@ -35,6 +35,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
+  further <- list(probes = probe_function(table, spec, starts, n_starts), earlier = starts$earlier)
   fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]
 
   report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
@@ -49,7 +50,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   } else {
     search_job(engine, fit, n_starts, report)
   }
-  result <- job$search(starts$candidates, !table$held & plan$optimize)
+  result <- job$search(starts$candidates, !table$held & plan$optimize, further)
   kinked <- if (plan$optimize) kinked_delays(spec, table)
   if (length(kinked) > 0) {
     result <- settle_delays(result, kinked, table, c(job, spacing = delay_spacing(spec, model)))
@@ -62,8 +63,8 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   fit
 }
 
-# `search(candidates, free)` optimizes the parameters that `free` marks; `objective(values)` only
-# evaluates.
+# `search(candidates, free, further)` optimizes the parameters that `free` marks;
+# `objective(values)` only evaluates.
 search_job <- function(engine, fit, n_starts, report = NULL) {
   settings <- core_settings(fit$control)
   options <- c(
@@ -71,9 +72,9 @@ search_job <- function(engine, fit, n_starts, report = NULL) {
     list(starts = n_starts, report = report)
   )
   list(
-    search = function(candidates, free) {
+    search = function(candidates, free, further = no_further_starts) {
       request <- list(free = core_parameters(fit$parameters, free), candidates = candidates)
-      in_core(cpp_fit(engine, c(request, options), settings))
+      in_core(cpp_fit(engine, c(request, options, further), settings))
     },
     objective = function(values) in_core(cpp_objective(engine, values, FALSE, settings))
   )
@@ -142,12 +143,16 @@ new_plan <- function(optimize, fixed, inference, solver, control) {
 planned_parameters <- function(table, spec, model, plan) {
   table$started <- logical(length(table$value))
   table$structural <- table$label %in% plan$structural
-  table <- apply_start(apply_warm(table, plan$warm), plan$start)
+  fresh <- apply_warm(table, plan$warm)
+  table <- apply_start(fresh, plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
   check_repeats_agree(model, table$output[declared(table, "is_noise") & table$value %in% 0])
   if (plan$optimize) {
     table <- hold_unobserved(table, model)
+    if (inherits(plan$start, "coregp") || isTRUE(attr(plan$start, "is_from_fit"))) {
+      table <- with_earlier_apart(table, fresh)
+    }
     if (sum(!table$held) > limits$parameters) {
       fail(
         "The model has %s, over the limit of %d.",
@@ -193,8 +198,9 @@ choose_inference <- function(model, likelihoods, table, requested) {
   if (any(approximate) || requested == "variational") "variational" else "exact"
 }
 
-# The same model on other observations. The search, if any, starts from the fit's own values.
-refit_model <- function(fit, observations, optimize) {
+# The same model on other observations. The search, if any, starts from the fit's own values, and if
+# `afresh` also as that fit's own search did.
+refit_model <- function(fit, observations, optimize, afresh = FALSE) {
   table <- fit$parameters
   plan <- new_plan(
     optimize,
@@ -208,6 +214,10 @@ refit_model <- function(fit, observations, optimize) {
   }
   plan$start <- rlang::set_names(parameter_values(fit), table$label)
   plan$structural <- table$label[table$structural]
+  if (afresh) {
+    attr(plan$start, "is_from_fit") <- TRUE
+    fit$kernel <- fit$arguments$kernel
+  }
   plan$prior <- fit$posterior$ranges
   model <- new_model(observations, layout_of(fit$model), fit$likelihoods)
   result <- fit_model(model, fit$kernel, fit$likelihoods, plan)

@@ -12,9 +12,12 @@ propose_lengths <- function(node, level, start, shortest = 0) {
         inputs <- input_scales(node$columns[node$scale_of_column == k], level, shortest, start)
         inputs$length <- inputs$length * length_perturbation(node, k, start$setting$seed)
         start$propose_declared(index[k], inputs)
+        start$inputs[[index[k]]] <- inputs
       }
     } else {
-      start$propose_declared(index, input_scales(node$columns, level, shortest, start))
+      inputs <- input_scales(node$columns, level, shortest, start)
+      start$propose_declared(index, inputs)
+      start$inputs[index] <- list(inputs)
     }
   }
   levels <- level + numeric(length(node$parts))
@@ -37,7 +40,8 @@ propose_lengths <- function(node, level, start, shortest = 0) {
 #   diameter            of the data, if every input had the extent of these
 #   length, shortest    the length scale that this start aims at, and the least that makes sense
 #   n_sites             roughly
-#   strongest_period()  along the first column
+#   finest()            half the step between neighbouring sites
+#   periods()           of the cycles along the first column, strongest first
 input_scales <- function(columns, level, shortest, start) {
   statistics <- start$statistics
   extent <- statistics$extent[columns]
@@ -52,7 +56,11 @@ input_scales <- function(columns, level, shortest, start) {
     length = statistics$n_sites^((level - 1) / statistics$n_inputs) / 2 * diameter,
     shortest = shortest,
     n_sites = statistics$n_sites,
-    strongest_period = function() strongest_period(statistics, columns[1])
+    finest = function() {
+      step <- diameter * statistics$n_sites^(-1 / statistics$n_inputs)
+      min(step, if (length(columns) == 1) statistics$level_step(columns)) / 2
+    },
+    periods = function() statistics$periods(columns[1])
   )
 }
 

@@ -2,6 +2,7 @@
 
 # For each output, its `variance` about the trend and its rows (`by_output`); the `standard`ized
 # residuals; and for each column of `x`, its `extent` (NA if it is constant) and `mean_square`.
+# `periods()` and `level_step()` are functions of a column's number.
 data_statistics <- function(model, likelihoods) {
   observations <- model$observations
   counts <- output_counts(model)
@@ -28,8 +29,26 @@ data_statistics <- function(model, likelihoods) {
     mean_square = sds^2 + vapply(columns, mean, 1)^2,
     n_sites = max(counts, 2),
     n_inputs = max(1, length(input_columns(model))),
-    periods = new.env()
+    periods = once_per_column(columns, function(x) strongest_periods(x, standard, by_output)),
+    level_step = once_per_column(columns, function(x) level_step(x, max(counts)))
   )
+}
+
+# A function of a column's number that gives `summarize()` of it, computed when first asked for.
+once_per_column <- function(columns, summarize) {
+  known <- vector("list", length(columns))
+  function(j) {
+    known[[j]] <<- known[[j]] %||% summarize(columns[[j]])
+    known[[j]]
+  }
+}
+
+# The typical step between the values of an input that repeats them, as a subject's number does.
+# Points that share a value can then be alike while their neighbours are not. Inf for other inputs.
+level_step <- function(x, n_sites) {
+  levels <- unique(x)
+  is_repeated <- length(levels) > 1 && length(levels) <= n_sites / 2
+  if (is_repeated) stats::median(diff(sort(levels))) else Inf
 }
 
 # `shift` is subtracted from the inputs.

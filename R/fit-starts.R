@@ -24,15 +24,16 @@ start_setting <- function(k) {
 # Well-mixed numbers from -1 to 1, so that a fit neither uses nor disturbs R's random numbers.
 pseudo_random <- function(index, seed) sin((index + 37 * seed)^2)
 
-# A list of `candidates`, each a full vector of parameters, and each parameter's `unit`. With
-# no starts, the one candidate has only its gaps filled.
+# A list of `candidates`, each a full vector of parameters; a list of any that come from an
+# `earlier` fit; each parameter's `unit`; and the first start from the data alone, `fresh`, as
+# one_start() gives it. With no starts, the one candidate has only its gaps filled.
 starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held) {
   if (n_starts == 0) {
     table$held[] <- TRUE
   }
   is_open <- !table$given & (!table$held | is.na(table$value) | (fill_held & !table$structural))
   if (n_starts == 0 && !any(is_open)) {
-    return(list(candidates = list(table$value), unit = rep(1, length(is_open))))
+    return(list(candidates = list(table$value), earlier = list(), unit = rep(1, length(is_open))))
   }
   statistics <- data_statistics(model, likelihoods)
   delays <- delay_candidates(table, spec, statistics)
@@ -56,14 +57,32 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
   candidates <- lapply(c(list(first), others), function(one) {
     replace(one$value, table$held, first$value[table$held])
   })
-  list(candidates = unique(candidates), unit = first$unit)
+  list(
+    candidates = unique(candidates),
+    earlier = lapply(table$earlier, function(own) ifelse(is.na(own), first$value, own)),
+    unit = first$unit,
+    fresh = others[[1]] %||% first
+  )
 }
 
-# The `value` and `unit` of every parameter under one setting. The walks over the kernel fill in
-# the environment `start` through its `propose()`, which changes only the `adjustable` values.
+# An earlier fit's values, which `table` started from, become one more start beside all that the
+# `fresh` table would have. So a refit cannot end below a fresh fit.
+with_earlier_apart <- function(table, fresh) {
+  is_earlier <- table$started & !table$held
+  table$earlier <- if (any(is_earlier)) list(replace(table$value, !is_earlier, NA))
+  for (name in c("value", "given", "started")) {
+    table[[name]][is_earlier] <- fresh[[name]][is_earlier]
+  }
+  table
+}
+
+# The `value` and `unit` of every parameter under one setting, and the `inputs` of those that depend
+# on input_scales(). The walks over the kernel fill in the environment `start` through its
+# `propose()`, which changes only the `adjustable` values.
 one_start <- function(table, adjustable, spec, statistics, setting) {
   start <- list2env(list(statistics = statistics, setting = setting, value = table$value))
   start$unit <- rep(1, length(adjustable))
+  start$inputs <- vector("list", length(adjustable))
   start$is_absent <- !adjustable & table$held & table$value %in% 0
   start$propose <- function(index, value, unit = value) {
     start$unit[index] <- unit
@@ -84,5 +103,5 @@ one_start <- function(table, adjustable, spec, statistics, setting) {
   for (k in which(seq_along(adjustable) > n_kernel)) {
     start$propose_declared(k, statistics$variance[[table$output[k]]], setting$noise_share)
   }
-  list(value = start$value, unit = start$unit)
+  list(value = start$value, unit = start$unit, inputs = start$inputs)
 }

@@ -53,8 +53,9 @@ describe_kernel <- function(
 #   is_relative       only differences between its values matter, so a fit holds the first
 #   is_period         coregp() holds it if it is given
 #   is_held_if_given  every fit does; in that kernel's table it then declares `is_held`
-#   keeps_start       the search tries no start but the first
+#   keeps_start       if it is given, the search tries no other start for it
 #   adds_optima       the likelihood tends to have several optima in it
+#   alternatives      a function that gives the values to probe; see R/fit-probes.R
 # Its `start` and `unit` are functions of `inputs`, which input_scales() describes. Without a
 # `start`, it starts from the value that it has; variances are shared out by allot_variance().
 # A shape has no `start`.
@@ -68,18 +69,22 @@ length_scale_parameter <- function(stretch = 1) {
     unit = function(inputs) inputs$diameter,
     is_length = TRUE,
     is_per_column = TRUE,
-    adds_optima = TRUE
+    adds_optima = TRUE,
+    alternatives = function(value, inputs, is_thorough) {
+      stretch * other_lengths(value / stretch, inputs, is_thorough)
+    }
   )
 }
 
 period_parameter <- describe_parameter(
   "period",
-  start = function(inputs) inputs$strongest_period(),
+  start = function(inputs) c(inputs$periods(), 1)[1],
   unit = function(inputs) max(inputs$extent, 1e-300, na.rm = TRUE),
   is_length = TRUE,
   is_period = TRUE,
   keeps_start = TRUE,
-  adds_optima = TRUE
+  adds_optima = TRUE,
+  alternatives = other_periods
 )
 
 # Below, a node is one of a kernel or of its spec.

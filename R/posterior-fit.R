@@ -21,14 +21,17 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
     fit$control["max_iterations"],
     list(tolerance = max(fit$control$tolerance, mode_tolerance), starts = n_starts, report = report)
   )
-  job$search <- function(candidates, free) {
+  job$search <- function(candidates, free, further = no_further_starts) {
     prior <- core_prior(take(rows, free[rows$index]), fit)
-    options$candidates <- lapply(candidates, in_triangular_form, forms, table$lower)
+    triangular <- function(candidates) lapply(candidates, in_triangular_form, forms, table$lower)
+    options$candidates <- triangular(candidates)
+    options[names(further)] <- map_further_starts(further, triangular)
     result <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
     # The sampler also moves any parameters that this search held, so it needs their coordinates.
     if (!all(free[rows$index])) {
       prior <- core_prior(rows, fit)
       options[c("candidates", "max_iterations")] <- list(list(result$values), 0L)
+      options[names(further)] <- no_further_starts
       whole <- in_core(cpp_posterior_mode(engine, prior, options, core_settings(fit$control)))
       result[c("z", "log_prior")] <- whole[c("z", "log_prior")]
     }

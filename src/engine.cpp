@@ -103,16 +103,27 @@ Index Query::chunk(const Engine& engine) {
 }
 
 Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List& search) {
-  const Rcpp::List given = search["candidates"];
-  require(given.size() > 0, "starting values");
-  std::vector<Vector> candidates;
-  for (SEXP candidate : given) candidates.push_back(engine.parameters(candidate));
+  const auto candidates_in = [&](const Rcpp::List& list) {
+    std::vector<Vector> result;
+    for (SEXP one : list) result.push_back(engine.parameters(one));
+    return result;
+  };
+  const std::vector<Vector> candidates = candidates_in(search["candidates"]);
+  require(!candidates.empty(), "starting values");
   FitOptions options{
       {Rcpp::as<int>(search["max_iterations"]), Rcpp::as<double>(search["tolerance"])},
       Rcpp::as<int>(search["starts"]),
       nullptr};
   if (!Rf_isNull(search["report"])) {
     options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
+  }
+  options.earlier = candidates_in(search["earlier"]);
+  if (!Rf_isNull(search["probes"])) {
+    options.probes_around = [&](const Vector& values) -> Probes {
+      const Rcpp::List probes =
+          Rcpp::Function(static_cast<SEXP>(search["probes"]))(to_vector(values));
+      return {candidates_in(probes["candidates"]), Rcpp::as<int>(probes["searches"])};
+    };
   }
   engine.is_conditioned = false;
   Fit result = fit(model_of(engine), coordinates, candidates, options);

@@ -44,8 +44,9 @@ struct Query {
   Design design;
 };
 
-// `search` holds a list of `candidates`, `max_iterations`, `tolerance`, the number of `starts` and
-// a function `report` or NULL. The engine is left conditioned at the result.
+// `search` holds lists of `candidates` and `earlier` values, `max_iterations`, `tolerance`, the
+// number of `starts`, and the functions `report` and `probes`, or NULL for either. The engine is
+// left conditioned at the result.
 Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List& search);
 // That result, as with_result() takes it in R.
 Rcpp::List fit_list(Engine& engine, const Fit& fit);

@@ -17,6 +17,11 @@ constexpr double kMostJitter = 1e-6;
 constexpr double kSmoothJitter = 1e-11;
 // No rounding error takes a pivot from this share of its diagonal entry to the smallest.
 constexpr double kSafePivot = 300 * kSmallestPivot;
+// A probe whose value is within this of the optimum's is searched from.
+constexpr double kNearlyAsGood = 5;
+// An optimum that is better by less than this is not probed in its turn.
+constexpr double kNewOptimum = 0.5;
+constexpr int kMostProbeRounds = 8;
 // Of the ELBO: enough to rank the starts, and the least that any step is judged with.
 constexpr double kScreeningAccuracy = 0.1;
 // An approximate solver searches first at its coarsest level, to this tolerance for each
@@ -131,13 +136,13 @@ class Search {
     return {options_.stopping.max_iterations, std::max(tolerance, options_.stopping.tolerance)};
   }
 
-  Estimate search(const std::vector<Vector>& candidates, const Stopping& stopping) {
+  std::vector<Estimate> starts_at(const std::vector<Vector>& candidates) const {
     std::vector<Estimate> starts;
     for (const Vector& candidate : candidates) {
       const Vector z = coordinates_.coordinates(candidate);
       starts.push_back({{z, 0, Outcome::converged, {}}, coordinates_.values(z, candidate), {}});
     }
-    return from_best_of(screen(starts), stopping);
+    return starts;
   }
 
   // Chooses the approximation for the estimate, at the first level that predicts much as the one
@@ -166,20 +171,26 @@ class Search {
   }
 
   // The starts that can be evaluated, with their values, best first.
-  std::vector<Estimate> screen(const std::vector<Estimate>& starts) {
+  std::vector<Estimate> ranked(const std::vector<Estimate>& starts) {
     std::vector<Estimate> result;
-    do {
-      for (Estimate start : starts) {
-        start.value = evaluate(start, goes_on() ? kScreeningAccuracy : kFullAccuracy);
-        start.outcome = Outcome::converged;
-        start.pseudo = model_.pseudo_observations();
-        if (std::isfinite(start.value)) result.push_back(std::move(start));
-      }
-    } while (result.empty() && raise_jitter(10));
-    if (result.empty()) throw NotPositiveDefinite();
+    for (Estimate start : starts) {
+      start.value = evaluate(start, goes_on() ? kScreeningAccuracy : kFullAccuracy);
+      start.outcome = Outcome::converged;
+      start.pseudo = model_.pseudo_observations();
+      if (std::isfinite(start.value)) result.push_back(std::move(start));
+    }
     std::stable_sort(result.begin(), result.end(),
                      [](const Estimate& a, const Estimate& b) { return a.value > b.value; });
     return result;
+  }
+
+  // The same, with as much jitter as it takes for there to be one.
+  std::vector<Estimate> screen(const std::vector<Estimate>& starts) {
+    do {
+      std::vector<Estimate> result = ranked(starts);
+      if (!result.empty()) return result;
+    } while (raise_jitter(10));
+    throw NotPositiveDefinite();
   }
 
   Estimate optimize(Estimate start, const Stopping& stopping) {
@@ -200,16 +211,48 @@ class Search {
     return optimize(screen({from})[0], stopping);
   }
 
-  Estimate from_best_of(const std::vector<Estimate>& starts, Stopping stopping) {
+  Estimate search(const std::vector<Vector>& candidates, const Stopping& stopping) {
+    const std::vector<Estimate> starts = screen(starts_at(candidates));
     Estimate best = add_jitter(optimize(starts[0], stopping), stopping);
     for (Index k = 1; k < std::min(options_.n_starts, length(starts)); ++k) {
-      const bool is_sound = best.outcome <= Outcome::precision_limit;
-      // The same optimum found twice should not displace the first finding by rounding.
-      stopping.incumbent = best.value + (is_sound ? 1e-2 : -1e-2);
-      Estimate other = optimize(starts[k], stopping);
-      if (other.value > stopping.incumbent) best = std::move(other);
+      challenge(best, starts[k], stopping);
+    }
+    explore(best, stopping);
+    if (try_probes(best, {options_.earlier, length(options_.earlier)}, stopping)) {
+      explore(best, stopping);
     }
     return best;
+  }
+
+  void explore(Estimate& best, const Stopping& stopping) {
+    if (!options_.probes_around || !has_free()) return;
+    for (int round = 0; round < kMostProbeRounds; ++round) {
+      if (!try_probes(best, options_.probes_around(best.parameters), stopping)) return;
+    }
+  }
+
+  // Replaces `best` if a search from `start` ends higher.
+  void challenge(Estimate& best, const Estimate& start, Stopping stopping) {
+    const bool is_sound = best.outcome <= Outcome::precision_limit;
+    // The same optimum found twice should not displace the first finding by rounding.
+    stopping.incumbent = best.value + (is_sound ? 1e-2 : -1e-2);
+    Estimate other = optimize(start, stopping);
+    if (other.value > stopping.incumbent) best = std::move(other);
+  }
+
+  // Searches from the most promising probes, and says whether one led to a new optimum.
+  bool try_probes(Estimate& best, const Probes& probes, const Stopping& stopping) {
+    const double enough = best.value + std::max(kNewOptimum, 10 * stopping.tolerance);
+    // That a far probe has no factor says nothing of the jitter that the optimum needs.
+    const bool had_failed = objective_.has_failed;
+    const std::vector<Estimate> starts = ranked(starts_at(probes.candidates));
+    objective_.has_failed = had_failed;
+    for (Index k = 0; k < length(starts) && best.value < enough; ++k) {
+      const bool is_promising = starts[k].value > best.value - (k == 0 ? kNearlyAsGood : 0);
+      if (k >= probes.n_searches && !is_promising) break;
+      challenge(best, starts[k], stopping);
+    }
+    return best.value >= enough;
   }
 
   // With next to no noise, S can be too ill-conditioned for the objective to be smooth, or the

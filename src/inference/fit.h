@@ -10,11 +10,20 @@
 
 namespace coregp {
 
+// Parameter values away from an optimum, from which a search might reach a better one.
+struct Probes {
+  std::vector<Vector> candidates;
+  Index n_searches;  // how many of the best to search from, however poor their values
+};
+
 struct FitOptions {
   Stopping stopping;
   Index n_starts;
   // Called after each evaluation, with the best value so far.
   std::function<void(double)> report;
+  std::function<Probes(const Vector&)> probes_around = nullptr;
+  // Starts from an earlier fit. They are tried last, so that they can only improve on a fresh one.
+  std::vector<Vector> earlier = {};
 };
 
 struct Fit {

@@ -42,8 +42,46 @@ random_problem <- function(seed) {
         get(paste0(name, "_likelihood"))()
       }))
     ),
-    is_icm = length(types) == 1 && !has_nugget && is_exact,
+    form = if (length(types) == 1 && !has_nugget && is_exact) "Gaussian ICM" else "other",
     is_well_posed = min(tabulate(data$output, n_outputs)) >= 20
+  )
+}
+
+# A series with a cycle of any shape, or with several terms whose scales lie far apart.
+random_series <- function(seed) {
+  set.seed(seed)
+  n <- sample(c(80, 120, 160), 1)
+  time <- if (runif(1) < 0.5) seq_len(n) else sort(runif(n, 0, n))
+  period <- n / runif(1, 4, 10)
+  wave <- function(harmonic) cospi(2 * harmonic * time / period + runif(1, 0, 2))
+  process <- function(kernel) drop(rnorm(n) %*% chol(evaluate_kernel(kernel, time) + diag(1e-8, n)))
+  slow <- function() process(matern52_kernel(10^runif(1, -0.5, 1), n * runif(1, 0.1, 0.5)))
+  fast <- function() process(matern12_kernel(10^runif(1, -1, 0), runif(1, 1.5, 4)))
+  cycle <- function() drop(vapply(1:3, wave, numeric(n)) %*% (c(1, 1.5, 1) * runif(3, 0.3, 1)))
+  form <- sample(c("cycle", "cycle and drift", "fading wave", "two scales", "three terms"), 1)
+  parts <- switch(
+    form,
+    "cycle" = list(cycle(), periodic_kernel()),
+    "cycle and drift" = list(cycle() + slow(), periodic_kernel(), matern52_kernel()),
+    "fading wave" = list(
+      process(cosine_kernel(2, period) * matern12_kernel(1, 3 * period)) + slow(),
+      cosine_kernel() * matern12_kernel(),
+      matern32_kernel()
+    ),
+    "two scales" = list(slow() + fast(), matern52_kernel(), matern12_kernel()),
+    "three terms" = list(
+      cycle() + slow() + fast(),
+      periodic_kernel(),
+      matern52_kernel(),
+      matern12_kernel()
+    )
+  )
+  data <- data.frame(time = time * 10^runif(1, -3, 3))
+  data$y <- parts[[1]] + rnorm(n, sd = 10^runif(1, -1.2, -0.4))
+  list(
+    arguments = list(formula = y ~ time, data = data, kernel = parts[-1]),
+    form = form,
+    is_well_posed = TRUE
   )
 }
 

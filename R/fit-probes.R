@@ -1,0 +1,108 @@
+# Probes: starts that differ from an optimum in one length scale or period.
+#
+# Newton steps climb the nearest hill. They never halve a period, find a scale far below the one that
+# they began at, or bring back a term that has died. So the search in src/inference/fit.cpp asks for
+# probes around its optimum, evaluates them, and starts again from those that look promising.
+
+# What a search tries after its first starts: `probes` is from probe_function(), and `earlier` lists
+# the values of earlier fits.
+no_further_starts <- list(probes = NULL, earlier = list())
+
+# `change` takes a list of candidates to another.
+map_further_starts <- function(further, change) {
+  probes <- function(values) {
+    own <- further$probes(values)
+    replace(own, "candidates", list(change(own$candidates)))
+  }
+  list(probes = if (!is.null(further$probes)) probes, earlier = change(further$earlier))
+}
+
+# A function of the optimum's values that gives the `candidates`, and the number of `searches` to
+# make from them whatever their values. NULL if there is nothing to probe. `starts` is from
+# starting_values().
+probe_function <- function(table, spec, starts, n_starts) {
+  is_free <- !table$held & !table$started & !(table$given & declared(table, "keeps_start"))
+  has_alternatives <- vapply(table$description, function(own) !is.null(own$alternatives), NA)
+  probed <- which(is_free & has_alternatives)
+  if (n_starts == 0 || length(probed) == 0) {
+    return(NULL)
+  }
+  table$fresh <- starts$fresh$value
+  table$inputs <- starts$fresh$inputs
+  table$term <- additive_terms(spec, length(is_free))
+  function(values) {
+    is_idle <- idle_parameters(values, table)
+    candidates <- lapply(probed, function(k) {
+      is_thorough <- n_starts > 2 || is_idle[k]
+      others <- table$description[[k]]$alternatives(values[k], table$inputs[[k]], is_thorough)
+      lapply(others, probe_at, k, values, table, is_idle & is_free)
+    })
+    list(
+      candidates = unique(as.list(unlist(candidates, recursive = FALSE))),
+      searches = max(n_starts - 2L, 0L) + 2L * any(is_idle[probed])
+    )
+  }
+}
+
+# The optimum's `values` with parameter k at `value`. The size and shape of its term suited the old
+# value only, so they start afresh, as does whatever in the term was idle.
+probe_at <- function(value, k, values, table, is_idle) {
+  is_reset <- table$term == table$term[k] & (is_idle | !declared(table, "is_length"))
+  # The noise may have been standing in for the signal, or the signal for the noise.
+  is_noise <- declared(table, "is_noise") | declared(table, "is_noise_sd")
+  is_smoother <- value > values[k] && !declared(table, "is_period")[k]
+  is_reset <- is_reset | (is_noise & (table$fresh > values) == is_smoother)
+  is_reset <- is_reset & !table$held
+  replace(replace(values, is_reset, table$fresh[is_reset]), k, value)
+}
+
+# For each of `n` parameters, the number of the summand that it belongs to; 0 for a likelihood's.
+additive_terms <- function(spec, n) {
+  summands <- function(node) {
+    if (declares(node, "adds") || length(node$parts) == 1) {
+      unlist(lapply(node$parts, summands), recursive = FALSE)
+    } else {
+      list(unlist(lapply(all_nodes(node), own_indices)))
+    }
+  }
+  members <- summands(spec)
+  replace(integer(n), unlist(members), rep(seq_along(members), lengths(members)))
+}
+
+# Whether the likelihood is flat in each parameter, so that Newton steps cannot move it: its term has
+# no variance left, or it is a length far outside those that the data can resolve.
+idle_parameters <- function(values, table) {
+  role <- parameter_roles[table$role]
+  is_size <- !table$held & (role == "variance" | declared(table, "is_loading"))
+  share <- (values / table$unit)^(1 + (role == "real"))
+  is_idle <- table$term %in% setdiff(table$term[is_size], table$term[is_size & share > 1e-7])
+  for (k in which(declared(table, "is_length") & lengths(table$inputs) > 0)) {
+    inputs <- table$inputs[[k]]
+    is_idle[k] <- is_idle[k] || values[k] > 5 * inputs$diameter || values[k] < inputs$finest() / 5
+  }
+  is_idle
+}
+
+# Length scales from the finest that the data resolve to beyond their diameter. A hurried search
+# tries the finest alone: it reaches longer ones by itself.
+other_lengths <- function(value, inputs, is_thorough) {
+  finest <- inputs$finest()
+  if (!is_thorough) {
+    return(finest[value > 8 * finest])
+  }
+  longest <- 3 * inputs$diameter
+  rungs <- 1 + ceiling(log(longest / finest, 5))
+  lengths <- exp(seq(log(finest), log(longest), length.out = rungs))
+  lengths[abs(log(lengths / value)) > log(2)]
+}
+
+# A cycle's strongest frequency may be a harmonic of it, or belong to another cycle.
+other_periods <- function(value, inputs, is_thorough) {
+  peaks <- utils::head(inputs$periods(), if (is_thorough) 4 else 3)
+  periods <- c(value * c(2, 3, 4, 1 / 2, 1 / 3), peaks, if (is_thorough) 2 * peaks)
+  extent <- max(inputs$extent, 0, na.rm = TRUE)
+  cycles <- extent / periods
+  # Two periods are the same if their waves stay in phase over the whole record.
+  is_new <- abs(cycles - extent / value) > 0.25 & !duplicated(round(4 * cycles))
+  periods[is_new & cycles > 1.5 & periods > 4 * inputs$finest()]
+}
