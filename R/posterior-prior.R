@@ -211,7 +211,7 @@ decaying_leaves <- function(node, values) {
 
 # The table as C++ reads it. An effect that only one parameter has joins that parameter's own part.
 core_prior <- function(rows, fit) {
-  table <- fit$parameters
+  table <- described_parameters(fit)
   weight <- unlist(rows$effects)
   row <- rep(seq_along(rows$index), lengths(rows$effects))[weight > 0]
   weight <- weight[weight > 0]
@@ -236,7 +236,8 @@ core_prior <- function(rows, fit) {
     unit = rows$unit,
     output_scales = output_scales(fit),
     lower = table$lower[rows$index],
-    upper = table$upper[rows$index],
+    # The prior keeps a length scale finite. A bound near the mode would stop the sampler's steps.
+    upper = (table$upper * ifelse(declared(table, "is_length"), 1e3, 1))[rows$index],
     prior = list(
       centre = c(rows$centre / scale, numeric(length(effects))),
       df = c(rows$df, rows$df[row[match(effects, names(weight))]]),

@@ -43,6 +43,18 @@ python <- function(job, x, y, ...) {
   scan(text = system2("env", arguments, stdout = TRUE), quiet = TRUE)
 }
 
+# One term and no priors: the work that the peers do.
+plug_in_fit <- function(
+  formula,
+  data,
+  output = NULL,
+  kernel = matern32_kernel(),
+  ...,
+  method = "REML"
+) {
+  coregp(formula, data, output, kernel, ..., method = method, nugget = FALSE)
+}
+
 icm <- function(input, between, inputs = 1) {
   select_dimensions(input, seq_len(inputs)) * select_dimensions(between, inputs + 1)
 }

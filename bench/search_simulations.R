@@ -9,7 +9,7 @@ found <- sapply(rep(1:3, 10), function(rank) {
     draw_exact(icm(matern32_kernel(), random_between(7, rank)), x) + rnorm(1400, sd = 0.2)
   )
   fit <- auto_coregp(y ~ x, data, "output", trace = FALSE)
-  identical(as.integer(fit$arguments$rank), rank)
+  identical(as.integer(fit$arguments$rank[1]), rank)
 })
 report(
   "the search finds the true rank, of 1 to 3 among 7 outputs",

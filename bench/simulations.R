@@ -19,7 +19,7 @@ hits <- replicate(500, {
       draw_exact(icm(matern32_kernel(length_scale = 0.2), between, 2), x) +
       rnorm(210, sd = 0.3)
   )
-  fit <- coregp(y ~ ., data[1:180, ], "output")
+  fit <- plug_in_fit(y ~ ., data[1:180, ], "output")
   c(
     mean(covers(predict(fit, data[-(1:180), ]), data$y[-(1:180)])),
     covers(output_correlation(fit), truth)
@@ -41,7 +41,7 @@ results <- replicate(200, {
   data$flag <- data$output == 1 & data$y < limit
   measure <- function(value, ...) {
     data$y[data$flag] <- value
-    fit <- coregp(log(y) ~ x, data, "output", ...)
+    fit <- plug_in_fit(log(y) ~ x, data, "output", ...)
     latent <- predict(fit, data, type = "latent")
     c(
       mean = coef(fit)[["mean[1].(Intercept)"]],

@@ -65,7 +65,7 @@ real <- list(fx2007 = matern12_kernel(), weather = list(matern12_kernel(), mater
 for (name in names(real)) {
   data <- read_data(paste0(name, ".csv"))
   time <- best_time(function() {
-    fit <<- coregp(y ~ day, data$train, "output", real[[name]], rank = 2)
+    fit <<- plug_in_fit(y ~ day, data$train, "output", real[[name]], rank = 2)
   })
   do.call(
     report,
@@ -83,7 +83,7 @@ for (shape in list(c(1e5, 4), c(1e6, 4), c(5e4, 20), c(1e6, 20))) {
   job <- series(shape[1], shape[2])
   data <- data.frame(time = job$x[, 1], output = job$x[, 2], y = job$y)
   reset_peak()
-  time <- seconds(fit <- coregp(y ~ time, data, "output", rank = 2))
+  time <- seconds(fit <- plug_in_fit(y ~ time, data, "output", rank = 2))
   report(
     "fit at unshared times",
     n = shape[1],

@@ -14,7 +14,7 @@ compare("GPflow's example against its quoted time", ours, 8.4, elbo = sprintf("%
 set.seed(6)
 grid <- sines$train[c("x", "output")]
 error <- function(data, likelihood) {
-  fit <- coregp(y ~ x, data, "output", likelihood = likelihood)
+  fit <- plug_in_fit(y ~ x, data, "output", likelihood = likelihood)
   sqrt(mean(
     (predict(fit, grid, type = "latent")$mean - sin(6 * grid$x + 0.7 * (grid$output == "y2")))^2
   ))
@@ -35,7 +35,7 @@ report(
 
 data(meuse, package = "sp")
 mixed <- switched_likelihood(gaussian_likelihood(), bernoulli_likelihood())
-fit <- coregp(cbind(log(zinc), lime) ~ x + y, meuse, likelihood = mixed)
+fit <- plug_in_fit(cbind(log(zinc), lime) ~ x + y, meuse, likelihood = mixed)
 for (by in c("value", "site")) {
   result <- cross_validate(fit, by, independent = TRUE)$scores
   report(
@@ -81,7 +81,7 @@ data <- data.frame(time = x[, 1], output = x[, 2])
 for (family in c("poisson", "negative_binomial")) {
   data$y <- rnbinom(1e5, mu = rate, size = if (family == "poisson") 1e9 else 5)
   time <- seconds(
-    fit <- coregp(y ~ time, data, "output", likelihood = get(paste0(family, "_likelihood"))())
+    fit <- plug_in_fit(y ~ time, data, "output", likelihood = get(paste0(family, "_likelihood"))())
   )
   report(paste("100,000 counts,", family), seconds = time, converged = fit$converged)
 }

@@ -7,7 +7,7 @@ kernels <- list(
   LMC = list(spherical_kernel(length_scale = 0.2), spherical_kernel(length_scale = 1.3))
 )
 for (name in names(kernels)) {
-  fit <- coregp(cbind(Cd, Ni, Zn) ~ Xloc + Yloc, jura.pred, kernel = kernels[[name]])
+  fit <- plug_in_fit(cbind(Cd, Ni, Zn) ~ Xloc + Yloc, jura.pred, kernel = kernels[[name]])
   ranges <- coef(fit)[grep("length_scale", names(coef(fit)))]
   model <- NULL
   for (p in 1:3) {
@@ -51,7 +51,7 @@ for (name in names(kernels)) {
 sines <- two_sines[two_sines$split == "train", ]
 compare(
   "two_sines against GPy's quoted time",
-  best_time(function() coregp(y ~ x, sines, "output")),
+  best_time(function() plug_in_fit(y ~ x, sines, "output")),
   0.05
 )
 
@@ -75,7 +75,7 @@ for (shape in list(c(1000, 2), c(3000, 2), c(1000, 1), c(1e4, 1), c(1e5, 1))) {
   runs <- 0
   total <- 0
   while (total < 2) {
-    total <- total + seconds(fit <- coregp(y ~ ., data, "output"))
+    total <- total + seconds(fit <- plug_in_fit(y ~ ., data, "output"))
     runs <- runs + 1
   }
   suppressMessages(untrace("cpp_fit", where = asNamespace("coregp")))

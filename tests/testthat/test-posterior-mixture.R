@@ -21,7 +21,7 @@ test_that("the triangular form and the split of the noise keep every covariance"
     values <- ifelse(table$held, parameter_values(fit), runif(length(table$held)))
     triangular <- in_triangular_form(values, fit$posterior$forms, table$lower)
     dropped <- unlist(lapply(fit$posterior$forms, dropped_parameters))
-    expect_close(triangular[dropped], 0 * dropped, 1e-9, scale = 1)
+    expect_true(all(abs(triangular[dropped]) < 1e-9))
     evaluate <- function(values) unlist(component_function(fit)(values)[c("total", "noise")])
     expect_close(evaluate(triangular), evaluate(values))
     expect_close(
