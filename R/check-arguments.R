@@ -85,22 +85,3 @@ check_finite <- function(x, label, where = function(i) sprintf("row %d", i)) {
   }
   x
 }
-
-check_matrix_size <- function(rows, cols, control, what) {
-  bytes <- 8 * as.numeric(rows) * cols
-  if (bytes > control$memory_limit) {
-    fail(
-      "%s of %s by %s needs %s, over the limit of %s.",
-      what,
-      counted(rows, "row"),
-      counted(cols, "column"),
-      format_bytes(bytes),
-      format_bytes(control$memory_limit),
-      hint = "Ask for fewer at a time, or raise `memory_limit` in `coregp_control()`."
-    )
-  }
-}
-
-format_bytes <- function(bytes) {
-  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
-}

@@ -126,11 +126,35 @@ trend_frame <- function(terms, data, ...) {
   frame
 }
 
-# The `covariates` and `offset` of some rows of the data; missing ones are NA.
-trend_values <- function(own, data, rows, argument) {
-  if (is.null(own$terms)) {
-    return(list(covariates = matrix(1, length(rows), length(own$names))))
+# The `covariates` and `offset` of some rows of the data; missing ones are NA. If `is_packed`, they
+# are as packed_design() gives them.
+trend_values <- function(own, data, rows, argument, is_packed) {
+  width <- length(own$names)
+  frame <- if (!is.null(own$terms)) covariate_frame(own, data, rows, argument)
+  design_at <- function(i) {
+    if (is.null(frame)) {
+      return(matrix(if (is.null(own$terms)) 1 else NA_real_, length(i), width))
+    }
+    design <- stats::model.matrix(own$terms, frame[rows[i], , drop = FALSE], own$contrasts)
+    attributes(design) <- list(dim = dim(design))
+    design
   }
+  values <- if (is_packed) {
+    packed_design(length(rows), width, design_at)
+  } else {
+    list(covariates = design_at(seq_along(rows)))
+  }
+  if (!is.null(frame)) {
+    values$offset <- as.vector(stats::model.offset(frame))[rows]
+    label <- sprintf("The trend `%s`", deparse1(own$terms[[2]]))
+    where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])
+    lapply(list(values$covariates, as.double(values$offset)), check_finite, label, where)
+  }
+  values
+}
+
+# The model frame of all the `data`, valid at `rows`; or NULL if all of those are missing.
+covariate_frame <- function(own, data, rows, argument) {
   # poly(x, y) would take a single y for its degree.
   if (nrow(data) == 1) {
     data <- new_table(take(data, c(1L, 1L)))
@@ -149,7 +173,7 @@ trend_values <- function(own, data, rows, argument) {
     if (!any(vapply(wanted, function(x) all(is_missing(x)), NA))) stop(error)
   })
   if (is.null(frame)) {
-    return(list(covariates = matrix(NA_real_, length(rows), length(own$names))))
+    return(NULL)
   }
   # A constant, such as offset(5), serves every row.
   if (nrow(frame) == 1) {
@@ -168,18 +192,7 @@ trend_values <- function(own, data, rows, argument) {
   for (name in names(own$levels)) {
     frame[[name]] <- with_known_levels(frame[[name]], own$levels[[name]], name, rows, argument)
   }
-  design <- stats::model.matrix(own$terms, frame, own$contrasts)
-  values <- list(
-    covariates = matrix(design, nrow(design))[rows, , drop = FALSE],
-    offset = as.vector(stats::model.offset(frame))[rows]
-  )
-  where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])
-  check_finite(
-    c(values$covariates, values$offset),
-    sprintf("The trend `%s`", deparse1(own$terms[[2]])),
-    where
-  )
-  values
+  frame
 }
 
 like_prototype <- function(x, prototype, name) {
@@ -208,23 +221,36 @@ like_prototype <- function(x, prototype, name) {
   x
 }
 
+trend_width <- function(frame) max(0L, vapply(frame$trends, function(own) length(own$names), 1L))
+
 # For cells given by `row` and `output`: their covariates, padded to one width, and their offsets.
-cell_covariates <- function(frame, data, cells, argument) {
-  width <- max(vapply(frame$trends, function(own) length(own$names), 1L))
-  result <- list(covariates = matrix(0, length(cells$row), width), offset = NULL)
-  for (k in seq_along(frame$trends)) {
-    i <- if (length(frame$trends) == 1) {
-      seq_along(cells$row)
-    } else {
-      which(frame$trend_of_output[cells$output] == k)
+# Those of `is_new` cells are packed if they are wide.
+cell_covariates <- function(frame, data, cells, argument, is_new) {
+  n <- length(cells$row)
+  is_packed <- is_new && n > 0 && trend_width(frame) > widest_unpacked
+  groups <- if (length(frame$trends) == 1) {
+    list(seq_len(n))
+  } else {
+    rows_by_output(frame$trend_of_output[cells$output], length(frame$trends))
+  }
+  used <- which(lengths(groups) > 0)
+  parts <- lapply(used, function(k) {
+    trend_values(frame$trends[[k]], data, cells$row[groups[[k]]], argument, is_packed)
+  })
+  result <- if (is_packed) {
+    take(bind_packed(parts), order(unlist(groups)))
+  } else {
+    list(covariates = matrix(0, n, trend_width(frame)))
+  }
+  result["offset"] <- list(NULL)
+  for (k in seq_along(used)) {
+    i <- groups[[used[k]]]
+    values <- parts[[k]]
+    if (!is_packed) {
+      result$covariates[i, seq_len(ncol(values$covariates))] <- values$covariates
     }
-    if (length(i) == 0) {
-      next
-    }
-    values <- trend_values(frame$trends[[k]], data, cells$row[i], argument)
-    result$covariates[i, seq_len(ncol(values$covariates))] <- values$covariates
     if (!is.null(values$offset)) {
-      result$offset <- replace(result$offset %||% numeric(length(cells$row)), i, values$offset)
+      result$offset <- replace(result$offset %||% numeric(n), i, values$offset)
     }
   }
   result

@@ -149,7 +149,8 @@ training_cells <- function(frame, data, arguments, likelihoods) {
   }
   frame <- with_varying_inputs(frame, data, arguments$optimize)
   frame <- with_trends(frame, data, arguments$mean, cells)
-  cells <- locate_cells(frame, data, cells, "data")
+  check_data_size(length(cells$row), trend_width(frame), check_control(arguments$control))
+  cells <- locate_cells(frame, data, cells, "data", is_new = FALSE)
   incomplete <- unique(cells$row[is_incomplete(cells)])
   cells <- drop_incomplete(cells, frame, data, arguments$na.action)
   if (checks_values(check_control(arguments$control))) {
@@ -162,14 +163,14 @@ training_cells <- function(frame, data, arguments, likelihoods) {
 }
 
 # Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
-locate_cells <- function(frame, data, cells, argument) {
+locate_cells <- function(frame, data, cells, argument, is_new = TRUE) {
   x <- input_matrix(frame$axes, input_values(frame, data, argument))
   cells$x <- cbind(
     x[cells$row, , drop = FALSE],
     cells$output,
     if (frame$has_replicates) rep(1, length(cells$row))
   )
-  c(cells, cell_covariates(frame, data, cells, argument))
+  c(cells, cell_covariates(frame, data, cells, argument, is_new))
 }
 
 is_incomplete <- function(cells) {

@@ -3,12 +3,32 @@
 # The result holds `inputs`, the input columns as the user gave them, `data`, and `rows`: the
 # fields `x`, `output`, `row`, `covariates` and `offset` of a model's observations. With
 # `at_all_rows`, the `outputs` are wanted at every row, whichever output the row names.
-new_query <- function(fit, newdata, outputs = NULL, argument = "newdata", at_all_rows = FALSE) {
+# `check_size(n)` may refuse the number of rows before any work is done on them.
+new_query <- function(
+  fit,
+  newdata,
+  outputs = NULL,
+  argument = "newdata",
+  at_all_rows = FALSE,
+  check_size = identity
+) {
   wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
   choose <- function(n, labels) {
-    query_cells(n, if (!at_all_rows) labels, wanted, length(fit$outputs))
+    cells <- query_cells(n, if (!at_all_rows) labels, wanted, length(fit$outputs))
+    check_size(length(cells$row))
+    check_query_size(fit, length(cells$row))
+    cells
   }
   read_query(fit, newdata, choose, if (is.null(newdata)) "data" else argument)
+}
+
+# The rows and their results are held in full; the work between them is done in tiles.
+check_query_size <- function(fit, n) {
+  classes <- unlist(lapply(fit$frame$trends, function(own) attr(own$terms, "dataClasses")))
+  # A spline or polynomial basis is a matrix in the model frame, whose class there is "nmatrix.5".
+  widths <- as.integer(sub("^nmatrix[.]", "", grep("^nmatrix[.]", classes, value = TRUE)))
+  numbers <- 16 + 4 * ncol(fit$model$observations$x) + 5 * (length(classes) + sum(widths))
+  check_memory(8 * as.numeric(n) * numbers, fit$control, paste("Predicting", counted(n, "value")))
 }
 
 # `choose(n, labels)` gives the cells that are wanted among `n` rows, whose outputs are `labels`.
@@ -129,6 +149,17 @@ core_rows <- function(model, rows) {
     core <- take(core, !is.na(core$offset))
   }
   list(core = core, known = known)
+}
+
+# For work in tiles, each of which may give the warning of core_rows().
+with_one_trend_warning <- function(expr) {
+  has_warned <- FALSE
+  withCallingHandlers(expr, coregp_trend_warning = function(warning) {
+    if (has_warned) {
+      invokeRestart("muffleWarning")
+    }
+    has_warned <<- TRUE
+  })
 }
 
 # `values` at the places that `known` marks, and NA elsewhere.

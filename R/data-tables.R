@@ -22,10 +22,13 @@ bind_tables <- function(tables) do.call(Map, c(list(c), unname(tables)))
 # The rows of two sets of observations, in the fields of the first. A field that is NULL in only
 # one of them is zero there.
 join_rows <- function(first, second) {
+  packed <- if (!is.null(first$covariate_places)) bind_packed(list(first, second))
   lapply(rlang::set_names(names(first)), function(name) {
     a <- first[[name]]
     b <- second[[name]]
-    if (is.matrix(a)) {
+    if (name %in% names(packed)) {
+      packed[[name]]
+    } else if (is.matrix(a)) {
       rbind(a, b)
     } else if (!is.null(a) || !is.null(b)) {
       c(a %||% numeric(length(first$row)), b %||% numeric(length(second$row)))

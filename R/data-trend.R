@@ -108,13 +108,14 @@ trend_rows <- function(trend, rows, by_output = rows_by_output(rows$output, leng
     if (nrow(block$aliases) == 0 || length(i) == 0) {
       next
     }
-    covariates <- rows$covariates[i, seq_len(nrow(block$aliases)), drop = FALSE]
-    own <- covariates[, block$kept, drop = FALSE] %*% block$basis
+    basis <- matrix(0, nrow(block$aliases), length(block$kept))
+    basis[block$kept, ] <- block$basis
+    own <- design_times(rows, i, basis)
     design[i, seq_len(ncol(own))] <- own
     offset[i] <- offset[i] + own %*% block$centre
     if (ncol(block$aliases) > 0) {
-      allowance <- 1e-6 * (abs(covariates) %*% abs(block$aliases) + 1e-3)
-      offset[i[rowSums(abs(covariates %*% block$aliases) > allowance) > 0]] <- NA
+      allowance <- 1e-6 * (design_times(rows, i, abs(block$aliases), abs) + 1e-3)
+      offset[i[rowSums(abs(design_times(rows, i, block$aliases)) > allowance) > 0]] <- NA
     }
   }
   list(design = design, offset = offset)

@@ -14,10 +14,21 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
   check_required()
   type <- check_choice(type, "type", prediction_types)
   fit <- check_fit(fit)
-  rows <- new_query(fit, newdata, outputs)$rows
-  check_matrix_size(length(rows$output), length(rows$output), fit$control, "A covariance matrix")
+  none <- rep("none", length(fit$outputs))
+  check_size <- function(n) {
+    is_plain <- length(component_weights(fit)) == 1 &&
+      (type == "latent" || all(is_linear_output(fit, seq_along(fit$outputs), none)))
+    check_joint_size(fit, n, n, "A covariance matrix", if (is_plain) 3 else 6)
+  }
+  rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
   rows <- with_replicates(rows, fit$model, type == "response", joint = TRUE)
-  joint_covariance(fit, rows, type, rep("none", length(fit$outputs)))
+  joint_covariance(fit, rows, type, none)
+}
+
+# A joint result of `n` rows holds some `copies` of itself, and the rows' design in full.
+check_joint_size <- function(fit, n, columns, what, copies) {
+  trend <- 6 * length(fit$model$trend$prior_precision)
+  check_matrix_size(n, columns, fit$control, what, copies + trend / max(columns, 1))
 }
 
 # The covariance of rows whose replicates are set, after the inverse of `transforms`. Through a

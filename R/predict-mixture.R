@@ -29,6 +29,18 @@ weights_by_row <- function(weights, n) matrix(rep(weights, each = n), n, length(
 
 # Of the trend plus the process, at rows whose replicates are set.
 latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
+  # A row's design is dense, and C++ holds it and what the data say of each of its columns.
+  size <- tile_rows(6 * (1 + length(fit$model$trend$prior_precision)), fit$control)
+  if (length(rows$output) <= size) {
+    return(latent_tile(fit, rows, nugget_apart))
+  }
+  tiles <- with_one_trend_warning(lapply(in_blocks(length(rows$output), size), function(i) {
+    latent_tile(fit, take(rows, i), nugget_apart)
+  }))
+  do.call(Map, c(list(rbind), tiles))
+}
+
+latent_tile <- function(fit, rows, nugget_apart) {
   prepared <- core_rows(fit$model, rows)
   weights <- component_weights(fit)
   parts <- lapply(seq_along(weights), function(k) {

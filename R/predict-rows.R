@@ -98,15 +98,18 @@ predict.coregp <- function(
 }
 
 # The tiles are the same under any plan, and so are the results.
-predict_in_tiles <- function(fit, rows, request, size = 50000L) {
+predict_in_tiles <- function(fit, rows, request) {
   rows <- with_replicates(rows, fit$model, request$type == "response")
   n <- length(rows$output)
+  n_components <- length(component_weights(fit))
+  # Means through a link or a transform take a quadrature of 40 points.
+  size <- min(50000L, tile_rows(150 + 10 * n_components, fit$control))
   if (n <= size) {
     return(predict_rows(rows, fit, request))
   }
   starts <- seq(1L, n, by = size)
   tile <- function(k) take(rows, starts[k]:min(n, starts[k] + size - 1L))
-  bind_tables(map_tasks(
+  tiles <- with_one_trend_warning(map_tasks(
     length(starts),
     tile,
     predict_rows,
@@ -114,6 +117,7 @@ predict_in_tiles <- function(fit, rows, request, size = 50000L) {
     request,
     name = "Predicting"
   ))
+  bind_tables(tiles)
 }
 
 predict_rows <- function(rows, fit, request) {

@@ -1,0 +1,74 @@
+many_levels <- function(n, levels = 40) {
+  data <- data.frame(x = runif(n), u = rnorm(n), f = factor(sample(rep_len(seq_len(levels), n))))
+  data$a <- sin(5 * data$x) + as.integer(data$f) %% 3 + data$u + rnorm(n, sd = 0.3)
+  data$b <- data$a + rnorm(n)
+  data
+}
+
+with_limit <- function(fit, bytes) {
+  fit$control$memory_limit <- bytes
+  fit
+}
+
+# Replaces one of the package's objects until the test ends.
+local_replacement <- function(name, value, frame = parent.frame()) {
+  original <- get(name, asNamespace("coregp"))
+  utils::assignInNamespace(name, value, "coregp")
+  withr::defer(utils::assignInNamespace(name, original, "coregp"), frame)
+}
+
+test_that("a packed design multiplies as the full one does", {
+  withr::local_seed(1)
+  full <- matrix(rnorm(3000 * 500) * (runif(3000 * 500) < 0.004), 3000)
+  full[2500, 1:9] <- 1
+  full[7, ] <- NA
+  packed <- packed_design(3000, 500, function(i) full[i, , drop = FALSE])
+  expect_identical(ncol(packed$covariates), as.integer(max(rowSums(full != 0), na.rm = TRUE)))
+  other <- matrix(rnorm(1000), 500)
+  expect_equal(design_times(packed, 1:3000, other), full %*% other)
+  expect_equal(design_times(packed, 3:1, other, abs), abs(full[3:1, ]) %*% other)
+})
+
+test_that("new rows of a factor with many levels take a few numbers each", {
+  withr::local_seed(2)
+  data <- many_levels(160)
+  trends <- list(a = ~ f + u + offset(x), b = ~u)
+  fit <- plug_in_fit(cbind(a, b) ~ x, data, mean = trends)
+  rows <- new_query(fit, data)$rows
+  expect_identical(dim(rows$covariates), c(320L, 3L))
+  # The training rows hold their design in full.
+  expect_equal(trend_rows(fit$model$trend, rows), fit$model$trend[c("design", "offset")])
+  data$f[2] <- NA
+  expect_identical(which(is.na(predict(fit, data)$mean)), 2L)
+  expect_false(anyNA(next_observations(fit, data[3:6, ], "b")$reduction))
+})
+
+test_that("the memory limit sets the size of the tiles, and not the result", {
+  withr::local_seed(3)
+  data <- many_levels(160)
+  data$b[data$f == 2] <- NA
+  fit <- plug_in_fit(cbind(a, b) ~ x, data, mean = ~f)
+  new <- many_levels(1500)
+  expect_warning(whole <- predict(fit, new), "never observed")
+  largest <- 0
+  rows_of <- trend_rows
+  local_replacement("trend_rows", function(...) {
+    result <- rows_of(...)
+    largest <<- max(largest, 8 * length(result$design))
+    result
+  })
+  warnings <- capture_warnings(tiled <- predict(with_limit(fit, 2e6), new))
+  expect_length(warnings, 1)
+  expect_equal(tiled, whole)
+  expect_lt(largest, 2e6 / 40)
+})
+
+test_that("a job over the limit is refused before its design is built", {
+  withr::local_seed(4)
+  data <- many_levels(400, 200)
+  fit <- with_limit(plug_in_fit(a ~ x, data, mean = ~f), 1e6)
+  local_replacement("cell_covariates", function(...) stop("It was built."))
+  expect_refusal(predict(fit, many_levels(1e4)), "Predicting 10,000 values needs .* 1 MB")
+  expect_refusal(predict_covariance(fit, many_levels(300)), "covariance matrix of 300 rows")
+  expect_refusal(update(fit, control = fit$control), "400 observations with a trend of 200 columns")
+})
