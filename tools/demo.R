@@ -6,7 +6,7 @@ run_r("INSTALL", "--preclean", "--clean", ".")
 
 library(coregp)
 air <- transform(airquality, date = as.Date(ISOdate(1973, Month, Day)))
-fit <- coregp(cbind(log(Ozone), Solar.R, Wind, Temp) ~ date, air, kernel = matern12_kernel())
+fit <- coregp(cbind(log(Ozone), Solar.R, Wind, Temp) ~ date, air)
 print(fit)
 
 cat("\nB:\n")
