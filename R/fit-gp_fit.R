@@ -30,6 +30,7 @@
 #' | `"dense"` | Anything | \eqn{n^3} |
 #' | `"kronecker"` | One ICM term and nuggets, at shared sites | \eqn{N^3} |
 #' | `"state_space"` | One input and Matérn terms | \eqn{n P^2} |
+#' | `"stations"` | Kernels in space times Matérn kernels in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
 #' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'
 #' `"auto"` takes the exact solver of least estimated cost. It takes `"vecchia"`
@@ -51,8 +52,8 @@
 #'   match.
 #' @param inference String: `"auto"`, `"exact"` or `"variational"`. `"auto"` is
 #'   exact when every output is Gaussian and uncensored.
-#' @param solver String: `"auto"`, `"dense"`, `"kronecker"`, `"state_space"` or
-#'   `"vecchia"`.
+#' @param solver String: `"auto"`, `"dense"`, `"kronecker"`, `"state_space"`,
+#'   `"stations"` or `"vecchia"`.
 #' @param control A list from [coregp_control()].
 #' @param method String. `"ML"` maximizes the likelihood, as does `"REML"` with no
 #'   trend. `"Bayes"` integrates over the parameters; see [priors].

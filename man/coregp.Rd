@@ -103,8 +103,8 @@ match.}
 \item{inference}{String: \code{"auto"}, \code{"exact"} or \code{"variational"}. \code{"auto"} is
 exact when every output is Gaussian and uncensored.}
 
-\item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"} or
-\code{"vecchia"}.}
+\item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
+\code{"stations"} or \code{"vecchia"}.}
 
 \item{na.action}{Function. What to do where an input or covariate is missing
 beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}. With

@@ -42,8 +42,8 @@ match.}
 \item{inference}{String: \code{"auto"}, \code{"exact"} or \code{"variational"}. \code{"auto"} is
 exact when every output is Gaussian and uncensored.}
 
-\item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"} or
-\code{"vecchia"}.}
+\item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
+\code{"stations"} or \code{"vecchia"}.}
 
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
 
@@ -91,6 +91,7 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
    \code{"dense"} \tab Anything \tab \eqn{n^3} \cr
    \code{"kronecker"} \tab One ICM term and nuggets, at shared sites \tab \eqn{N^3} \cr
    \code{"state_space"} \tab One input and Matérn terms \tab \eqn{n P^2} \cr
+   \code{"stations"} \tab Kernels in space times Matérn kernels in time, at \eqn{M} stations \tab \eqn{n P^2 M^2} \cr
    \code{"vecchia"} \tab Anything, approximately \tab \eqn{n} \cr
 }
 

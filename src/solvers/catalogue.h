@@ -6,16 +6,14 @@
 #include "solvers/dense.h"
 #include "solvers/kronecker/kronecker.h"
 #include "solvers/state_space/state_space.h"
+#include "solvers/stations/stations.h"
 #include "solvers/vecchia/vecchia.h"
 
 namespace coregp {
 
 inline std::vector<SolverType> solver_types() {
   return {
-      dense_solver(),
-      kronecker_solver(),
-      state_space_solver(),
-      vecchia_solver(),
+      dense_solver(), kronecker_solver(), state_space_solver(), stations_solver(), vecchia_solver(),
   };
 }
 

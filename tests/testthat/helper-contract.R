@@ -68,3 +68,5 @@ grid_data <- function(sites, n_outputs, missing = 0) {
   data$z <- rnorm(nrow(data))
   data
 }
+
+plane <- function(n) data.frame(a = runif(n), b = runif(n))

@@ -1,5 +1,6 @@
 # Models and data that several test files use.
 
+# Those that take a series on one input.
 all_solvers <- c("dense", "kronecker", "state_space", "vecchia")
 
 # coregp() with one term and no priors: for tests of the algebra, which need exact values.

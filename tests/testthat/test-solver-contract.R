@@ -1,5 +1,3 @@
-plane <- function(n) data.frame(a = runif(n), b = runif(n))
-
 test_that("the Kronecker solver equals the dense one", {
   withr::local_seed(1)
   kernels <- list(matern32_kernel(), list(rbf_kernel() + matern12_kernel(), white_noise_kernel()))

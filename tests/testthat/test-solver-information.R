@@ -35,7 +35,7 @@ test_that("with many parameters, every solver's information agrees with the dens
   kernel <- list(matern32_kernel(), white_noise_kernel())
   expect_same_information(
     list(data = series(12, 7), kernel = kernel, rank = c(7, 7)),
-    setdiff(solver_names(), "dense")
+    all_solvers[-1]
   )
   # Many outputs take an eigendecomposition in place of Cholesky factors.
   expect_same_information(list(data = series(8, 22), kernel = kernel, rank = c(3, 3)), "kronecker")

@@ -3,7 +3,7 @@ test_that("a variance that rounding makes negative is zero, on every solver", {
   x <- sort(runif(200))
   new <- c(x, seq(-0.1, 0, 0.01))
   kernel <- matern52_kernel(length_scale = 0.7)
-  for (solver in solver_names()) {
+  for (solver in all_solvers) {
     fit <- gp_fit(x, sin(5 * x), kernel, gaussian_likelihood(0), optimize = FALSE, solver = solver)
     sd <- predict(fit, new, type = "latent")$sd
     expect_gte(min(sd), 0)
