@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "linalg/routines.h"
+#include "linalg/pack.h"
 
 namespace coregp {
 
@@ -52,7 +52,9 @@ const Tile& RowPairs::right(const Index column) {
 const Tile& RowPairs::difference(const Index column) {
   return lookup(differences_, column,
                 [](const Index n, const double from, const double* x, double* out) {
-                  Eigen::ArrayXd::Map(out, n) = Eigen::ArrayXd::Map(x, n) - from;
+                  Index i = 0;
+                  for (; i + kPack <= n; i += kPack) at(out + i).pack = at(x + i).pack - from;
+                  for (; i < n; ++i) out[i] = x[i] - from;
                 });
 }
 

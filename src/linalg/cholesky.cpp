@@ -82,6 +82,14 @@ void multiply_left_here(const Factor& l, MatrixView x) {
   multiply_left_by_halves(l, x, multiply_left_here);
 }
 
+void negate(MatrixView a) {
+  const auto weighted_sum = routines().weighted_sum;
+  for (Index j = 0; j < a.cols(); ++j) {
+    const Summand column{-1, &a(0, j)};
+    weighted_sum(a.rows(), {&column, 1}, HUGE_VAL, &a(0, j));
+  }
+}
+
 bool factorize(MatrixView a) {
   const Index n = a.rows();
   if (n <= kSmall) return routines().cholesky(output_of(a));
@@ -173,7 +181,7 @@ void invert_triangle(MatrixView l) {
   // M21 = -M22 L21 L11^-1.
   Quadrants q(l, half(n));
   solve_right(q.a11, q.a21);
-  q.a21 = -q.a21;
+  negate(q.a21);
   const double flops = flops_of(n, n, n) / 12;
   const bool side_by_side = concurrency() == 2 && n <= 600 && !lapack::is_preferred(flops);
   parallel_for(2, side_by_side ? flops : 0,

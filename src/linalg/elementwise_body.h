@@ -20,10 +20,11 @@ struct ElementwiseBody {
   template <int TwoNu>
   static void matern_of(const Size n, const double scale, const double* x, double* y,
                         double* slope) {
-    // In two passes, each short enough for the processor to overlap its rounds.
-    sqrt(n, TwoNu, x, slope);
+    // Each root is started a round early, so that the divider works beside the other units.
+    Wide next = n > 0 ? square_root(TwoNu * load(x, n)) : Wide{};
     for (Size i = 0; i < n; i += kWide) {
-      const Wide s = load(slope + i, n - i);
+      const Wide s = next;
+      if (i + kWide < n) next = square_root(TwoNu * load(x + i + kWide, n - i - kWide));
       const Wide decay = scale * exponential(-s);
       if constexpr (TwoNu == 1) {
         store(decay, y + i, n - i);
