@@ -77,12 +77,12 @@ check_follows_rows <- function(expression, data, env, n, argument) {
 # rank(x) does. It is tried on a few rows alone, each twice since poly() reads one value as its
 # degree, and on every other row backwards. `label` is how the user wrote it.
 check_row_wise <- function(expression, label, data, env) {
-  variables <- formula_variables(expression)
-  columns <- data[intersect(variables, names(data))]
-  n <- nrow(data)
   if (!is.call(expression)) {
     return()
   }
+  variables <- formula_variables(expression)
+  columns <- data[intersect(variables, names(data))]
+  n <- nrow(data)
   evaluate <- function(columns) {
     tryCatch(read_column(suppressWarnings(eval(expression, columns, env))), error = function(e) {
       NULL

@@ -65,8 +65,9 @@ coordinate_names <- list(
 # The positions of the two `names` that a pair of `patterns` fits, such as "utm_x" and "utm_y"; or
 # NULL.
 coordinate_pair <- function(names, patterns = coordinate_names) {
+  words <- as_words(names)
   for (pair in patterns) {
-    found <- lapply(pair, function(word) which(has_word(names, word)))
+    found <- lapply(pair, function(word) which(has_word(words, word)))
     if (all(lengths(found) == 1) && found[[1]] != found[[2]]) {
       return(unlist(found))
     }
@@ -74,9 +75,11 @@ coordinate_pair <- function(names, patterns = coordinate_names) {
   NULL
 }
 
-# Whether each of the `names` holds a word that matches `pattern`, as in "site_lat" or "siteLat".
-has_word <- function(names, pattern) {
-  words <- tolower(gsub("([a-z])([A-Z])", "\\1_\\2", trimmed(names)))
+as_words <- function(names) tolower(gsub("([a-z])([A-Z])", "\\1_\\2", trimmed(names)))
+
+# Whether each name, from as_words(), holds a word that matches `pattern`, as "site_lat" and
+# "siteLat" do "lat".
+has_word <- function(words, pattern) {
   grepl(sprintf("(^|[^a-z0-9])(%s)($|[^a-z0-9])", pattern), words)
 }
 

@@ -45,8 +45,9 @@ degrees_per_unit <- function(x, name) {
 }
 
 check_lonlat_order <- function(pair) {
-  is_lon <- has_word(pair, coordinate_names$degrees[1])
-  is_lat <- has_word(pair, coordinate_names$degrees[2])
+  words <- as_words(pair)
+  is_lon <- has_word(words, coordinate_names$degrees[1])
+  is_lat <- has_word(words, coordinate_names$degrees[2])
   if ((is_lat[1] && !is_lon[1]) || (is_lon[2] && !is_lat[2])) {
     fail(
       "With `lonlat = TRUE`, longitude comes first and latitude second, but the inputs are %s.",

@@ -9,7 +9,7 @@ new_engine <- function(fit, spec, values) {
   sizes <- vapply(likelihoods, function(likelihood) length(likelihood$values), 1L)
   in_core(cpp_engine(list(
     x = observations$x,
-    spec = if (isTRUE(model$has_priors)) spec else with_whole_b(spec),
+    spec = spec,
     values = values,
     output_column = model$output_column,
     families = family_names(likelihoods),
@@ -37,7 +37,7 @@ core_data <- function(y, values) {
 resumed_engine <- function(fit) {
   spec <- kernel_spec(fit$kernel, fit$model$observations$x)
   table <- described_parameters(fit)
-  engine <- new_engine(fit, with_held_shapes(spec, table), table$value)
+  engine <- new_engine(fit, with_held_values(spec, table, fit$model), table$value)
   use_solver(engine, fit, fit$solver)
   in_core(cpp_resume(engine, fit$state, core_settings(fit$control)))
   engine

@@ -98,7 +98,7 @@ input_kernels <- function(kernel, argument, frame) {
   }
   kernels <- lapply(kernels, check_kernel, argument)
   for (own in kernels) {
-    kernel_table(own)
+    check_nodes(own)
     if (has_node(own, "mixes_outputs") || has_node(own, "shifts_input")) {
       fail(
         "`%s` takes input kernels; `coregp()` adds the kernel on the outputs itself.",

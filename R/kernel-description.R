@@ -87,8 +87,9 @@ period_parameter <- describe_parameter(
   alternatives = other_periods
 )
 
-# Below, a node is one of a kernel or of its spec.
-declares <- function(node, property) kernel_types[[node$type]][[property]]
+# Below, a node is one of a kernel or of its spec. This is asked so often that it pays to keep `$`
+# from looking for a method.
+declares <- function(node, property) kernel_types[[.subset2(node, "type")]][[property]]
 
 # A property that may depend on the values of the node's parameters.
 declares_at <- function(node, property, values) {
@@ -99,8 +100,11 @@ declares_at <- function(node, property, values) {
 # The names of the node's parameters that have a property.
 parameters_with <- function(node, property) {
   parameters <- declares(node, "parameters")
-  has_it <- vapply(parameters, function(own) isTRUE(own[[property]]), NA, USE.NAMES = FALSE)
-  names(parameters)[has_it]
+  found <- character()
+  for (own in parameters) {
+    if (isTRUE(own[[property]])) found <- c(found, own$kind)
+  }
+  found
 }
 
 is_input_kernel <- function(node) length(node$parts) == 0 && !declares(node, "mixes_outputs")

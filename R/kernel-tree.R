@@ -96,6 +96,13 @@ check_node <- function(node, depth) {
   }
 }
 
+check_nodes <- function(node, depth = 1L) {
+  check_node(node, depth)
+  for (part in node$parts) {
+    check_nodes(part, depth + 1L)
+  }
+}
+
 has_declared_values <- function(node) {
   values <- node$values
   identical(as.character(names(values)), as.character(names(declares(node, "parameters")))) &&

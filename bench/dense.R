@@ -21,6 +21,15 @@ for (n_outputs in c(4, 100)) {
   fit <- gp_fit(1:2, 1:2, rbf_kernel(), optimize = FALSE)
 }
 
+# The default model, with a term for each output, a rough one and a nugget.
+for (n_sites in c(25, 110, 260)) {
+  sites <- data.frame(a = runif(n_sites), b = runif(n_sites))
+  data <- merge(sites, data.frame(output = c("p", "q", "r")))
+  data$y <- sin(5 * data$a) + rnorm(nrow(data))
+  fit <- coregp(y ~ a + b, data, "output", control = coregp_control(evaluations = 0))
+  report("value and gradient of the default model", n = nrow(data), seconds = objective_time(fit))
+}
+
 for (n in c(200, 1000, 3000)) {
   job <- work(n)
   ours <- objective_time(do.call(gp_fit, c(job, optimize = FALSE)))
