@@ -37,7 +37,7 @@ core_data <- function(y, values) {
 resumed_engine <- function(fit) {
   spec <- kernel_spec(fit$kernel, fit$model$observations$x)
   table <- described_parameters(fit)
-  engine <- new_engine(fit, with_held_values(spec, table, fit$model), table$value)
+  engine <- new_engine(fit, with_held_values(spec, table), table$value)
   use_solver(engine, fit, fit$solver)
   in_core(cpp_resume(engine, fit$state, core_settings(fit$control)))
   engine

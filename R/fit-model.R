@@ -22,7 +22,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
     format_version = format_version
   )
   forget_engine()
-  spec <- with_held_values(spec, table, model)
+  spec <- with_held_values(spec, table)
   engine <- new_engine(fit, spec, replace(table$value, is.na(table$value), 1))
   on.exit(if (!identical(cache$engine, engine)) cpp_engine_release(engine))
   solver <- use_solver(engine, fit, plan$solver)

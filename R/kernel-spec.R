@@ -28,20 +28,11 @@ kernel_spec <- function(kernel, x) {
   visit(kernel, seq_len(ncol(x)))
 }
 
-# Tells a spec which of its shapes a fit holds, and which entries of a B it holds at zero, as some
-# values allow a faster solver. `table` is from planned_parameters() or described_parameters().
-with_held_values <- function(spec, table, model) {
-  is_absent <- is_between_outputs(table) & table$value %in% 0
-  values <- replace(table$value, !(table$held & (declared(table, "is_shape") | is_absent)), NA)
-  map_nodes(spec, function(node) {
-    node$held <- values[own_indices(node)]
-    # With every kappa held at zero, a solver may give the gradient for W alone. A search without
-    # priors also needs that for B, so it is told only of outputs that have no part in the term.
-    if (declares(node, "mixes_outputs") && !isTRUE(model$has_priors)) {
-      node$held[is.na(rowSums(matrix(node$held, ncol = node$rank + 1L)))] <- NA
-    }
-    node
-  })
+# Tells a spec which of its shapes a fit holds, as some values allow a faster solver. `table` is
+# from planned_parameters() or described_parameters().
+with_held_values <- function(spec, table) {
+  values <- replace(table$value, !(table$held & declared(table, "is_shape")), NA)
+  map_nodes(spec, function(node) replace(node, "held", list(values[own_indices(node)])))
 }
 
 resolve_columns <- function(wanted, available, names) {

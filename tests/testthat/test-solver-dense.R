@@ -7,7 +7,10 @@ several_terms <- function(n, n_outputs, per_site) {
     matern12_kernel(length_scale = 0.1),
     white_noise_kernel(0.3)
   )
-  terms <- lapply(inputs, function(input) icm(input, random_between(n_outputs, 1), 1:2))
+  terms <- lapply(inputs, function(input) {
+    between <- coregionalization_kernel(n_outputs, 1, rnorm(n_outputs), runif(n_outputs, 0.1, 0.5))
+    select_dimensions(input, 1:2) * select_dimensions(between, 3)
+  })
   list(x = x, y = rnorm(n), kernel = Reduce(`+`, terms), likelihood = gaussian_likelihood(0.2))
 }
 

@@ -12,15 +12,18 @@ test_that("terms of low rank, or of some outputs only, keep their gradient along
   for (model in models) {
     for (method in c("Bayes", "REML")) {
       control <- coregp_control(max_iterations = 3, evaluations = 0, starts = 1)
-      arguments <- list(y ~ t, data, "out", method = method, solver = "dense", control = control)
-      dense <- suppressWarnings(do.call(coregp, c(arguments, model)))
-      fits <- list(dense, replace(dense, "solver", "state_space"))
+      fits <- lapply(c("dense", "state_space"), function(solver) {
+        arguments <- list(y ~ t, data, "out", method = method, solver = solver, control = control)
+        suppressWarnings(do.call(coregp, c(arguments, model)))
+      })
+      # The same steps need the same gradient and curvature.
+      expect_close(coef(fits[[2]]), coef(fits[[1]]), 1e-6)
       gradients <- lapply(fits, function(fit) {
         objective <- gp_objective(fit)
         value <- objective$fn(objective$par + 0.1)
         c(value, attr(value, "gradient"))
       })
-      expect_close(gradients[[2]], gradients[[1]], 1e-8)
+      expect_close(gradients[[2]], gradients[[1]], 1e-6)
       expect_close(predict_covariance(fits[[2]], new), predict_covariance(fits[[1]], new), 1e-6)
     }
   }
