@@ -30,8 +30,11 @@ constexpr double kRoughTolerance = 1e-4;
 // This is a seventh of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 0.01;
 // An approximation is chosen again if the search then gains more than this for each observation.
-constexpr double kLargeGain = 2e-3;
+constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
+// In the first search: the steps of its first leg, and the gain, in tolerances, that earns another.
+constexpr Index kFirstLeg = 3;
+constexpr double kLeastLegGain = 5;
 
 // The model's objective plus the log prior, as the optimizer sees it.
 class SearchObjective final : public Objective {
@@ -103,10 +106,12 @@ class Search {
 
   Fit run(const std::vector<Vector>& candidates) {
     if (may_adapt_) model_.adapt({candidates.front(), 0});
+    is_rough_ = is_staged();
     const auto n = static_cast<double>(objective_.n_observations());
     const Stopping fine = at_least(is_staged() ? kApproximateTolerance : 0);
     Estimate best = search(
         candidates, is_staged() ? at_least(std::max(kRoughTolerance * n, fine.tolerance)) : fine);
+    is_rough_ = false;
     for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
       const Estimate start = refine(std::move(best));
       best = optimize(start, fine);
@@ -195,6 +200,30 @@ class Search {
 
   Estimate optimize(Estimate start, const Stopping& stopping) {
     if (!has_free()) return start;
+    return is_rough_ ? climb_in_legs(std::move(start), stopping) : climb(std::move(start), stopping);
+  }
+
+  // An approximation is worse for shorter length scales than those that chose it, and so holds the
+  // search back from them. Far from the optimum it is therefore chosen again every few steps.
+  Estimate climb_in_legs(Estimate at, const Stopping& stopping) {
+    Stopping leg = stopping;
+    for (Index taken = 0; taken < stopping.max_iterations; taken += leg.max_iterations) {
+      leg.max_iterations = std::min(kFirstLeg + taken / 2, stopping.max_iterations - taken);
+      if (model_.adaptation().parameters != at.parameters) {
+        model_.adapt({at.parameters, 0});
+        model_.start = at.pseudo;
+        at.value = evaluate(at, kScreeningAccuracy);
+        if (!std::isfinite(at.value)) break;
+        at.pseudo = model_.pseudo_observations();
+      }
+      const double before = at.value;
+      at = climb(std::move(at), leg);
+      if (!(at.value > before + kLeastLegGain * stopping.tolerance)) break;
+    }
+    return at;
+  }
+
+  Estimate climb(Estimate start, const Stopping& stopping) {
     if (model_.is_variational() || !objective_.is_at(start.parameters)) {
       model_.start = start.pseudo;
       start.value = evaluate(start, 1e-4);
@@ -292,6 +321,7 @@ class Search {
   SearchObjective objective_;
   ApproximateSolver* const approximate_;  // null for an exact solver
   const bool may_adapt_;
+  bool is_rough_ = false;  // whether the search is at the coarsest level still
   Accuracy accuracy_;
 };
 

@@ -130,26 +130,28 @@ std::vector<Indices> choose_pivots(std::vector<Residual> residuals, const Sample
   for (Residual& residual : residuals) components.emplace_back(std::move(residual), sample);
   const Eigen::Map<const Vector> noise(sample.noise.data(), sample.size());
   const Eigen::Map<const Vector> weights(sample.weights.data(), sample.size());
-  for (Index count = stop.n_earlier; count < stop.most;) {
+  for (Index count = std::accumulate(stop.n_earlier.begin(), stop.n_earlier.end(), Index{0}); count < stop.most;) {
     check_interrupt();
-    double dependence = 0;
-    Component* best = &components.front();
-    for (Component& component : components) {
+    // The component whose next knot is worth most beside its price, if any is worth it.
+    Component* best = nullptr;
+    double best_worth = 0;
+    double least_gain = 0;
+    for (Index q = 0; q < length(components); ++q) {
+      Component& component = components[q];
       Vector others = noise;
       for (const Component& other : components) {
         if (&other != &component) others += other.observed_variance(sample.size());
       }
       component.weigh(others.cwiseQuotient(weights));
-      dependence += component.dependence;
-      if (rounded(component.largest) > rounded(best->largest)) best = &component;
+      const auto n_knots = static_cast<double>(stop.n_earlier[q] + length(component.chosen));
+      const double price = stop.tolerance * std::pow((n_knots + 2) / static_cast<double>(stop.most), 2);
+      const bool is_wanted = component.dependence > price * (n_knots + 1) || component.largest > kMostForOneRow * price;
+      if (!is_wanted || rounded(component.largest / price) <= best_worth) continue;
+      best = &component;
+      best_worth = rounded(component.largest / price);
+      least_gain = std::min(component.largest / 4, kMostForOneRow * price);
     }
-    const double used = static_cast<double>(count + 2) / static_cast<double>(stop.most);
-    const double price = stop.tolerance * used * used;
-    if (!(dependence > price * static_cast<double>(count + 1) ||
-          best->largest > kMostForOneRow * price))
-      break;
-    const Index n_new =
-        best->advance(stop.most - count, std::min(best->largest / 4, kMostForOneRow * price));
+    const Index n_new = best == nullptr ? 0 : best->advance(stop.most - count, least_gain);
     if (n_new == 0) break;
     count += n_new;
   }

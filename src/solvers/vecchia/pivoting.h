@@ -22,7 +22,7 @@ struct Stop {
   // correlations, once there are `most` knots. The cost of one more grows as the square of their
   // number, and so does what it must be worth.
   double tolerance;
-  Index n_earlier;  // knots that count as chosen already
+  Indices n_earlier;  // for each component, the knots that count as chosen already
   Index most;
 };
 

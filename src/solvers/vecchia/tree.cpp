@@ -84,7 +84,7 @@ class Builder {
       rows.append(sample.points);
       residuals.push_back(prior_residual(components_[q], rows, 0, knots.size(), knots));
     }
-    const Stop stop{kInheritedTolerance * tolerance_, 0,
+    const Stop stop{kInheritedTolerance * tolerance_, Indices(components_.size()),
                     static_cast<Index>(kInheritedAllowance * allowance(cell))};
     std::vector<Indices> chosen = choose_pivots(std::move(residuals), sample, stop);
     for (Index q = 0; q < length(components_); ++q) {
@@ -97,7 +97,7 @@ class Builder {
   // gives many was too small to show all the dependence, and a larger one follows.
   void separate(Cell& cell, const Region& region, const Cut& cut) const {
     const Index n_inherited = cell.n_knots();
-    Stop stop{tolerance_, 0, static_cast<Index>(allowance(cell))};
+    Stop stop{tolerance_, Indices(components_.size()), static_cast<Index>(allowance(cell))};
     double n_near = std::min(std::sqrt(static_cast<double>(cell.size)), allowance(cell));
     const auto side = [&](const Region& whole, const bool is_upper) {
       return whole.part(cut.column, cut.position, is_upper);
@@ -113,10 +113,10 @@ class Builder {
       sample.append(upper);
       sample.append(sampler_.probes(side(region, true), cut.upper, upper.size()));
 
+      const Index before = cell.n_knots();
       add_knots(cell, sample, {first, first + lower.size(), first + n_data}, stop);
-      const Index n_new = cell.n_knots() - n_inherited - stop.n_earlier;
-      stop.n_earlier += n_new;
-      is_enough = stop.n_earlier == stop.most || n_data == cell.size || 3 * n_new <= n_data;
+      for (Index q = 0; q < length(components_); ++q) stop.n_earlier[q] = cell.knots[q].n_own();
+      is_enough = cell.n_knots() - n_inherited == stop.most || n_data == cell.size || 3 * (cell.n_knots() - before) <= n_data;
     }
   }
 
