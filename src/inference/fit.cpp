@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "inference/pilot.h"
 #include "linalg/cholesky.h"
 #include "linalg/session.h"
 
@@ -105,13 +106,9 @@ class Search {
                    (has_free() || model.adaptation().parameters.size() == 0)) {}
 
   Fit run(const std::vector<Vector>& candidates) {
-    if (may_adapt_) model_.adapt({candidates.front(), 0});
-    is_rough_ = is_staged();
     const auto n = static_cast<double>(objective_.n_observations());
     const Stopping fine = at_least(is_staged() ? kApproximateTolerance : 0);
-    Estimate best = search(
-        candidates, is_staged() ? at_least(std::max(kRoughTolerance * n, fine.tolerance)) : fine);
-    is_rough_ = false;
+    Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
     for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
       const Estimate start = refine(std::move(best));
       best = optimize(start, fine);
@@ -148,6 +145,32 @@ class Search {
       starts.push_back({{z, 0, Outcome::converged, {}}, coordinates_.values(z, candidate), {}});
     }
     return starts;
+  }
+
+  Estimate first_search(const std::vector<Vector>& candidates, const Stopping& stopping) {
+    if (may_adapt_) model_.adapt({candidates.front(), 0});
+    return search(candidates, stopping);
+  }
+
+  // At the coarsest level. On large data, all but the last steps are taken on a part of them.
+  Estimate rough_search(const std::vector<Vector>& candidates) {
+    const auto n = static_cast<double>(objective_.n_observations());
+    const Stopping stopping = at_least(std::max(kRoughTolerance * n, kApproximateTolerance));
+    const std::optional<Problem> pilot = has_free() ? pilot_problem(model_, candidates.front()) : std::nullopt;
+    is_rough_ = true;
+    Estimate best = pilot ? after_pilot(*pilot, candidates, stopping) : first_search(candidates, stopping);
+    is_rough_ = false;
+    return best;
+  }
+
+  Estimate after_pilot(const Problem& pilot, const std::vector<Vector>& candidates, const Stopping& stopping) {
+    Model model(pilot, approximate_->for_points(pilot.points));
+    Search search(model, coordinates_, options_);
+    search.is_rough_ = true;
+    const Estimate found = search.first_search(candidates, search.at_least(kRoughTolerance * static_cast<double>(pilot.points.size())));
+    objective_.evaluations += search.objective_.evaluations;
+    model_.adapt({found.parameters, 0});
+    return optimize_again({{found.z, 0, Outcome::converged, {}}, found.parameters, {}}, stopping);
   }
 
   // Chooses the approximation for the estimate, at the first level that predicts much as the one

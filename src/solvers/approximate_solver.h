@@ -1,6 +1,8 @@
 // A solver whose approximation depends on the parameters, and can be made finer.
 #pragma once
 
+#include <memory>
+
 #include "solvers/solver.h"
 
 namespace coregp {
@@ -20,6 +22,11 @@ class ApproximateSolver : public Solver {
   virtual double flops() const = 0;
   // Some points like those at which predictions are wanted, to compare two levels at.
   virtual Points check_points() const = 0;
+
+  // About this share of the points, in compact patches all over. It needs no adapt().
+  virtual Indices patches(const Covariance& covariance, double share) const = 0;
+  // A solver of the same kind for other points.
+  virtual std::unique_ptr<Solver> for_points(const Points& points) const = 0;
 };
 
 }  // namespace coregp

@@ -2,13 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
+#include <vector>
+
+#include "linalg/session.h"
 
 namespace coregp::vecchia {
 namespace {
 
 // Of two choices as good as each other but for rounding, the first must win on every processor.
 constexpr double kClearlyMore = 1.001;
+constexpr Index kPatchSize = 600;
 
 // Of sorted positions: the first above the cut.
 Index sparsest_place(const Vector& x, const double share) {
@@ -60,6 +65,29 @@ Cut cut_in_two(const Space& space, const Points& points, const Indices& members,
   for (Index k = 0; k < along.size(); ++k)
     (along[k] > cut.position ? cut.upper : cut.lower).push_back(members[k]);
   return cut;
+}
+
+// Cells are taken at even intervals along the tree's order, and so from all over.
+Indices in_patches(const Space& space, const Points& points, const double share) {
+  std::vector<Indices> cells(1, Indices(points.size()));
+  std::iota(cells[0].begin(), cells[0].end(), 0);
+  Indices result;
+  for (Index n_passed = 0; !cells.empty();) {
+    check_interrupt();
+    const Indices members = std::move(cells.back());
+    cells.pop_back();
+    if (length(members) > kPatchSize) {
+      Cut cut = cut_in_two(space, points, members, 0.5);
+      cells.push_back(std::move(cut.lower));
+      cells.push_back(std::move(cut.upper));
+      continue;
+    }
+    n_passed += length(members);
+    if (static_cast<double>(length(result) + length(members) / 2) < share * static_cast<double>(n_passed)) {
+      result.insert(result.end(), members.begin(), members.end());
+    }
+  }
+  return result;
 }
 
 }  // namespace coregp::vecchia

@@ -16,4 +16,7 @@ struct Cut {
 // quantile `share`. Points that are all at one site are halved, by a cut at infinity.
 Cut cut_in_two(const Space& space, const Points& points, const Indices& members, double share);
 
+// About this share of the points, as whole cells of some hundreds.
+Indices in_patches(const Space& space, const Points& points, double share);
+
 }  // namespace coregp::vecchia

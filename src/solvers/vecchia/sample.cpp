@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "solvers/vecchia/lots.h"
+#include "linalg/lots.h"
 
 namespace coregp::vecchia {
 namespace {

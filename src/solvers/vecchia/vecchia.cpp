@@ -7,9 +7,10 @@
 
 #include "kernels/tiles.h"
 #include "solvers/vecchia/covariances.h"
+#include "solvers/vecchia/cuts.h"
 #include "solvers/vecchia/derivatives.h"
 #include "solvers/vecchia/joint_solver.h"
-#include "solvers/vecchia/lots.h"
+#include "linalg/lots.h"
 
 namespace coregp {
 namespace vecchia {
@@ -26,8 +27,7 @@ Vector inverse_diagonal_at(const Node& leaf) {
 
 class VecchiaSolver final : public JointSolver {
  public:
-  explicit VecchiaSolver(const Workload& workload)
-      : JointSolver(workload.points), leaf_size_(workload.neighbours) {}
+  VecchiaSolver(const Points& points, const Index leaf_size) : JointSolver(points), leaf_size_(leaf_size) {}
 
   void adapt(const Covariance& covariance, const Vector& noise, const int level) override {
     posterior_.reset();
@@ -57,6 +57,14 @@ class VecchiaSolver final : public JointSolver {
       }
     }
     return space.points_at(std::move(positions), outputs);
+  }
+
+  Indices patches(const Covariance& covariance, const double share) const override {
+    return in_patches(Space(covariance, points()), points(), share);
+  }
+
+  std::unique_ptr<Solver> for_points(const Points& others) const override {
+    return std::make_unique<VecchiaSolver>(others, leaf_size_);
   }
 
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
@@ -146,7 +154,7 @@ Cost vecchia_cost(const Workload& workload) {
 }
 
 std::unique_ptr<Solver> make_vecchia_solver(const Workload& workload) {
-  return std::make_unique<VecchiaSolver>(workload);
+  return std::make_unique<VecchiaSolver>(workload.points, workload.neighbours);
 }
 
 }  // namespace

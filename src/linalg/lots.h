@@ -5,7 +5,7 @@
 
 #include "linalg/matrix.h"
 
-namespace coregp::vecchia {
+namespace coregp {
 
 inline double lot_of(const std::uint64_t ticket) {
   std::uint64_t bits = ticket + 1;
@@ -26,4 +26,4 @@ class Lots {
   std::uint64_t ticket_;
 };
 
-}  // namespace coregp::vecchia
+}  // namespace coregp
