@@ -30,6 +30,8 @@ constexpr double kScreeningAccuracy = 0.1;
 constexpr double kRoughTolerance = 1e-4;
 // This is a seventh of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 0.01;
+// Nor is a gain worth a step if it is below this share of the objective's change between levels.
+constexpr double kShareOfLevelGap = 2e-3;
 // An approximation is chosen again if the search then gains more than this for each observation.
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
@@ -111,7 +113,7 @@ class Search {
     Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
     for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
       const Estimate start = refine(std::move(best));
-      best = optimize(start, fine);
+      best = optimize(start, at_least(std::max(fine.tolerance, kShareOfLevelGap * level_gap_)));
       if (!(best.value - start.value > std::max(1.0, kLargeGain * n))) break;
     }
     best = add_jitter(std::move(best), fine);
@@ -156,18 +158,22 @@ class Search {
   Estimate rough_search(const std::vector<Vector>& candidates) {
     const auto n = static_cast<double>(objective_.n_observations());
     const Stopping stopping = at_least(std::max(kRoughTolerance * n, kApproximateTolerance));
-    const std::optional<Problem> pilot = has_free() ? pilot_problem(model_, candidates.front()) : std::nullopt;
+    const std::optional<Problem> pilot =
+        has_free() ? pilot_problem(model_, candidates.front()) : std::nullopt;
     is_rough_ = true;
-    Estimate best = pilot ? after_pilot(*pilot, candidates, stopping) : first_search(candidates, stopping);
+    Estimate best =
+        pilot ? after_pilot(*pilot, candidates, stopping) : first_search(candidates, stopping);
     is_rough_ = false;
     return best;
   }
 
-  Estimate after_pilot(const Problem& pilot, const std::vector<Vector>& candidates, const Stopping& stopping) {
+  Estimate after_pilot(const Problem& pilot, const std::vector<Vector>& candidates,
+                       const Stopping& stopping) {
     Model model(pilot, approximate_->for_points(pilot.points));
     Search search(model, coordinates_, options_);
     search.is_rough_ = true;
-    const Estimate found = search.first_search(candidates, search.at_least(kRoughTolerance * static_cast<double>(pilot.points.size())));
+    const Estimate found = search.first_search(
+        candidates, search.at_least(kRoughTolerance * static_cast<double>(pilot.points.size())));
     objective_.evaluations += search.objective_.evaluations;
     model_.adapt({found.parameters, 0});
     return optimize_again({{found.z, 0, Outcome::converged, {}}, found.parameters, {}}, stopping);
@@ -185,7 +191,9 @@ class Search {
     };
     Snapshot coarser = snapshot_at(std::max(model_.adaptation().level - 1, 0));
     do {
+      const double coarser_value = at.value;
       Snapshot finer = snapshot_at(model_.adaptation().level + 1);
+      level_gap_ = std::abs(at.value - coarser_value);
       accuracy_ = coarser.beside(finer);
       coarser = std::move(finer);
     } while (!accuracy_.is_enough(approximate_->flops(), objective_.n_observations()) &&
@@ -223,7 +231,8 @@ class Search {
 
   Estimate optimize(Estimate start, const Stopping& stopping) {
     if (!has_free()) return start;
-    return is_rough_ ? climb_in_legs(std::move(start), stopping) : climb(std::move(start), stopping);
+    return is_rough_ ? climb_in_legs(std::move(start), stopping)
+                     : climb(std::move(start), stopping);
   }
 
   // An approximation is worse for shorter length scales than those that chose it, and so holds the
@@ -346,6 +355,7 @@ class Search {
   const bool may_adapt_;
   bool is_rough_ = false;  // whether the search is at the coarsest level still
   Accuracy accuracy_;
+  double level_gap_ = 0;  // in the objective, between the last two levels
 };
 
 }  // namespace

@@ -29,15 +29,22 @@ Vector chances(const Problem& problem, const double count) {
     const Index p = design.output[i];
     // An output's columns of the design are orthogonal.
     const double leverage = design.values.row(i).cwiseAbs2().cwiseQuotient(norms.row(p)).sum();
-    result[i] = std::max(count / static_cast<double>(n_outputs) / sizes[p], kPointsPerCoefficient * leverage);
+    result[i] = std::max(count / static_cast<double>(n_outputs) / sizes[p],
+                         kPointsPerCoefficient * leverage);
   }
   return result;
 }
 
 Problem subset(const Problem& whole, const Indices& points) {
-  Problem part{whole.structure, whole.points.subset(points), {}, take_rows(whole.offset, points),
+  Problem part{whole.structure,
+               whole.points.subset(points),
+               {},
+               take_rows(whole.offset, points),
                {take_rows(whole.design.values, points), {}, whole.design.first},
-               whole.prior_precision, whole.likelihoods, {}, whole.method};
+               whole.prior_precision,
+               whole.likelihoods,
+               {},
+               whole.method};
   part.design.output = part.points.output;
   for (const Index i : points) {
     if (std::binary_search(whole.approximated.begin(), whole.approximated.end(), i)) {
@@ -59,7 +66,8 @@ std::optional<Problem> pilot_problem(Model& model, const Vector& parameters) {
 
   Vector chance = chances(problem, (1 - kShareInPatches) * size);
   const Covariance covariance(problem.structure, parameters);
-  for (const Index i : model.approximate_solver()->patches(covariance, kShareInPatches * size / n)) chance[i] = 1;
+  for (const Index i : model.approximate_solver()->patches(covariance, kShareInPatches * size / n))
+    chance[i] = 1;
   // A site's outputs are taken together, since that is where their correlation shows.
   Indices chosen;
   for (Index s = 0; s < points.n_sites(); ++s) {

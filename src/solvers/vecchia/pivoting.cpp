@@ -130,7 +130,8 @@ std::vector<Indices> choose_pivots(std::vector<Residual> residuals, const Sample
   for (Residual& residual : residuals) components.emplace_back(std::move(residual), sample);
   const Eigen::Map<const Vector> noise(sample.noise.data(), sample.size());
   const Eigen::Map<const Vector> weights(sample.weights.data(), sample.size());
-  for (Index count = std::accumulate(stop.n_earlier.begin(), stop.n_earlier.end(), Index{0}); count < stop.most;) {
+  for (Index count = std::accumulate(stop.n_earlier.begin(), stop.n_earlier.end(), Index{0});
+       count < stop.most;) {
     check_interrupt();
     // The component whose next knot is worth most beside its price, if any is worth it.
     Component* best = nullptr;
@@ -144,8 +145,10 @@ std::vector<Indices> choose_pivots(std::vector<Residual> residuals, const Sample
       }
       component.weigh(others.cwiseQuotient(weights));
       const auto n_knots = static_cast<double>(stop.n_earlier[q] + length(component.chosen));
-      const double price = stop.tolerance * std::pow((n_knots + 2) / static_cast<double>(stop.most), 2);
-      const bool is_wanted = component.dependence > price * (n_knots + 1) || component.largest > kMostForOneRow * price;
+      const double price =
+          stop.tolerance * std::pow((n_knots + 2) / static_cast<double>(stop.most), 2);
+      const bool is_wanted = component.dependence > price * (n_knots + 1) ||
+                             component.largest > kMostForOneRow * price;
       if (!is_wanted || rounded(component.largest / price) <= best_worth) continue;
       best = &component;
       best_worth = rounded(component.largest / price);

@@ -114,9 +114,11 @@ class Builder {
       sample.append(sampler_.probes(side(region, true), cut.upper, upper.size()));
 
       const Index before = cell.n_knots();
-      add_knots(cell, sample, {first, first + lower.size(), first + n_data, std::isfinite(cut.position)}, stop);
+      add_knots(cell, sample,
+                {first, first + lower.size(), first + n_data, std::isfinite(cut.position)}, stop);
       for (Index q = 0; q < length(components_); ++q) stop.n_earlier[q] = cell.knots[q].n_own();
-      is_enough = cell.n_knots() - n_inherited == stop.most || n_data == cell.size || 3 * (cell.n_knots() - before) <= n_data;
+      is_enough = cell.n_knots() - n_inherited == stop.most || n_data == cell.size ||
+                  3 * (cell.n_knots() - before) <= n_data;
     }
   }
 
@@ -133,7 +135,8 @@ class Builder {
     std::vector<Residual> residuals;
     for (Index q = 0; q < length(components_); ++q) {
       const Covariance& component = components_[q];
-      if (layout.parts_sites && component.structure->is_white(component.structure->terms[0].input)) {
+      if (layout.parts_sites &&
+          component.structure->is_white(component.structure->terms[0].input)) {
         residuals.push_back(prior_residual(component, sample.points, 0, 0, points_.subset({})));
         continue;
       }

@@ -27,7 +27,8 @@ Vector inverse_diagonal_at(const Node& leaf) {
 
 class VecchiaSolver final : public JointSolver {
  public:
-  VecchiaSolver(const Points& points, const Index leaf_size) : JointSolver(points), leaf_size_(leaf_size) {}
+  VecchiaSolver(const Points& points, const Index leaf_size)
+      : JointSolver(points), leaf_size_(leaf_size) {}
 
   void adapt(const Covariance& covariance, const Vector& noise, const int level) override {
     posterior_.reset();
