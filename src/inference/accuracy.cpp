@@ -8,7 +8,8 @@
 namespace coregp {
 namespace {
 
-// For the RMSE. The sds may be off by twice as much.
+// For the RMSE. The sds may be off by twice as much, and the objective by half as much for each
+// observation, which bounds the errors of leaving one out.
 constexpr double kMostError = 0.04;
 // An approximation that is quicker than this is held to less, since refining it costs little.
 constexpr double kQuickFlops = 2e9;
@@ -22,12 +23,15 @@ constexpr double kLeastVariance = 1e-9;
 
 bool Accuracy::is_enough(const double flops, const Index n) const {
   const double slowness = std::clamp(flops / kQuickFlops, 0.1, 1.0);
-  return std::max(rmse, sd / 2) <= kMostError * slowness * slowness ||
+  return std::max({rmse, sd / 2, 2 * objective / static_cast<double>(n)}) <=
+             kMostError * slowness * slowness ||
          flops > std::max(kAffordableFlops, kAffordableFlopsEach * static_cast<double>(n));
 }
 
-Snapshot::Snapshot(Model& model, const Points& at)
-    : marginals_(model.regression().solver().predict(at)), residual_mix_(marginals_.means.cols()) {
+Snapshot::Snapshot(Model& model, const double objective, const Points& at)
+    : objective_(objective),
+      marginals_(model.regression().solver().predict(at)),
+      residual_mix_(marginals_.means.cols()) {
   const Vector prior = prior_variance(model.regression().system().covariance, at);
   marginals_.variance = marginals_.variance.cwiseMax(kLeastVariance * prior).cwiseMax(1e-280);
   residual_mix_ << 1, -model.regression().coefficients();
@@ -38,7 +42,8 @@ Accuracy Snapshot::beside(const Snapshot& finer) const {
   const Eigen::ArrayXd gap =
       product(Matrix(marginals_.means - finer.marginals_.means), finer.residual_mix_);
   return {std::sqrt(1 + (gap.square() / variance).mean()) - 1,
-          std::expm1((marginals_.variance.array() / variance).log().abs().mean() / 2)};
+          std::expm1((marginals_.variance.array() / variance).log().abs().mean() / 2),
+          std::abs(objective_ - finer.objective_)};
 }
 
 }  // namespace coregp

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "inference/pilot.h"
+#include "inference/search_objective.h"
 #include "linalg/cholesky.h"
-#include "linalg/session.h"
 
 namespace coregp {
 namespace {
@@ -23,8 +23,6 @@ constexpr double kNearlyAsGood = 5;
 // An optimum that is better by less than this is not probed in its turn.
 constexpr double kNewOptimum = 0.5;
 constexpr int kMostProbeRounds = 8;
-// Of the ELBO: enough to rank the starts, and the least that any step is judged with.
-constexpr double kScreeningAccuracy = 0.1;
 // An approximate solver searches first at its coarsest level, to this tolerance for each
 // observation. A finer level will move the objective by more anyway.
 constexpr double kRoughTolerance = 1e-4;
@@ -38,57 +36,6 @@ constexpr int kMostAdaptations = 3;
 // In the first search: the steps of its first leg, and the gain, in tolerances, that earns another.
 constexpr Index kFirstLeg = 3;
 constexpr double kLeastLegGain = 5;
-
-// The model's objective plus the log prior, as the optimizer sees it.
-class SearchObjective final : public Objective {
- public:
-  SearchObjective(Model& model, const Coordinates& coordinates, const FitOptions& options)
-      : model_(model), coordinates_(coordinates), options_(options) {}
-
-  double value(const Vector& z, const double accuracy) override {
-    check_interrupt();
-    ++evaluations;
-    const Vector parameters = coordinates_.values(z, held);
-    double value = -HUGE_VAL;
-    last_.resize(0);
-    try {
-      value = model_.evaluate(parameters, std::clamp(accuracy, kFullAccuracy, kScreeningAccuracy)) +
-              coordinates_.log_prior(z);
-      last_ = parameters;
-    } catch (const NotPositiveDefinite&) {
-      has_failed = true;
-    }
-    highest_ = std::max(highest_, value);
-    if (options_.report) options_.report(highest_);
-    return value;
-  }
-
-  Quadratic quadratic(const Vector& z) override {
-    accepted = model_.pseudo_observations();
-    return coordinates_.quadratic(z, model_);
-  }
-
-  Vector move(const Quadratic& from, const Vector& step) const override {
-    return coordinates_.move(from, step);
-  }
-
-  Index n_observations() const override { return model_.problem().points.size(); }
-
-  // Whether the last evaluation was at these parameters, and succeeded.
-  bool is_at(const Vector& parameters) const { return last_.size() > 0 && last_ == parameters; }
-
-  Vector held;                  // gives the parameters that z does not
-  PseudoObservations accepted;  // at the last point that the optimizer accepted
-  Index evaluations = 0;
-  bool has_failed = false;  // whether S has lacked a factor since the jitter last changed
-
- private:
-  Model& model_;
-  const Coordinates& coordinates_;
-  const FitOptions& options_;
-  double highest_ = -HUGE_VAL;
-  Vector last_;
-};
 
 // A point of the search, with what the model needs to return to it.
 struct Estimate : Optimum {
@@ -113,7 +60,8 @@ class Search {
     Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
     for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
       const Estimate start = refine(std::move(best));
-      best = optimize(start, at_least(std::max(fine.tolerance, kShareOfLevelGap * level_gap_)));
+      best = optimize(start,
+                      at_least(std::max(fine.tolerance, kShareOfLevelGap * accuracy_.objective)));
       if (!(best.value - start.value > std::max(1.0, kLargeGain * n))) break;
     }
     best = add_jitter(std::move(best), fine);
@@ -187,13 +135,11 @@ class Search {
       model_.adapt({at.parameters, level});
       model_.start = at.pseudo;
       at = screen({at})[0];
-      return Snapshot(model_, points);
+      return Snapshot(model_, at.value, points);
     };
     Snapshot coarser = snapshot_at(std::max(model_.adaptation().level - 1, 0));
     do {
-      const double coarser_value = at.value;
       Snapshot finer = snapshot_at(model_.adaptation().level + 1);
-      level_gap_ = std::abs(at.value - coarser_value);
       accuracy_ = coarser.beside(finer);
       coarser = std::move(finer);
     } while (!accuracy_.is_enough(approximate_->flops(), objective_.n_observations()) &&
@@ -355,7 +301,6 @@ class Search {
   const bool may_adapt_;
   bool is_rough_ = false;  // whether the search is at the coarsest level still
   Accuracy accuracy_;
-  double level_gap_ = 0;  // in the objective, between the last two levels
 };
 
 }  // namespace
