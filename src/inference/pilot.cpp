@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "linalg/lots.h"
+#include "solvers/vecchia/cuts.h"
 
 namespace coregp {
 namespace {
@@ -62,12 +63,11 @@ std::optional<Problem> pilot_problem(Model& model, const Vector& parameters) {
   const Points& points = problem.points;
   const auto n = static_cast<double>(points.size());
   const double size = std::max(kLeastSize, kLeastShare * n);
-  if (2 * size > n) return std::nullopt;
+  if (2 * size > static_cast<double>(model.approximate_solver()->points().size())) return std::nullopt;
 
   Vector chance = chances(problem, (1 - kShareInPatches) * size);
-  const Covariance covariance(problem.structure, parameters);
-  for (const Index i : model.approximate_solver()->patches(covariance, kShareInPatches * size / n))
-    chance[i] = 1;
+  const vecchia::Space space(Covariance(problem.structure, parameters), points);
+  for (const Index i : in_patches(space, points, kShareInPatches * size / n)) chance[i] = 1;
   // A site's outputs are taken together, since that is where their correlation shows.
   Indices chosen;
   for (Index s = 0; s < points.n_sites(); ++s) {

@@ -23,8 +23,6 @@ class ApproximateSolver : public Solver {
   // Some points like those at which predictions are wanted, to compare two levels at.
   virtual Points check_points() const = 0;
 
-  // About this share of the points, in compact patches all over. It needs no adapt().
-  virtual Indices patches(const Covariance& covariance, double share) const = 0;
   // A solver of the same kind for other points.
   virtual std::unique_ptr<Solver> for_points(const Points& points) const = 0;
 };

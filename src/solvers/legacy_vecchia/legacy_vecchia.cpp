@@ -30,7 +30,6 @@ class LegacySolver final : public vecchia::JointSolver {
 
   // Nothing is fitted with it any more.
   bool has_levels() const override { return false; }
-  Indices patches(const Covariance& /*covariance*/, double /*share*/) const override { return {}; }
   std::unique_ptr<Solver> for_points(const Points& /*points*/) const override { return nullptr; }
   double flops() const override { return 0; }
   Points check_points() const override { return {}; }

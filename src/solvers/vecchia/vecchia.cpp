@@ -7,7 +7,6 @@
 
 #include "kernels/tiles.h"
 #include "solvers/vecchia/covariances.h"
-#include "solvers/vecchia/cuts.h"
 #include "solvers/vecchia/derivatives.h"
 #include "solvers/vecchia/joint_solver.h"
 #include "linalg/lots.h"
@@ -58,10 +57,6 @@ class VecchiaSolver final : public JointSolver {
       }
     }
     return space.points_at(std::move(positions), outputs);
-  }
-
-  Indices patches(const Covariance& covariance, const double share) const override {
-    return in_patches(Space(covariance, points()), points(), share);
   }
 
   std::unique_ptr<Solver> for_points(const Points& others) const override {
