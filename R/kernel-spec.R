@@ -28,10 +28,11 @@ kernel_spec <- function(kernel, x) {
   visit(kernel, seq_len(ncol(x)))
 }
 
-# Tells a spec which of its shapes a fit holds, as some values allow a faster solver. `table` is
-# from planned_parameters() or described_parameters().
+# Tells a spec which of its shapes a fit holds, and which entries of a B it holds at zero, as some
+# values allow a faster solver. `table` is from planned_parameters() or described_parameters().
 with_held_values <- function(spec, table) {
-  values <- replace(table$value, !(table$held & declared(table, "is_shape")), NA)
+  is_absent <- is_between_outputs(table) & table$value %in% 0
+  values <- replace(table$value, !(table$held & (declared(table, "is_shape") | is_absent)), NA)
   map_nodes(spec, function(node) replace(node, "held", list(values[own_indices(node)])))
 }
 

@@ -5,7 +5,7 @@
 
 #include "solvers/dense.h"
 #include "solvers/kronecker/kronecker.h"
-#include "solvers/state_space/state_space.h"
+#include "solvers/state_space/reduced.h"
 #include "solvers/stations/stations.h"
 #include "solvers/vecchia/vecchia.h"
 
@@ -13,7 +13,8 @@ namespace coregp {
 
 inline std::vector<SolverType> solver_types() {
   return {
-      dense_solver(), kronecker_solver(), state_space_solver(), stations_solver(), vecchia_solver(),
+      dense_solver(),    kronecker_solver(), reduced_state_space_solver(),
+      stations_solver(), vecchia_solver(),
   };
 }
 
