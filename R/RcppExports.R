@@ -133,3 +133,11 @@ cpp_term_covariances <- function(model, values) {
     .Call(`_coregp_cpp_term_covariances`, model, values)
 }
 
+cpp_spatial_order <- function(pointer, x, control) {
+    .Call(`_coregp_cpp_spatial_order`, pointer, x, control)
+}
+
+cpp_total_variance <- function(pointer, rows, terms, control) {
+    .Call(`_coregp_cpp_total_variance`, pointer, rows, terms, control)
+}
+

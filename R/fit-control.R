@@ -118,6 +118,7 @@ core_settings <- function(control = NULL) {
     widest <- if (widest) "avx512" else "baseline"
   }
   list(
+    least_pooled_share = least_pooled_share,
     threads = threads,
     backend = check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack")),
     instructions = match(

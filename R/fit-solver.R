@@ -10,6 +10,9 @@ affordable_flops <- 7e10
 # Pseudo-observations multiply an exact solver's work, and are too noisy to need a fine approximation.
 variational_factor <- 20
 
+# Replicates are reduced to their means, if that does away with this share of the values.
+least_pooled_share <- 0.1
+
 # Gives the engine its solver. Returns the `name`, and the `flops` of an evaluation from a start.
 # Those are capped at the reference solver's, so that asking for another never costs starts.
 use_solver <- function(engine, fit, requested) {

@@ -42,12 +42,23 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   weights <- component_weights(fit)
   mean <- rowsum(predictive$latent$mean, rep(seq_along(groups), sizes)) / sizes
   open <- !is.na(mean[, 1])
-  totals <- total_variances(fit, rows, groups[open], function(part, reduce) {
-    core <- core_rows(fit$model, part)$core
-    lapply(seq_along(weights), function(k) {
-      reduce(call_engine(fit, cpp_covariance, core, component = k))
-    })
-  })
+  places <- places_in_turn(sizes)[open]
+  method <- list(
+    covariances = function(part, reduce) {
+      core <- core_rows(fit$model, part)$core
+      lapply(seq_along(weights), function(k) {
+        reduce(call_engine(fit, cpp_covariance, core, component = k))
+      })
+    },
+    estimate = function(k) {
+      estimate_linear_total(
+        fit,
+        take(rows, groups[open][[k]]),
+        take(predictive$latent, places[[k]])
+      )
+    }
+  )
+  totals <- total_variances(fit, rows, groups[open], method)
   variance <- mean
   variance[open, ] <- totals / sizes[open]^2
   if (request$type == "response") {
@@ -63,12 +74,22 @@ summarize_nonlinear_averages <- function(fit, rows, groups, predictive, request)
   means <- unname(split(response_moments(predictive)$mean, rep(seq_along(groups), sizes)))
   moments <- list(means = means, mean = vapply(means, mean, 1))
   open <- is.finite(moments$mean)
-  totals <- total_variances(fit, rows, groups[open], function(part, reduce) {
-    list(reduce(joint_covariance(fit, part, request$type, fit$model$transforms)))
-  })
+  places <- places_in_turn(sizes)[open]
+  method <- list(
+    covariances = function(part, reduce) {
+      list(reduce(joint_covariance(fit, part, request$type, fit$model$transforms)))
+    },
+    estimate = function(k) {
+      own <- new_predictive(fit, predictive$output, take(predictive$latent, places[[k]]))
+      estimate_nonlinear_total(fit, take(rows, groups[open][[k]]), own, request$type)
+    }
+  )
+  totals <- total_variances(fit, rows, groups[open], method)
   moments$variance <- replace(moments$mean, open, totals / sizes[open]^2)
   summarize_by_law(predictive, moments, request)
 }
+
+places_in_turn <- function(sizes) Map(seq.int, cumsum(sizes) - sizes + 1L, cumsum(sizes))
 
 group_columns <- function(average_by, data) {
   # Text with an element for each row could be either.
@@ -93,55 +114,4 @@ group_columns <- function(average_by, data) {
     )
   }
   list(group = average_by)
-}
-
-# For each group of rows, the variance of its sum. `covariances(rows, reduce)` gives a list of
-# reduce(covariance) for one or more covariance matrices of those rows, and the result has a column
-# for each. Small groups share a matrix, except where that is approximate, and so would make one
-# group's result depend on the others.
-total_variances <- function(fit, rows, groups, covariances, size = 300L) {
-  if (length(groups) == 0) {
-    return(numeric())
-  }
-  sizes <- lengths(groups)
-  is_apart <- sizes > size | !solver_abilities(fit)$has_consistent_covariance
-  batch <- ifelse(is_apart, -seq_along(groups), cumsum(sizes * !is_apart) %/% size)
-  batches <- split(seq_along(groups), batch)
-  advance <- progress_bar(fit$control, "Averaging", length(batches))
-  totals <- lapply(batches, function(own) {
-    part <- take(rows, unlist(groups[own]))
-    result <- if (length(own) == 1) {
-      total_variance(part, covariances)
-    } else {
-      within <- split(seq_along(part$output), rep(own, sizes[own]))
-      do.call(cbind, covariances(part, function(x) vapply(within, function(i) sum(x[i, i]), 1)))
-    }
-    if (!is.null(advance)) {
-      advance()
-    }
-    result
-  })
-  totals <- do.call(rbind, totals)[order(unlist(batches)), , drop = FALSE]
-  clamp_rounding(totals, sizes^2 * largest_variance(fit, rows$output))
-}
-
-# A bound on the prior variance of these outputs, on the model's scale or their own.
-largest_variance <- function(fit, outputs) {
-  own <- take(fit$model$observations, fit$model$observations$output %in% outputs)
-  kernel <- list(spec = kernel_spec(fit$kernel, own$x), values = kernel_table(fit$kernel)$value)
-  max(0, in_core(cpp_kernel_diagonal(kernel, own$x)), own$observed^2)
-}
-
-# The sum of all entries of the rows' covariance, from pairs of blocks so that memory stays bounded.
-total_variance <- function(rows, covariances, size = 1500L) {
-  blocks <- in_blocks(length(rows$output), size)
-  total <- 0
-  for (a in seq_along(blocks)) {
-    own <- seq_along(blocks[[a]])
-    for (b in seq_len(a)) {
-      reduce <- if (a == b) sum else function(x) 2 * sum(x[own, -own])
-      total <- total + unlist(covariances(take(rows, union(blocks[[a]], blocks[[b]])), reduce))
-    }
-  }
-  total
 }

@@ -61,6 +61,9 @@ scatter_drift <- function(predictive, f) {
 # The first `order` coefficients of g in orthonormal Hermite polynomials of the standardized matched
 # normal, after the constant: their squares sum to its variance.
 hermite_coefficients <- function(predictive, order = 30L) {
+  if (!is.null(predictive$rate)) {
+    return(exponential_coefficients(predictive, order))
+  }
   rule <- cpp_gauss_hermite(40L)
   polynomials <- matrix(1, nrow(rule), order + 1L)
   polynomials[, 2] <- rule[, 1]
@@ -72,6 +75,19 @@ hermite_coefficients <- function(predictive, order = 30L) {
   values <- expected_value(predictive, c(normal$mean + outer(sqrt(normal$variance), rule[, 1])))
   values <- matrix(values, ncol = nrow(rule))
   (values - values[, nrow(rule) / 2]) %*% (rule[, 2] * polynomials[, -1])
+}
+
+# Number k is the mean times s^k / sqrt(k!), where s is the sd of the exponent. Those that are lost
+# in rounding are left out.
+exponential_coefficients <- function(predictive, order) {
+  sd <- predictive$rate * sqrt(predictive$normal$variance)
+  largest <- max(sd^2, 1e-300, na.rm = TRUE)
+  order <- max(which(largest^(seq_len(order) - 1) / factorial(seq_len(order)) > 1e-14))
+  result <- matrix((response_moments(predictive)$mean + predictive$shift) * sd, length(sd), order)
+  for (k in seq_len(order)[-1]) {
+    result[, k] <- result[, k - 1] * sd / sqrt(k)
+  }
+  result
 }
 
 # For each row, the f at which g is `target`, by bisection.

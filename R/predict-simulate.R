@@ -3,6 +3,11 @@
 #' Draws whole surfaces or series that agree with the data, for questions that
 #' single predictions cannot answer: a maximum, a total, the area above a limit.
 #'
+#' Time and memory grow in proportion to the rows. Draws at up to 3,000 rows have
+#' exactly the covariance of [predict_covariance()], as do all those from the
+#' state-space solver. Others are made from coarse to fine, each
+#' block of rows given the nearest ones drawn so far.
+#'
 #' @param nsim Integer. The number of draws.
 #' @param seed Integer or `NULL`, as in [stats::simulate()]. A seed leaves R's
 #'   random numbers as it found them.
@@ -31,9 +36,7 @@ simulate.coregp <- function(
   nsim <- check_count(nsim, "nsim")
   type <- check_choice(type, "type", prediction_types)
   rows <- new_query(fit, newdata, outputs)$rows
-  n <- length(rows$output)
-  is_linear_time <- solver_abilities(fit)$draws_in_linear_time
-  check_matrix_size(n, if (is_linear_time) nsim else max(n, nsim), fit$control, "A joint draw")
+  check_matrix_size(length(rows$output), nsim, fit$control, "A joint draw")
 
   if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
     stats::runif(1)

@@ -398,6 +398,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_spatial_order
+Rcpp::IntegerVector cpp_spatial_order(SEXP pointer, const Rcpp::NumericMatrix& x, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_spatial_order(SEXP pointerSEXP, SEXP xSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spatial_order(pointer, x, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_total_variance
+Rcpp::NumericVector cpp_total_variance(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& terms, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_total_variance(SEXP pointerSEXP, SEXP rowsSEXP, SEXP termsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_total_variance(pointer, rows, terms, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_matrix", (DL_FUNC) &_coregp_cpp_kernel_matrix, 4},
@@ -433,6 +458,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_posterior_draws", (DL_FUNC) &_coregp_cpp_posterior_draws, 4},
     {"_coregp_cpp_posterior_axes", (DL_FUNC) &_coregp_cpp_posterior_axes, 5},
     {"_coregp_cpp_term_covariances", (DL_FUNC) &_coregp_cpp_term_covariances, 2},
+    {"_coregp_cpp_spatial_order", (DL_FUNC) &_coregp_cpp_spatial_order, 3},
+    {"_coregp_cpp_total_variance", (DL_FUNC) &_coregp_cpp_total_variance, 4},
     {NULL, NULL, 0}
 };
 

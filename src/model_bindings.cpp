@@ -1,5 +1,6 @@
 // What R can ask of an engine: its solver, a fit, its objective and its predictions.
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "inference/information.h"
 #include "solvers/catalogue.h"
 #include "solvers/legacy_vecchia/legacy_vecchia.h"
+#include "solvers/replicates/pooled.h"
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
 using r::Engine, r::engine_of, r::model_of, r::Query, r::regression_of;
@@ -33,6 +35,18 @@ Rcpp::List moments_list(const ConstMatrixView& mean, const ConstMatrixView& vari
                             Rcpp::Named("variance") = r::to_vector(variance));
 }
 
+Pooling pooling_of(const Engine& engine, const Rcpp::List& control) {
+  const Problem& problem = engine.problem;
+  Vector known_variance(problem.points.size());
+  for (Index i = 0; i < known_variance.size(); ++i)
+    known_variance[i] = problem.data[i].known_variance;
+  for (const Index i : problem.approximated)
+    known_variance[i] = std::numeric_limits<double>::quiet_NaN();
+  return {engine.workload,
+          replicates::Pools::find(problem.structure, problem.points, known_variance,
+                                  Rcpp::as<double>(control["least_pooled_share"]))};
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
@@ -56,7 +70,6 @@ Rcpp::List cpp_solvers() {
         Rcpp::Named("takes_pseudo_observations") = own.takes_pseudo_observations,
         Rcpp::Named("has_exact_curvature") = own.has_exact_curvature,
         Rcpp::Named("largest_cheap_block") = static_cast<int>(own.largest_cheap_block),
-        Rcpp::Named("draws_in_linear_time") = own.draws_in_linear_time,
         Rcpp::Named("has_consistent_covariance") = own.has_consistent_covariance);
   }
   return result;
@@ -65,9 +78,10 @@ Rcpp::List cpp_solvers() {
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
+  const Pooling pooling = pooling_of(engine_of(pointer), control);
   Rcpp::List result;
   for (const SolverType& type : solver_types()) {
-    const Cost cost = type.cost(engine_of(pointer).workload);
+    const Cost cost = pooling.cost(type);
     result[type.name] =
         Rcpp::List::create(Rcpp::Named("obstacle") = cost.obstacle,
                            Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
@@ -79,11 +93,12 @@ Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
 void cpp_use_solver(SEXP pointer, const std::string& name, const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
+  const Pooling pooling = pooling_of(engine, control);
   for (const SolverType& type : solver_types()) {
-    if (name != type.name || !type.cost(engine.workload).obstacle.empty()) continue;
+    if (name != type.name || !pooling.cost(type).obstacle.empty()) continue;
     engine.is_conditioned = false;
     engine.abilities = type.abilities;
-    engine.model = std::make_unique<Model>(engine.problem, type.make(engine.workload));
+    engine.model = std::make_unique<Model>(engine.problem, pooling.make(type));
   }
   model_of(engine);
 }

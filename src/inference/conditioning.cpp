@@ -38,7 +38,7 @@ Indices Conditioning::noise_parameters() const {
 
 FreeParameters Conditioning::free_parameters(const Indices& indices) const {
   const Index n_parameters = regression.system().covariance.parameters.size();
-  FreeParameters free{length(indices), Indices(n_parameters, -1), {}};
+  FreeParameters free{length(indices), Indices(n_parameters, -1), {}, {}, {}};
   for (Index k = 0; k < free.count; ++k) free.position[indices[k]] = k;
   if (free.count > 0) {
     free.noise_position = noise_parameters();

@@ -30,7 +30,8 @@ void Model::adapt(const Adaptation& wanted) {
     noise[i] = likelihoods[problem_.points.output[i]]->locate(problem_.data[i]).variance;
   }
   adaptation_ = {};
-  solver->adapt(Covariance(problem_.structure, parameters), noise, wanted.level);
+  solver->adapt(Covariance(problem_.structure, parameters),
+                regression().solver().innermost_noise(noise), wanted.level);
   adaptation_ = wanted;
 }
 

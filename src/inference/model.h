@@ -37,7 +37,7 @@ class Model {
 
   // Null if the solver is exact.
   ApproximateSolver* approximate_solver() {
-    return dynamic_cast<ApproximateSolver*>(&regression().solver());
+    return dynamic_cast<ApproximateSolver*>(&regression().solver().innermost());
   }
   // Does nothing to an exact solver, whose adaptation has no parameters.
   void adapt(const Adaptation& wanted);

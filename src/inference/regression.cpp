@@ -98,30 +98,35 @@ Regression::Fitted Regression::fitted() {
       marginals.means.rightCols(p).rowwise().squaredNorm()};
 }
 
-Matrix Regression::trend_factor(const Marginals& marginals, const Design& design) const {
-  Matrix factor = -marginals.means.rightCols(n_coefficients());
+Matrix Regression::trend_factor(const Points& at, const Design& design) {
+  return trend_factor_of(solver_->predict_means(at), design);
+}
+
+Matrix Regression::trend_factor_of(const Matrix& means, const Design& design) const {
+  Matrix factor = -means.rightCols(n_coefficients());
   design.add_to(factor);
   solve_right(transposed(root_), factor);
   return factor;
 }
 
-Vector Regression::mean_of(const Marginals& marginals, const Design& design) const {
-  Matrix mean = product(marginals.means, residual_mix_);
+Vector Regression::mean_of(const Matrix& means, const Design& design) const {
+  Matrix mean = product(means, residual_mix_);
   design.add_times(coefficients(), mean);
   return mean;
 }
 
 Moments Regression::predict(const Points& at, const Design& design) {
   const Marginals marginals = solver_->predict(at);
-  return {mean_of(marginals, design), clamp_rounding(marginals.variance, *system_, at) +
-                                          trend_factor(marginals, design).rowwise().squaredNorm()};
+  return {mean_of(marginals.means, design),
+          clamp_rounding(marginals.variance, *system_, at) +
+              trend_factor_of(marginals.means, design).rowwise().squaredNorm()};
 }
 
 Matrix Regression::covariance(const Points& at, const Design& design) {
   Matrix result = solver_->covariance(at);
   result.diagonal() = clamp_rounding(result.diagonal(), *system_, at);
   if (n_coefficients() > 0) {
-    add_square(1, trend_factor(solver_->predict(at), design), result);
+    add_square(1, trend_factor(at, design), result);
     mirror_lower(result);
   }
   return result;
@@ -129,12 +134,12 @@ Matrix Regression::covariance(const Points& at, const Design& design) {
 
 Matrix Regression::draw(const Points& at, const Design& design, const Index count,
                         const NormalSource& normal) {
-  const Marginals marginals = solver_->predict(at);
+  const Matrix means = solver_->predict_means(at);
   Matrix draws = solver_->draw(at, count, normal);
   Matrix for_trend(n_coefficients(), count);
   normal(for_trend);
-  add_product(1, trend_factor(marginals, design), for_trend, draws);
-  draws.colwise() += mean_of(marginals, design);
+  add_product(1, trend_factor_of(means, design), for_trend, draws);
+  draws.colwise() += mean_of(means, design);
   return draws;
 }
 

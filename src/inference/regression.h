@@ -58,6 +58,8 @@ class Regression {
   // The same at new points, with the uncertainty of β. `design` has a row per point.
   Moments predict(const Points& at, const Design& design);
   Matrix covariance(const Points& at, const Design& design);
+  // (X* - K* S^-1 X) L^-T, whose square is what β adds to the solver's covariance.
+  Matrix trend_factor(const Points& at, const Design& design);
   Matrix draw(const Points& at, const Design& design, Index count, const NormalSource& normal);
 
   // Of the trend plus f at each point, given the points outside its group, with β estimated from
@@ -78,9 +80,9 @@ class Regression {
   LeftOut leave_each_out();
   LeftOut leave_groups_out(const std::vector<Indices>& groups);
   Index n_coefficients() const { return prior_precision_.size(); }
-  // (X* - K* S^-1 X) L^-T, whose square is what β adds to the covariance.
-  Matrix trend_factor(const Marginals& marginals, const Design& design) const;
-  Vector mean_of(const Marginals& marginals, const Design& design) const;
+  // From the solver's means, K* S^-1 V.
+  Matrix trend_factor_of(const Matrix& means, const Design& design) const;
+  Vector mean_of(const Matrix& means, const Design& design) const;
 
   const std::unique_ptr<Solver> solver_;
   const Design& design_;

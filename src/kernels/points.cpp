@@ -84,6 +84,31 @@ void Points::append(const Points& more) {
   sites.bottomRows(more.n_sites()) = more.sites;
 }
 
+Matrix Points::written_out(const Structure& structure) const {
+  Matrix x = take_rows(sites, site);
+  for (Index i = 0; structure.output_column >= 0 && i < size(); ++i) {
+    x(i, structure.output_column) = static_cast<double>(output[i] + 1);
+  }
+  return x;
+}
+
+Index Points::find_site(const Points& other, const Index s, const Structure& structure) const {
+  const Indices& columns = structure.site_columns;
+  for (Index low = 0, high = n_sites(); low < high;) {
+    const Index middle = low + (high - low) / 2;
+    const auto d = std::find_if(columns.begin(), columns.end(), [&](const Index column) {
+      return sites(middle, column) != other.sites(s, column);
+    });
+    if (d == columns.end()) return middle;
+    if (sites(middle, *d) < other.sites(s, *d)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return -1;
+}
+
 Matrix Points::unsorted(const ConstMatrixView& values) const {
   Matrix result(values.rows(), values.cols());
   put_rows(values, row, result);

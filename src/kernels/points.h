@@ -16,6 +16,11 @@ struct Points {
   // Adds more points, whose sites count as new ones and whose `row` stays as it is.
   void append(const Points& more);
 
+  // The inputs, with a row for each point.
+  Matrix written_out(const Structure& structure) const;
+  // Among sorted points, the site that equals site s of `other`, or -1.
+  Index find_site(const Points& other, Index s, const Structure& structure) const;
+
   Index size() const { return length(output); }
   Index n_sites() const { return sites.rows(); }
 

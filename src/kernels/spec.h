@@ -13,6 +13,18 @@ namespace coregp {
 // Samples at a site are numbered from 1. A point with this number is of the signal alone.
 constexpr double kNoSample = 0;
 
+// The mean of several samples has the number of the first, plus this much for each of the others.
+constexpr double kFurtherSample = 0x1p-26;
+
+inline double number_of_mean(const double first, const Index count) {
+  return first + static_cast<double>(count - 1) * kFurtherSample;
+}
+
+// How much of a nugget's variance a point with this sample number has.
+inline double nugget_share(const double number) {
+  return number == kNoSample ? 0 : 1 / (1 + (number - std::floor(number)) / kFurtherSample);
+}
+
 struct KernelSpec {
   std::string type;
   // The input columns that it reads. A delay has two: the shifted column, then the output column.

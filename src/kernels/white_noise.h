@@ -22,13 +22,13 @@ class WhiteNoise final : public Leaf {
       const Tile& difference = pairs.difference(column(d));
       strike_off([&](const Index i) { return difference[i] != 0; });
     }
-    if (is_noise_ && !equal_.empty()) {
-      const Tile& sample = pairs.left(column(n_columns() - 1));
-      strike_off([&](const Index i) { return sample[i] == kNoSample; });
-    }
     value_.resize(pairs.size());
     std::fill_n(value_.data(), value_.size(), 0.0);
     for (const Index i : equal_) value_[i] = variance();
+    if (is_noise_ && !equal_.empty()) {
+      const Tile& sample = pairs.left(column(n_columns() - 1));
+      for (const Index i : equal_) value_[i] *= nugget_share(sample[i]);
+    }
     return value_;
   }
 

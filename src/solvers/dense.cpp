@@ -87,6 +87,17 @@ class DenseSolver final : public Solver {
     return result;
   }
 
+  Matrix predict_means(const Points& at) override {
+    const Matrix& solved = own_solved();
+    Matrix means(at.size(), solved.cols());
+    parallel_for((at.size() + kPredictionRows - 1) / kPredictionRows, [&](const Index block, int) {
+      const Index start = block * kPredictionRows;
+      const Points part = at.range(start, std::min(kPredictionRows, at.size() - start));
+      means.middleRows(start, part.size()) = product(cross_covariance(part), solved);
+    });
+    return means;
+  }
+
   Matrix covariance(const Points& at) override {
     Matrix cross = cross_covariance(at);
     whiten(cross);

@@ -93,7 +93,8 @@ void Directions::add_term(const Index q, const Index first_site, const ConstMatr
 
 void Directions::add_noise(const Vector& alpha) {
   for (Index i = 0; i < points_.size(); ++i) {
-    if (free_.noise_position[i] >= 0) values(free_.noise_position[i], i) += alpha[i];
+    const Index position = free_.noise_position[i];
+    if (position >= 0) values(position, i) += free_.noise_direction(i, alpha[i]);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "solvers/solver.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -8,8 +9,14 @@
 namespace coregp {
 
 FreeParameters FreeParameters::at(const Indices& points) const {
-  FreeParameters result{count, position, points};
+  FreeParameters result{count, position, points, {}, {}};
   for (Index& i : result.noise_position) i = i < 0 ? -1 : noise_position[i];
+  if (noise_slope.size() > 0) {
+    Indices sources = points;
+    for (Index& i : sources) i = std::max<Index>(i, 0);
+    result.noise_slope = take_rows(noise_slope, sources);
+    result.noise_shift = take_rows(noise_shift, sources);
+  }
   return result;
 }
 
@@ -54,36 +61,6 @@ Marginals Solver::marginals(const Matrix& mix) {
   Matrix means = system().times(mix);
   means -= noise.asDiagonal() * solved(mix);
   return {std::move(means), noise.array() * (1 - noise.array() * inverse_diagonal().array())};
-}
-
-Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
-  Matrix root = covariance(at);
-  const Vector variances = root.diagonal();
-  return draw_with_jitter(at, count, normal, [&](const Vector& jitter, Matrix draws) {
-    // The upper triangle still holds what a failed attempt overwrote.
-    root.transposeInPlace();
-    mirror_lower(root);
-    root.diagonal() = variances + jitter;
-    cholesky(root);
-    multiply_left(root, draws);
-    return draws;
-  });
-}
-
-// A posterior covariance is often singular, and is known only up to rounding at the prior's scale.
-Matrix Solver::draw_with_jitter(const Points& at, const Index count, const NormalSource& normal,
-                                const Colouring& colour) const {
-  const Vector prior = prior_variance(system().covariance, at).cwiseMax(1e-280);
-  Matrix draws(at.size(), count);
-  normal(draws);
-  for (const double jitter : {1e-13, 1e-11, 1e-9}) {
-    try {
-      return colour(jitter * prior, draws);
-    } catch (const NotPositiveDefinite&) {
-      continue;
-    }
-  }
-  return colour(1e-7 * prior, draws);
 }
 
 }  // namespace coregp

@@ -21,6 +21,14 @@ struct FreeParameters {
   Index count = 0;
   Indices position;        // of each parameter among the m, or -1 if it is held
   Indices noise_position;  // n: the same for the parameter that adds to each point's noise
+  // Empty, unless the points are means of others. See noise_direction().
+  Vector noise_slope;
+  Vector noise_shift;
+
+  // Point i's entry of ∂S/∂θ α for its noise parameter, given its entry of α.
+  double noise_direction(const Index i, const double alpha) const {
+    return noise_slope.size() == 0 ? alpha : noise_slope[i] * alpha + noise_shift[i];
+  }
 
   // The same for other points, each of which stands for one of the n, or is -1 and has no noise.
   FreeParameters at(const Indices& points) const;
@@ -72,6 +80,10 @@ class Solver {
   virtual ~Solver() = default;
 
   const Points& points() const { return points_; }
+  // The solver that does the work, if this one only reduces the data for it, and the noise that
+  // it would see.
+  virtual Solver& innermost() { return *this; }
+  virtual Vector innermost_noise(const Vector& noise) const { return noise; }
 
   // Throws NotPositiveDefinite. Every other method refers to the last system, which must outlive
   // their use.
@@ -93,14 +105,19 @@ class Solver {
   // Of f at the data themselves, with the means multiplied by `mix`.
   virtual Marginals marginals(const Matrix& mix);
   virtual Marginals predict(const Points& at) = 0;
+  // Its means alone.
+  virtual Matrix predict_means(const Points& at) { return predict(at).means; }
   // K** - K* S^-1 K*'.
   virtual Matrix covariance(const Points& at) = 0;
-  // Columns with zero mean and that covariance.
+  // Columns with zero mean and that covariance, in time and memory linear in the points.
   virtual Matrix draw(const Points& at, Index count, const NormalSource& normal);
 
  protected:
   virtual Factorization decompose() = 0;
 
+  // Draws with a given covariance, which may be singular.
+  Matrix draw_from(Matrix covariance, const Points& at, Index count,
+                   const NormalSource& normal) const;
   // colour(jitter, Z) multiplies Z by a root of the covariance plus diag(jitter), or throws
   // NotPositiveDefinite.
   using Colouring = std::function<Matrix(const Vector&, const Matrix&)>;

@@ -39,7 +39,6 @@ struct Abilities {
   bool has_exact_curvature = false;
   // The largest groups that are quicker to leave out by inverse_blocks() than by a new fit.
   Index largest_cheap_block = 0;
-  bool draws_in_linear_time = false;
   // Whether the covariance of two new points is the same whatever others are asked for with them.
   bool has_consistent_covariance = false;
 };

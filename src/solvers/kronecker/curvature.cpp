@@ -18,7 +18,7 @@ void add_directions(const Covariance& covariance, const CellGrid& grid, const Fr
   const Index n_outputs = rotation.rows();
   const Index of_alpha = columns.add_factors(alpha.mixed(rotation.transpose()).blocks);
   for (Index p = 0; p < n_outputs; ++p) {
-    columns.add(free.noise_position[p], of_alpha + p, rotation.row(p));
+    columns.add(free.noise_position[p], of_alpha + p, free.noise_direction(p, 1) * rotation.row(p));
   }
 
   const std::vector<Indices> inputs = free_inputs(*covariance.structure, free);

@@ -71,14 +71,18 @@ void Convolution::sweep(const Index k, const Index segment, const bool forwards,
   const std::vector<Event>& events = timeline_.events();
   const Index begin = timeline_.first(segment);
   const Index end = timeline_.first(segment + 1);
-  const bool is_linear = dynamics_.block(k).kind == Kind::linear;
+  const Kind kind = dynamics_.block(k).kind;
+  const auto loading_at = [&](const Index i) {
+    if (kind == Kind::white) return events[i].nugget;
+    return kind == Kind::linear ? events[i].time : 1;
+  };
   const auto save = [&](const Index i, const Index site) {
     if (record == nullptr || (i + 1 < end && events[i + 1].step < 0)) return;
-    const double loading = is_linear ? events[i].time : 1;
+    const double loading = loading_at(i);
     for (Index j = 0; j < sums.size(); ++j) (*record)(site, j) = loading * sums.data()[j];
   };
   const auto take_in = [&](const Index i) {
-    sums(events[i].output, 0) += alpha_[i] * (is_linear ? events[i].time : 1);
+    sums(events[i].output, 0) += alpha_[i] * loading_at(i);
   };
   if (forwards) {
     for (Index i = begin, site = -1; i < end; ++i) {

@@ -50,11 +50,11 @@ struct Chain {
 };
 
 struct Event {
-  double step;   // the time since the previous site; negative within a site; infinite at the start
-  double time;   // the loading of a linear component
-  double noise;  // infinite for a point that is only predicted
+  double step;    // the time since the previous site; negative within a site; infinite at the start
+  double time;    // the loading of a linear component
+  double noise;   // infinite for a point that is only predicted
+  double nugget;  // the loading of a white component
   int output;
-  bool has_nugget;
 };
 
 // Forward, the covariance P and the means; backward, their adjoints N and r. `square` is

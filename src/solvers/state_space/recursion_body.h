@@ -79,7 +79,7 @@ class Filter {
 
   // What multiplies a loading's weight at an event.
   static COREGP_INLINE double multiplier(const Loading& loading, const Event& event) {
-    if (loading.kind == Kind::white) return event.has_nugget ? 1 : 0;
+    if (loading.kind == Kind::white) return event.nugget;
     return loading.kind == Kind::linear ? event.time : 1;
   }
 

@@ -367,7 +367,6 @@ SolverType state_space_solver() {
   abilities.has_consistent_covariance = true;
   abilities.takes_pseudo_observations = true;
   abilities.largest_cheap_block = 64;
-  abilities.draws_in_linear_time = true;
   return {"state_space", state_space::state_space_cost, state_space::make_state_space_solver,
           abilities};
 }

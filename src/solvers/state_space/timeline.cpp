@@ -74,9 +74,9 @@ int Timeline::compare(const Stop& a, const Stop& b) const {
 
 Event Timeline::event_at(const Stop& stop, const Stop* previous) const {
   const double time = coordinate(stop, form_.time_column);
-  Event event{kInfinity, time, kInfinity, static_cast<int>(stop.points->output[stop.index]), true};
+  Event event{kInfinity, time, kInfinity, 1, static_cast<int>(stop.points->output[stop.index])};
   if (structure_.replicate_column >= 0) {
-    event.has_nugget = coordinate(stop, structure_.replicate_column) != kNoSample;
+    event.nugget = std::sqrt(nugget_share(coordinate(stop, structure_.replicate_column)));
   }
   if (previous != nullptr) {
     const double lag =

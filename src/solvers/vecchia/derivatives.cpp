@@ -90,7 +90,8 @@ class Pass {
     if (free_.count == 0) return share;
     for (Index i = 0; i < m; ++i) {
       const Index position = free_.noise_position[prior.data.row[i]];
-      if (position >= 0) change(position, i) += alpha(0, i);
+      if (position >= 0)
+        change(position, i) += free_.noise_direction(prior.data.row[i], alpha(0, i));
     }
     share.curvature = {system.factor.square(system.factor.whiten(change)),
                        product(change, transposed(solved))};

@@ -161,7 +161,6 @@ SolverType vecchia_solver() {
   abilities.takes_pseudo_observations = true;
   abilities.has_exact_curvature = true;
   abilities.largest_cheap_block = 64;
-  abilities.draws_in_linear_time = true;
   return {"vecchia", vecchia::vecchia_cost, vecchia::make_vecchia_solver, abilities};
 }
 

@@ -1,0 +1,49 @@
+#include "inference/totals.h"
+
+#include "linalg/products.h"
+
+namespace coregp {
+namespace {
+
+// For a block of the solver's covariance. The result is right below the diagonal.
+Matrix higher_orders(const Addends& rows, const Indices& items, Matrix covariance) {
+  const Vector scale = take_rows(rows.scale, items);
+  add_square(1, take_rows(rows.trend, items), covariance);
+  Matrix correlation = scale.asDiagonal() * covariance * scale.asDiagonal();
+  add_square(1, take_rows(rows.shared, items), correlation);
+  const Matrix c = take_rows(rows.higher, items);
+  Matrix result = Matrix::Zero(c.rows(), c.rows());
+  for (Index j = 0; j < c.rows(); ++j) {
+    const Index below = c.rows() - j - 1;
+    const auto rho = correlation.col(j).tail(below).array();
+    auto sum = result.col(j).tail(below).array();
+    for (Index k = c.cols() - 1; k >= 0; --k)
+      sum = rho * (sum + c(j, k) * c.col(k).tail(below).array());
+    sum *= rho;
+  }
+  return result;
+}
+
+}  // namespace
+
+Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum) {
+  // The trend's share of the first order is of low rank, and needs no sample.
+  const Vector own = rows.variance - rows.trend.rowwise().squaredNorm();
+  sum.known +=
+      product(transposed(rows.trend), rows.slopes).squaredNorm() + own.dot(rows.slopes.cwiseAbs2());
+  const Structure& structure = *regression.system().covariance.structure;
+  sum.terms = [&](const Indices& items) {
+    const Points at(take_rows(rows.x, items), structure);
+    const Matrix sorted = regression.solver().covariance(at);
+    Matrix terms(at.size(), at.size());
+    for (Index j = 0; j < at.size(); ++j) put_rows(sorted.col(j), at.row, terms.col(at.row[j]));
+    const Matrix higher = rows.higher.cols() > 0 ? higher_orders(rows, items, terms) : Matrix();
+    const Vector slopes = take_rows(rows.slopes, items);
+    terms = slopes.asDiagonal() * terms * slopes.asDiagonal();
+    if (higher.size() > 0) terms += higher;
+    return terms;
+  };
+  return estimate_sum(sum);
+}
+
+}  // namespace coregp

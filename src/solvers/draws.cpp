@@ -1,0 +1,144 @@
+// Solver::draw(), from covariance() alone.
+//
+// Many points are drawn in steps, from coarse to fine, each given the nearest points drawn so far.
+// That is Vecchia's approximation in blocks, applied to the posterior. Its errors are therefore
+// small beside the posterior's own spread, however much narrower than the prior that is.
+#include <algorithm>
+#include <utility>
+
+#include "kernels/nugget.h"
+#include "kernels/tiles.h"
+#include "linalg/session.h"
+#include "solvers/sequence.h"
+#include "solvers/solver.h"
+
+namespace coregp {
+namespace {
+
+constexpr Index kMostDrawnExactly = 3000;
+
+// A posterior covariance is often singular, and is known only up to rounding at the prior's scale.
+// Calls attempt(jitter) with ever more of it, until that succeeds.
+template <typename Attempt>
+auto with_jitter(const Vector& prior_variance, const Attempt& attempt) {
+  const Vector prior = prior_variance.cwiseMax(1e-280);
+  for (const double share : {1e-13, 1e-11, 1e-9}) {
+    try {
+      return attempt(share * prior);
+    } catch (const NotPositiveDefinite&) {
+      continue;
+    }
+  }
+  return attempt(1e-7 * prior);
+}
+
+// The Cholesky factor, in the lower triangle.
+Matrix root_of(Matrix covariance, const Vector& prior_variance) {
+  const Vector variances = covariance.diagonal();
+  bool is_spoilt = false;
+  with_jitter(prior_variance, [&](const Vector& jitter) {
+    if (std::exchange(is_spoilt, true)) {
+      // The upper triangle still holds what the failed attempt overwrote.
+      covariance.transposeInPlace();
+      mirror_lower(covariance);
+    }
+    covariance.diagonal() = variances + jitter;
+    return cholesky(covariance);
+  });
+  return covariance;
+}
+
+Matrix draw_in_steps(Solver& solver, const Covariance& prior, const Points& at, const Index count,
+                     const NormalSource& normal) {
+  // Earlier points are not quite of the right joint distribution. Taking them to have a little
+  // noise keeps a smooth kernel from magnifying that.
+  constexpr double kDamping = 1e-6;
+  Matrix draws(count, at.size());
+  for (const Step& step : coarse_to_fine(prior, at)) {
+    check_interrupt();
+    const Points part = at.subset(step.points);
+    const Index earlier = step.n_earlier;
+    const Index own = part.size() - earlier;
+    Matrix covariance = solver.covariance(part);
+    covariance.diagonal() *= 1 + kDamping;
+    Matrix root = root_of(std::move(covariance), prior_variance(prior, part));
+    root.triangularView<Eigen::StrictlyUpper>().setZero();
+
+    Matrix z(count, part.size());
+    for (Index k = 0; k < earlier; ++k) z.col(k) = draws.col(step.points[k]);
+    solve_right(transposed(root.topLeftCorner(earlier, earlier)), z.leftCols(earlier));
+    normal(z.rightCols(own));
+    const Matrix values = product(z, transposed(root.bottomRows(own)));
+    for (Index k = 0; k < own; ++k) draws.col(step.points[earlier + k]) = values.col(k);
+  }
+  return draws.transpose();
+}
+
+// Adds a nugget to the points of each of the `sites`.
+void add_nuggets(const Matrix& nugget, const Points& at, const Indices& sites,
+                 const NormalSource& normal, Matrix& draws) {
+  Indices outputs;
+  Matrix root;
+  Matrix z;
+  for (const Index s : sites) {
+    const Indices own(at.output.begin() + at.first[s], at.output.begin() + at.first[s + 1]);
+    if (own != outputs) {
+      outputs = own;
+      const Matrix block = take_rows(take_rows(nugget, own).transpose(), own);
+      root = root_of(block, block.diagonal()).triangularView<Eigen::Lower>();
+      z.resize(length(own), draws.cols());
+    }
+    normal(z);
+    add_product(1, root, z, draws.middleRows(at.first[s], length(own)));
+  }
+}
+
+}  // namespace
+
+Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
+  if (at.size() <= kMostDrawnExactly) return draw_from(covariance(at), at, count, normal);
+  const Covariance& prior = system().covariance;
+  const Structure& structure = *prior.structure;
+  // A new sample's nugget is drawn apart, as it would hide the signal from later steps.
+  const std::optional<Nugget> nugget = Nugget::of(structure, points());
+  Points signal = at;
+  Indices new_samples;
+  for (Index s = 0; nugget && s < at.n_sites(); ++s) {
+    double& number = signal.sites(s, structure.replicate_column);
+    if (number == kNoSample || points().find_site(at, s, structure) >= 0) continue;
+    number = kNoSample;
+    new_samples.push_back(s);
+  }
+  signal = Points(signal.written_out(structure), structure);
+
+  Indices distinct;
+  Indices source(at.size());
+  for (Index i = 0; i < signal.size(); ++i) {
+    const bool is_repeat =
+        i > 0 && signal.site[i] == signal.site[i - 1] && signal.output[i] == signal.output[i - 1];
+    if (!is_repeat) distinct.push_back(i);
+    source[signal.row[i]] = length(distinct) - 1;
+  }
+  Matrix draws =
+      take_rows(draw_in_steps(*this, prior, signal.subset(distinct), count, normal), source);
+  if (nugget) add_nuggets(nugget->matrix(prior.parameters), at, new_samples, normal, draws);
+  return draws;
+}
+
+Matrix Solver::draw_from(Matrix covariance, const Points& at, const Index count,
+                         const NormalSource& normal) const {
+  Matrix draws(at.size(), count);
+  normal(draws);
+  multiply_left(root_of(std::move(covariance), prior_variance(system().covariance, at)), draws);
+  return draws;
+}
+
+Matrix Solver::draw_with_jitter(const Points& at, const Index count, const NormalSource& normal,
+                                const Colouring& colour) const {
+  Matrix draws(at.size(), count);
+  normal(draws);
+  return with_jitter(prior_variance(system().covariance, at),
+                     [&](const Vector& jitter) { return colour(jitter, draws); });
+}
+
+}  // namespace coregp
