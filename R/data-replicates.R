@@ -76,3 +76,10 @@ nugget_variances <- function(fit, rows, values) {
 }
 
 nugget_variance <- function(fit, rows) c(nugget_variances(fit, rows, matrix(parameter_values(fit))))
+
+# For each output, its distinct sites: the values that a solver sees once replicates are pooled.
+count_sites <- function(model) {
+  output <- model$observations$output
+  cell <- cell_key(observation_sites(model), output, length(model$outputs))
+  tabulate(output[!duplicated(cell)], length(model$outputs))
+}

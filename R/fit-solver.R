@@ -5,6 +5,12 @@ solver_names <- function() names(cpp_solvers())
 # What the fit's solver declares that it can do; see Abilities in src/solvers/solver_type.h.
 solver_abilities <- function(fit) cpp_solvers()[[fit$solver]]
 
+# The most values that are quicker to leave out in closed form than by a new fit, which has only the
+# means of any replicates to work on.
+largest_cheap_block <- function(fit) {
+  min(solver_abilities(fit)$largest_cheap_block, max(sum(count_sites(fit$model)), 500))
+}
+
 # The dense solver's cost at about 4,000 observations: some seconds a fit on two cores.
 affordable_flops <- 7e10
 # Pseudo-observations multiply an exact solver's work, and are too noisy to need a fine approximation.

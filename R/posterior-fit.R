@@ -136,7 +136,7 @@ chain_budget <- function(fit, flops) {
   index <- fit$posterior$prior$index
   owner <- fit$parameters$output[index]
   n_outputs <- length(fit$outputs)
-  counts <- informative_counts(fit$model)
+  counts <- pmin(informative_counts(fit$model), count_sites(fit$model))
   shares <- (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / pmax(counts, 1)
   share <- max(shares[counts > 0], 0)
   affordable <- chain_flops / flops / if (fit$inference == "exact") 1 else 3

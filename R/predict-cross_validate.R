@@ -163,7 +163,7 @@ fold_labels <- function(fit, by, folds) {
 # The columns of predict(), and `log_density`, for each observation without its fold.
 held_out <- function(fit, labels, plan) {
   fold <- match(labels, unique(labels))
-  is_cheap <- max(tabulate(fold)) <= solver_abilities(fit)$largest_cheap_block
+  is_cheap <- max(tabulate(fold)) <= largest_cheap_block(fit)
   if (plan$refit || (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }

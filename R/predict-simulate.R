@@ -5,7 +5,7 @@
 #'
 #' Time and memory grow in proportion to the rows. Draws at up to 3,000 rows have
 #' exactly the covariance of [predict_covariance()], as do all those from the
-#' state-space solver. Others are made from coarse to fine, each
+#' state-space and Vecchia solvers. Others are made from coarse to fine, each
 #' block of rows given the nearest ones drawn so far.
 #'
 #' @param nsim Integer. The number of draws.

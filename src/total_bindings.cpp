@@ -41,12 +41,12 @@ Rcpp::NumericVector cpp_total_variance(SEXP pointer, const Rcpp::List& rows,
   const Index n = x.nrow();
   r::require(n > 0 && higher.nrow() == n && shared.nrow() == n, "terms of the total");
   Addends addends{r::view(x),
-                    Matrix(n, engine.problem.design.n_coefficients()),
-                    r::vector_from(terms["variance"], n),
-                    r::vector_from(terms["slopes"], n),
-                    r::view(higher),
-                    r::vector_from(terms["scale"], n),
-                    r::view(shared)};
+                  Matrix(n, engine.problem.design.n_coefficients()),
+                  r::vector_from(terms["variance"], n),
+                  r::vector_from(terms["slopes"], n),
+                  r::view(higher),
+                  r::vector_from(terms["scale"], n),
+                  r::view(shared)};
   const Index chunk = Query::chunk(engine);
   for (Index start = 0; start < n; start += chunk) {
     check_interrupt();

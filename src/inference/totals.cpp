@@ -1,9 +1,20 @@
 #include "inference/totals.h"
 
+#include <algorithm>
+
 #include "linalg/products.h"
 
 namespace coregp {
 namespace {
+
+// Rows spread evenly over all n.
+Indices thinned(const Index n) {
+  constexpr Index kAtLeast = 3000;
+  constexpr Index kOneIn = 12;
+  Indices result(std::clamp(kAtLeast, n / kOneIn, n));
+  for (Index k = 0; k < length(result); ++k) result[k] = k * n / length(result);
+  return result;
+}
 
 // For a block of the solver's covariance. The result is right below the diagonal.
 Matrix higher_orders(const Addends& rows, const Indices& items, Matrix covariance) {
@@ -32,9 +43,11 @@ Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum
   sum.known +=
       product(transposed(rows.trend), rows.slopes).squaredNorm() + own.dot(rows.slopes.cwiseAbs2());
   const Structure& structure = *regression.system().covariance.structure;
+  const Points sample(take_rows(rows.x, thinned(rows.x.rows())), structure);
+  const Solver::CovarianceSource covariance = regression.solver().covariances_among(sample);
   sum.terms = [&](const Indices& items) {
     const Points at(take_rows(rows.x, items), structure);
-    const Matrix sorted = regression.solver().covariance(at);
+    const Matrix sorted = covariance(at);
     Matrix terms(at.size(), at.size());
     for (Index j = 0; j < at.size(); ++j) put_rows(sorted.col(j), at.row, terms.col(at.row[j]));
     const Matrix higher = rows.higher.cols() > 0 ? higher_orders(rows, items, terms) : Matrix();

@@ -109,6 +109,12 @@ class Solver {
   virtual Matrix predict_means(const Points& at) { return predict(at).means; }
   // K** - K* S^-1 K*'.
   virtual Matrix covariance(const Points& at) = 0;
+  // The same for many sets of points in turn, which lie among those of `sample`. The result is good
+  // until the next system.
+  using CovarianceSource = std::function<Matrix(const Points&)>;
+  virtual CovarianceSource covariances_among(const Points& /*sample*/) {
+    return [this](const Points& at) { return covariance(at); };
+  }
   // Columns with zero mean and that covariance, in time and memory linear in the points.
   virtual Matrix draw(const Points& at, Index count, const NormalSource& normal);
 

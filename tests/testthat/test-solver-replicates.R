@@ -1,8 +1,12 @@
 # The reference is the dense solver on all the values.
 unpooled <- function(code) {
-  local_mocked_bindings(least_pooled_share = 2)
-  forget_engine()
-  withr::defer(forget_engine())
+  set_share <- function(share) {
+    utils::assignInNamespace("least_pooled_share", share, "coregp")
+    forget_engine()
+  }
+  usual <- asNamespace("coregp")$least_pooled_share
+  withr::defer(set_share(usual))
+  set_share(2)
   code
 }
 
@@ -141,7 +145,7 @@ test_that("many replicates get an exact solver, and predict as their means do", 
   withr::local_seed(6)
   sites <- data.frame(a = runif(40), b = runif(40))
   data <- sites[rep(1:40, 300), ]
-  data$y <- sin(4 * data$a) + data$b + rnorm(12000)
+  data$y <- sin(9 * data$a) + cos(8 * data$b) + rnorm(12000)
   fit <- plug_in_fit(y ~ a + b, data)
   expect_identical(fit$solver, "dense")
   means <- stats::aggregate(y ~ a + b, data, mean)

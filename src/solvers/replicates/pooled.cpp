@@ -132,16 +132,13 @@ class PooledSolver final : public Solver {
   }
 
   Matrix covariance(const Points& at) override {
-    const Joins joins(*contrasts_, points(), at);
-    if (joins.by_pool.empty()) return inner_->covariance(at);
-    Matrix result =
-        joins.points.unsorted(joins.points.unsorted(inner_->covariance(joins.points)).transpose());
-    for (const auto& [pool, group] : joins.by_pool) {
-      for (const Index j : group) {
-        for (const Index i : group) result(i, j) += joins.covariance(i, j);
-      }
-    }
-    return result;
+    return covariance_from([this](const Points& own) { return inner_->covariance(own); }, at);
+  }
+
+  CovarianceSource covariances_among(const Points& sample) override {
+    return [this, source = inner_->covariances_among(sample)](const Points& at) {
+      return covariance_from(source, at);
+    };
   }
 
   Matrix draw(const Points& at, const Index count, const NormalSource& normal) override {
@@ -161,6 +158,19 @@ class PooledSolver final : public Solver {
     const Factorization within = contrasts_->split(system());
     const Factorization between = inner_->factorize(contrasts_->means());
     return {within.log_determinant + between.log_determinant, within.gram + between.gram};
+  }
+
+  Matrix covariance_from(const CovarianceSource& of_means, const Points& at) const {
+    const Joins joins(*contrasts_, points(), at);
+    if (joins.by_pool.empty()) return of_means(at);
+    Matrix result =
+        joins.points.unsorted(joins.points.unsorted(of_means(joins.points)).transpose());
+    for (const auto& [pool, group] : joins.by_pool) {
+      for (const Index j : group) {
+        for (const Index i : group) result(i, j) += joins.covariance(i, j);
+      }
+    }
+    return result;
   }
 
   const Vector& weight() const { return contrasts_->weight(); }

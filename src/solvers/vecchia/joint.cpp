@@ -79,6 +79,19 @@ Matrix Joint::covariance() {
   return result;
 }
 
+Matrix Joint::covariance_of(const Points& others) {
+  Placement placement(tree_);
+  for (Index i = 0; i < others.size(); ++i) placement.add(i, tree_.leaf_at(others, i));
+  Indices all(others.size());
+  std::iota(all.begin(), all.end(), 0);
+  const auto values_in = [&](const Cell& leaf, const Node& node) {
+    const LeafPrediction prediction(posterior_, node, others.subset(placement.in(leaf)));
+    return LeafValues{placement.in(leaf), prediction.weights, prediction.residual_covariance()};
+  };
+  return std::move(group_covariances(posterior_, placement.is_occupied(),
+                                     Membership({all}, others.size()), values_in)[0]);
+}
+
 Matrix Joint::colour(const Matrix& for_points, const Matrix& for_knots, const Vector& jitter) {
   const Index count = for_points.cols();
   Matrix result(at_.size(), count);

@@ -16,6 +16,8 @@ class Joint {
         const Resolution& resolution);
 
   Matrix covariance();
+  // Of other points that lie among those, with the variances that this tree gives them.
+  Matrix covariance_of(const Points& others);
 
   // A draw takes a standard normal for each point, and this many for the knots.
   Index n_knots() const { return first_knot_.back(); }

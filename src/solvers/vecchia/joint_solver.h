@@ -1,6 +1,8 @@
 // An approximate solver whose covariances and draws at new points come from a Joint.
 #pragma once
 
+#include <memory>
+
 #include "solvers/approximate_solver.h"
 #include "solvers/vecchia/joint.h"
 
@@ -11,6 +13,12 @@ class JointSolver : public ApproximateSolver {
   using ApproximateSolver::ApproximateSolver;
 
   Matrix covariance(const Points& at) final { return joint_at(at).covariance(); }
+
+  CovarianceSource covariances_among(const Points& sample) final {
+    const auto joint =
+        std::make_shared<Joint>(system(), points(), sample, variance_at(sample), resolution());
+    return [joint](const Points& at) { return joint->covariance_of(at); };
+  }
 
   Matrix draw(const Points& at, const Index count, const NormalSource& normal) final {
     Joint joint = joint_at(at);
@@ -25,9 +33,11 @@ class JointSolver : public ApproximateSolver {
   virtual Resolution resolution() const = 0;
 
  private:
+  Vector variance_at(const Points& at) {
+    return clamp_rounding(predict(at).variance, system(), at);
+  }
   Joint joint_at(const Points& at) {
-    return {system(), points(), at, clamp_rounding(predict(at).variance, system(), at),
-            resolution()};
+    return {system(), points(), at, variance_at(at), resolution()};
   }
 };
 

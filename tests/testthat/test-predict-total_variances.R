@@ -1,0 +1,89 @@
+# Averages and draws over more rows than are treated exactly.
+
+field_data <- function(n, sd = 0.3) {
+  data <- data.frame(a = runif(n), b = runif(n), z = rnorm(n))
+  data$y <- exp(sin(5 * data$a) * cos(4 * data$b) + 0.2 * data$z + rnorm(n, sd = sd))
+  data
+}
+
+square_cells <- function(side) {
+  cells <- expand.grid(a = seq_len(side) / side, b = seq_len(side) / side)
+  transform(cells, z = rnorm(side^2), all = 1)
+}
+
+exact_sd <- function(fit, cells, type) {
+  rows <- with_replicates(new_query(fit, cells, NULL)$rows, fit$model, type == "response", TRUE)
+  sqrt(mean(joint_covariance(fit, rows, type, fit$model$transforms)))
+}
+
+expect_average <- function(fit, cells, type, truth = fit) {
+  average <- predict(fit, cells, type = type, average_by = "all")
+  expect_close(average$mean, mean(predict(fit, cells, type = type)$mean))
+  expect_close(average$sd, exact_sd(truth, cells, type), 0.02)
+}
+
+test_that("a large average has nearly its exact sd, for smooth and rough kernels", {
+  withr::local_seed(1)
+  data <- field_data(150)
+  cells <- square_cells(42)
+  kernels <- list(rbf_kernel(length_scale = 0.3), matern12_kernel(length_scale = 0.03))
+  for (kernel in kernels) {
+    fit <- plug_in_fit(log(y) ~ a + b, data, kernel = kernel, mean = ~z, optimize = FALSE)
+    expect_average(fit, cells, "latent")
+    expect_average(fit, cells, "response")
+  }
+})
+
+test_that("so it has on the other solvers, for counts, and for a mixture", {
+  withr::local_seed(2)
+  data <- field_data(600)
+  cells <- square_cells(42)
+  dense <- plug_in_fit(log(y) ~ a + b, data, optimize = FALSE)
+  expect_average(update(dense, solver = "vecchia"), cells, "expected", truth = dense)
+  series <- plug_in_fit(log(y) ~ a, data, solver = "state_space")
+  expect_average(series, data.frame(a = runif(1600, 0, 1.2), all = 1), "expected")
+  data$count <- rpois(600, data$y)
+  counts <- plug_in_fit(count ~ a + b, data[1:80, ], likelihood = poisson_likelihood())
+  expect_average(counts, cells, "response")
+  mixed <- coregp(log(y) ~ a + b, data[1:30, ])
+  expect_gt(length(component_weights(mixed)), 1)
+  expect_average(mixed, cells, "latent")
+  expect_average(mixed, cells, "expected")
+})
+
+test_that("a large average depends on its own rows alone, and uses no random numbers", {
+  withr::local_seed(3)
+  fit <- plug_in_fit(log(y) ~ a + b, field_data(60))
+  cells <- transform(square_cells(60), side = a > 0.5)
+  seed <- .Random.seed
+  both <- predict(fit, cells, average_by = "side")
+  expect_identical(.Random.seed, seed)
+  own <- cells[sample(which(cells$side)), ]
+  expect_close(predict(fit, own, average_by = "side")$sd, both$sd[2], 1e-10)
+})
+
+test_that("draws in steps have the sds of the predictions, and of their averages", {
+  withr::local_seed(4)
+  data <- field_data(80)
+  data$w <- log(data$y) + rnorm(80, sd = 0.1)
+  cells <- transform(square_cells(46), tile = paste(a > 0.5, ceiling(4 * b)))
+  cases <- list(
+    list(kernel = rbf_kernel(), solver = "kronecker", type = "latent"),
+    list(
+      kernel = list(matern12_kernel(), white_noise_kernel()),
+      solver = "dense",
+      type = "response"
+    )
+  )
+  for (case in cases) {
+    fit <- plug_in_fit(cbind(log(y), w) ~ a + b, data, kernel = case$kernel, solver = case$solver)
+    draws <- as.matrix(simulate(fit, 500, 1, cells, type = case$type))
+    own <- predict(fit, cells, type = case$type)
+    ratios <- apply(draws, 1, stats::sd) / own$sd
+    expect_close(mean(ratios), 1, 0.03)
+    expect_lt(max(abs(ratios - 1)), 0.25)
+    tiles <- predict(fit, cells, type = case$type, average_by = "tile")
+    means <- rowsum(draws, paste(as.integer(own$output), cells$tile)) / c(table(cells$tile))
+    expect_close(mean(apply(means, 1, stats::sd) / tiles$sd), 1, 0.05)
+  }
+})
