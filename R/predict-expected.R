@@ -77,12 +77,9 @@ hermite_coefficients <- function(predictive, order = 30L) {
   (values - values[, nrow(rule) / 2]) %*% (rule[, 2] * polynomials[, -1])
 }
 
-# Number k is the mean times s^k / sqrt(k!), where s is the sd of the exponent. Those that are lost
-# in rounding are left out.
+# Number k is the mean times s^k / sqrt(k!), where s is the sd of the exponent.
 exponential_coefficients <- function(predictive, order) {
   sd <- predictive$rate * sqrt(predictive$normal$variance)
-  largest <- max(sd^2, 1e-300, na.rm = TRUE)
-  order <- max(which(largest^(seq_len(order) - 1) / factorial(seq_len(order)) > 1e-14))
   result <- matrix((response_moments(predictive)$mean + predictive$shift) * sd, length(sd), order)
   for (k in seq_len(order)[-1]) {
     result[, k] <- result[, k - 1] * sd / sqrt(k)

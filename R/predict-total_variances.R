@@ -1,7 +1,7 @@
 # The variance of the total over each group of rows.
 
 # Beyond so many rows, a group's pairs of rows are sampled.
-most_summed_exactly <- 1500L
+most_summed_exactly <- 2000L
 
 # `method` has two functions, whose results have a column for each of one or more variances:
 #   covariances(rows, reduce)   a list of reduce(covariance) for each covariance matrix of the rows
@@ -58,7 +58,7 @@ estimate_linear_total <- function(fit, rows, latent) {
 # components. The higher ones give each component's correlations the mixture's mean variance.
 estimate_nonlinear_total <- function(fit, rows, predictive, type) {
   latent <- predictive$latent
-  coefficients <- hermite_coefficients(predictive)
+  coefficients <- hermite_coefficients(predictive, useful_order(predictive))
   squares <- coefficients^2
   own <- if (type == "response") response_moments(predictive)$sd^2 else rowSums(squares)
   sd <- pmax(sqrt(predictive$normal$variance), 1e-150)
@@ -74,6 +74,15 @@ estimate_nonlinear_total <- function(fit, rows, predictive, type) {
   )
   known <- sum(own - squares[, 1]) + sum(crossprod(shared, coefficients[, 1])^2)
   sum(component_weights(fit) * estimate_totals(fit, rows, latent, terms, known))
+}
+
+# The squares of an exponential's coefficients fall as the probabilities of a Poisson count do.
+useful_order <- function(predictive, most = 30L) {
+  if (is.null(predictive$rate)) {
+    return(most)
+  }
+  variance <- predictive$rate^2 * max(predictive$normal$variance)
+  min(most, 1 + stats::qpois(1e-6, variance, lower.tail = FALSE))
 }
 
 # `terms` has a row for each row; see Addends in src/inference/totals.h.

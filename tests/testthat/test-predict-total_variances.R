@@ -25,7 +25,7 @@ expect_average <- function(fit, cells, type, truth = fit) {
 test_that("a large average has nearly its exact sd, for smooth and rough kernels", {
   withr::local_seed(1)
   data <- field_data(150)
-  cells <- square_cells(42)
+  cells <- square_cells(45)
   kernels <- list(rbf_kernel(length_scale = 0.3), matern12_kernel(length_scale = 0.03))
   for (kernel in kernels) {
     fit <- plug_in_fit(log(y) ~ a + b, data, kernel = kernel, mean = ~z, optimize = FALSE)
@@ -37,11 +37,11 @@ test_that("a large average has nearly its exact sd, for smooth and rough kernels
 test_that("so it has on the other solvers, for counts, and for a mixture", {
   withr::local_seed(2)
   data <- field_data(600)
-  cells <- square_cells(42)
+  cells <- square_cells(45)
   dense <- plug_in_fit(log(y) ~ a + b, data, optimize = FALSE)
   expect_average(update(dense, solver = "vecchia"), cells, "expected", truth = dense)
   series <- plug_in_fit(log(y) ~ a, data, solver = "state_space")
-  expect_average(series, data.frame(a = runif(1600, 0, 1.2), all = 1), "expected")
+  expect_average(series, data.frame(a = runif(2100, 0, 1.2), all = 1), "expected")
   data$count <- rpois(600, data$y)
   counts <- plug_in_fit(count ~ a + b, data[1:80, ], likelihood = poisson_likelihood())
   expect_average(counts, cells, "response")
@@ -54,7 +54,7 @@ test_that("so it has on the other solvers, for counts, and for a mixture", {
 test_that("a large average depends on its own rows alone, and uses no random numbers", {
   withr::local_seed(3)
   fit <- plug_in_fit(log(y) ~ a + b, field_data(60))
-  cells <- transform(square_cells(60), side = a > 0.5)
+  cells <- transform(square_cells(66), side = a > 0.5)
   seed <- .Random.seed
   both <- predict(fit, cells, average_by = "side")
   expect_identical(.Random.seed, seed)

@@ -37,7 +37,7 @@ test_that("a solver that does not apply says why", {
     "more than one input"
   )
   expect_refusal(f_matrix_fit(solver = "kronecker", known_variance = 1:3), "known_variance")
-  expect_refusal(f_matrix_fit(f_x[c(1, 1, 3), ], solver = "kronecker"), "replicates")
+  expect_refusal(solver_for(f_x[c(1, 1, 2, 3), ], f_kernel(), solver = "kronecker"), "replicates")
   expect_refusal(
     solver_for(f_x, f_kernel() + f_kernel(), solver = "kronecker"),
     "more than one term"
