@@ -47,6 +47,12 @@ the attribute \code{"seed"}.
 Draws whole surfaces or series that agree with the data, for questions that
 single predictions cannot answer: a maximum, a total, the area above a limit.
 }
+\details{
+Time and memory grow in proportion to the rows. Draws at up to 3,000 rows have
+exactly the covariance of \code{\link[=predict_covariance]{predict_covariance()}}, as do all those from the
+state-space and Vecchia solvers. Others are made from coarse to fine, each
+block of rows given the nearest ones drawn so far.
+}
 \examples{
 air <- transform(airquality, day = seq_along(Day))
 fit <- coregp(cbind(log(Ozone), Temp) ~ day, air)
