@@ -80,6 +80,19 @@ test_that("equal counts give the Kronecker solver its grid", {
   }
 })
 
+test_that("fixed stations pool their replicates", {
+  withr::local_seed(7)
+  sites <- merge(data.frame(a = runif(3)), data.frame(t = runif(3)))
+  product <- select_dimensions(rbf_kernel(), "a") * select_dimensions(matern32_kernel(), "t")
+  case <- list(
+    formula = y ~ a + t,
+    data = replicated(sites, 2:10, 2, 0.2),
+    kernel = list(product, white_noise_kernel()),
+    new = rbind(sites[7:9, ], 0.5)
+  )
+  expect_pooled(case, "stations")
+})
+
 test_that("known variances weight the means, and noise inside a term is a nugget", {
   withr::local_seed(3)
   data <- replicated(data.frame(t = runif(6)), 5:10, 2, 0.1)
