@@ -15,6 +15,7 @@ reference:
     contents:
       - summary.coregp
       - plot.coregp
+      - latent_factors
       - output_correlation
       - coregionalization_matrix
       - cross_validate

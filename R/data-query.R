@@ -136,6 +136,9 @@ core_rows <- function(model, rows) {
     rows <- take(rows, known)
   }
   core <- c(list(x = rows$x), trend_rows(model$trend, rows))
+  if (!is.null(model$parts)) {
+    core <- part_rows(core, rows$output, model)
+  }
   if (anyNA(core$offset)) {
     first <- which(is.na(core$offset))[1]
     caution(

@@ -8,27 +8,42 @@
 #' each panel over its own range, which its title gives, since outputs differ in
 #' their units. Across the date line, longitudes run on past 180.
 #'
+#' `at` holds some inputs, and the plot is of the rest. So `at = list(depth = 50)`
+#' maps that depth, and `at = list(date = as.Date("2005-03-01"))` that day.
+#'
+#' `"stations"` is for space and time. It shows the series at each place in `newdata`,
+#' old or new, or else at up to six of the stations.
+#'
+#' `"terms"` draws each term of the latent process as `"fit"` draws the whole. The trend
+#' and the terms that outlast the data share a panel, since the data fix only their sum.
+#' `"factors"` draws the [latent_factors()], with their largest loadings. Without `at`
+#' or `newdata`, both follow the best observed station of space-time data.
+#'
 #' `"B"` and `"correlation"` are heat maps for each term. `"cv"` sets leave-one-out
 #' predictions against the observations, with their intervals. `"variogram"` sets
 #' the empirical variograms and cross-variograms of the detrended data against the
 #' model's; a cross-variogram needs sites where both outputs were measured.
 #'
 #' @param x A `coregp` fit, or the result of [cross_validate()].
-#' @param which String: `"fit"`, `"B"`, `"correlation"`, `"cv"` or `"variogram"`.
+#' @param which String: `"fit"`, `"stations"`, `"terms"`, `"factors"`, `"B"`,
+#'   `"correlation"`, `"cv"` or `"variogram"`.
 #' @param type String, as in [predict.coregp()]. With `"latent"`, the data are
 #'   shown on the transformed scale; counts and yes/no values are shown only with
 #'   `"expected"` or `"response"`.
 #' @param newdata Data frame, matrix or `NULL`. The rows to draw for one or two
-#'   inputs; with more, it must be `NULL`. The default is a grid over the data.
+#'   inputs that `at` leaves free; with more, it must be `NULL`. The default is a
+#'   grid over the data.
 #' @param outputs Character names or integer positions of the outputs to show;
 #'   `NULL` is all.
 #' @param level Number. The probability of the bands.
+#' @param at Named list or `NULL`. One value for each input to hold.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
 #' air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))
 #' fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air)
 #' plot(fit, type = "response")
+#' plot(fit, "terms", outputs = "Temp")
 #' plot(fit, "correlation")
 #' @export
 plot.coregp <- function(
@@ -38,6 +53,7 @@ plot.coregp <- function(
   newdata = NULL,
   outputs = NULL,
   level = 0.95,
+  at = NULL,
   ...
 ) {
   check_dots(...)
@@ -45,6 +61,7 @@ plot.coregp <- function(
   view <- list(
     type = check_choice(type, "type", prediction_types),
     level = check_level(level),
+    at = at,
     shown = if (is.null(outputs)) {
       seq_along(fit$outputs)
     } else {
@@ -52,14 +69,19 @@ plot.coregp <- function(
     }
   )
   switch(
-    check_choice(which, "which", c("fit", "B", "correlation", "cv", "variogram")),
+    check_choice(which, "which", plot_kinds),
     fit = plot_fit(fit, newdata, view),
+    stations = plot_stations(fit, newdata, view),
+    terms = plot_terms(fit, newdata, view),
+    factors = plot_factors(fit, newdata, view),
     B = plot_matrices(fit, view$shown, as_correlations = FALSE),
     correlation = plot_matrices(fit, view$shown, as_correlations = TRUE),
     cv = plot.coregp_cv(cross_validate(fit, level = level), fit$outputs[view$shown]),
     variogram = plot_variograms(fit, view$shown)
   )
 }
+
+plot_kinds <- c("fit", "stations", "terms", "factors", "B", "correlation", "cv", "variogram")
 
 #' @rdname plot.coregp
 #' @export

@@ -35,6 +35,24 @@
 #' average of several rows has `NA` for its median and interval. The median and
 #' interval of a single `"response"` are exact.
 #'
+#' # Terms and slopes
+#'
+#' `terms` predicts the sum of some parts of the latent process. Name them as
+#' `print()` does, in words or as `"term1"`; `"mean"` is the trend with any offset.
+#' The means of all the parts add up to the `"latent"` prediction. Their intervals
+#' do not, and a term that the data can hardly tell from another is far less
+#' certain alone than their sum is. So take a slow term together with `"mean"`. To
+#' separate kernels of your own, give them to [coregp()] as a list, not as a sum.
+#'
+#' `derivative` predicts the slope of the latent process, or of its `terms`, for one
+#' unit of a column: a day for a `Date`, and a second for a `POSIXct`. It includes
+#' what the column does through the trend. With `threshold = 0`, `exceedance` is the
+#' probability of a rise. White noise, the spherical kernel and Matérn kernels of
+#' smoothness up to 1 have no slope along their inputs, and are an error. The default
+#' model instead leaves such terms out, and says so. Slopes are differences
+#' over a ten-thousandth of the shortest length scale, which understates their sd
+#' only for a smoothness just above 1.
+#'
 #' @param object A `coregp` fit.
 #' @param newdata Data frame or sf object with the inputs and any covariates; for
 #'   a [gp_fit()] model, a matrix laid out like `x`, with or without the output
@@ -54,17 +72,22 @@
 #'   label for each of its rows, or `NULL`. Predicts the mean over each group of
 #'   rows, such as a field or a month. Text that could be either is read as names;
 #'   a factor is always labels.
+#' @param terms Character names of the terms to predict, or `NULL` for the whole.
+#' @param derivative String or `NULL`. The column of `newdata` along which to predict
+#'   the slope. With this or `terms`, `type` is `"latent"`.
 #' @param ... Must be empty.
 #' @return A data frame with the inputs (or the groups), the factor `output`,
 #'   `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold,
 #'   `exceedance`. It is an sf object if the inputs are sf points.
 #' @seealso [predict_covariance()], [simulate.coregp()],
-#'   [log_predictive_density()].
+#'   [log_predictive_density()], [latent_factors()].
 #' @examples
 #' air <- transform(airquality, day = seq_along(Day))
 #' fit <- coregp(cbind(log(Ozone), Temp) ~ day, air)
 #' predict(fit, data.frame(day = 52:54), threshold = c(Ozone = 70))
 #' predict(fit, air, outputs = "Ozone", type = "expected", average_by = "Month")
+#' predict(fit, data.frame(day = 52:54), terms = c("mean", "smooth process"))
+#' predict(fit, data.frame(day = 52:54), derivative = "day", terms = "term1")
 #' @export
 predict.coregp <- function(
   object,
@@ -74,10 +97,16 @@ predict.coregp <- function(
   level = 0.95,
   threshold = NULL,
   average_by = NULL,
+  terms = NULL,
+  derivative = NULL,
   ...
 ) {
   check_dots(...)
   fit <- check_fit(object, "object")
+  if (!is.null(terms) || !is.null(derivative)) {
+    type <- check_latent(if (missing(type)) "latent" else type)
+  }
+  terms <- if (!is.null(terms)) check_terms(terms, fit)
   request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))
   if (!is.null(threshold)) {
     request$threshold <- per_output(
@@ -88,6 +117,15 @@ predict.coregp <- function(
     )
   }
   query <- new_query(fit, newdata, outputs)
+  if (!is.null(derivative)) {
+    if (!is.null(average_by)) {
+      fail("`derivative` and `average_by` cannot be used together.")
+    }
+    return(with_geometry(predict_slopes(fit, query, derivative, terms, request)))
+  }
+  if (!is.null(terms)) {
+    fit <- with_terms(fit, terms, query$rows$output)
+  }
   result <- if (is.null(average_by)) {
     result_table(fit, query$inputs, query$rows, predict_in_tiles(fit, query$rows, request))
   } else {
@@ -95,6 +133,17 @@ predict.coregp <- function(
   }
   report_infinite_means(fit, as.integer(result$output[is.infinite(result$mean)]))
   with_geometry(result)
+}
+
+check_latent <- function(type) {
+  if (check_choice(type, "type", prediction_types) != "latent") {
+    fail(
+      "`terms` and `derivative` describe the latent process, so `type` cannot be %s.",
+      quoted(type),
+      hint = "Leave `type` out."
+    )
+  }
+  type
 }
 
 # The tiles are the same under any plan, and so are the results.

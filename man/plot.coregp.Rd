@@ -12,6 +12,7 @@
   newdata = NULL,
   outputs = NULL,
   level = 0.95,
+  at = NULL,
   ...
 )
 
@@ -20,19 +21,23 @@
 \arguments{
 \item{x}{A \code{coregp} fit, or the result of \code{\link[=cross_validate]{cross_validate()}}.}
 
-\item{which}{String: \code{"fit"}, \code{"B"}, \code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
+\item{which}{String: \code{"fit"}, \code{"stations"}, \code{"terms"}, \code{"factors"}, \code{"B"},
+\code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
 
 \item{type}{String, as in \code{\link[=predict.coregp]{predict.coregp()}}. With \code{"latent"}, the data are
 shown on the transformed scale; counts and yes/no values are shown only with
 \code{"expected"} or \code{"response"}.}
 
 \item{newdata}{Data frame, matrix or \code{NULL}. The rows to draw for one or two
-inputs; with more, it must be \code{NULL}. The default is a grid over the data.}
+inputs that \code{at} leaves free; with more, it must be \code{NULL}. The default is a
+grid over the data.}
 
 \item{outputs}{Character names or integer positions of the outputs to show;
 \code{NULL} is all.}
 
 \item{level}{Number. The probability of the bands.}
+
+\item{at}{Named list or \code{NULL}. One value for each input to hold.}
 
 \item{...}{Must be empty.}
 }
@@ -49,6 +54,17 @@ each panel over its own range, which its title gives, since outputs differ in
 their units. Across the date line, longitudes run on past 180.
 }
 \details{
+\code{at} holds some inputs, and the plot is of the rest. So \code{at = list(depth = 50)}
+maps that depth, and \code{at = list(date = as.Date("2005-03-01"))} that day.
+
+\code{"stations"} is for space and time. It shows the series at each place in \code{newdata},
+old or new, or else at up to six of the stations.
+
+\code{"terms"} draws each term of the latent process as \code{"fit"} draws the whole. The trend
+and the terms that outlast the data share a panel, since the data fix only their sum.
+\code{"factors"} draws the \code{\link[=latent_factors]{latent_factors()}}, with their largest loadings. Without \code{at}
+or \code{newdata}, both follow the best observed station of space-time data.
+
 \code{"B"} and \code{"correlation"} are heat maps for each term. \code{"cv"} sets leave-one-out
 predictions against the observations, with their intervals. \code{"variogram"} sets
 the empirical variograms and cross-variograms of the detrended data against the
@@ -58,5 +74,6 @@ model's; a cross-variogram needs sites where both outputs were measured.
 air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))
 fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air)
 plot(fit, type = "response")
+plot(fit, "terms", outputs = "Temp")
 plot(fit, "correlation")
 }

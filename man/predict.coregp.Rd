@@ -12,6 +12,8 @@
   level = 0.95,
   threshold = NULL,
   average_by = NULL,
+  terms = NULL,
+  derivative = NULL,
   ...
 )
 }
@@ -41,6 +43,11 @@ by name. Adds the probability of being above it, on the scale of \code{type}.}
 label for each of its rows, or \code{NULL}. Predicts the mean over each group of
 rows, such as a field or a month. Text that could be either is read as names;
 a factor is always labels.}
+
+\item{terms}{Character names of the terms to predict, or \code{NULL} for the whole.}
+
+\item{derivative}{String or \code{NULL}. The column of \code{newdata} along which to predict
+the slope. With this or \code{terms}, \code{type} is \code{"latent"}.}
 
 \item{...}{Must be empty.}
 }
@@ -86,13 +93,33 @@ warning, \code{mean} and \code{sd} are then \code{Inf}, as is all of \code{"expe
 average of several rows has \code{NA} for its median and interval. The median and
 interval of a single \code{"response"} are exact.
 }
+\section{Terms and slopes}{
+\code{terms} predicts the sum of some parts of the latent process. Name them as
+\code{print()} does, in words or as \code{"term1"}; \code{"mean"} is the trend with any offset.
+The means of all the parts add up to the \code{"latent"} prediction. Their intervals
+do not, and a term that the data can hardly tell from another is far less
+certain alone than their sum is. So take a slow term together with \code{"mean"}. To
+separate kernels of your own, give them to \code{\link[=coregp]{coregp()}} as a list, not as a sum.
+
+\code{derivative} predicts the slope of the latent process, or of its \code{terms}, for one
+unit of a column: a day for a \code{Date}, and a second for a \code{POSIXct}. It includes
+what the column does through the trend. With \code{threshold = 0}, \code{exceedance} is the
+probability of a rise. White noise, the spherical kernel and Matérn kernels of
+smoothness up to 1 have no slope along their inputs, and are an error. The default
+model instead leaves such terms out, and says so. Slopes are differences
+over a ten-thousandth of the shortest length scale, which understates their sd
+only for a smoothness just above 1.
+}
+
 \examples{
 air <- transform(airquality, day = seq_along(Day))
 fit <- coregp(cbind(log(Ozone), Temp) ~ day, air)
 predict(fit, data.frame(day = 52:54), threshold = c(Ozone = 70))
 predict(fit, air, outputs = "Ozone", type = "expected", average_by = "Month")
+predict(fit, data.frame(day = 52:54), terms = c("mean", "smooth process"))
+predict(fit, data.frame(day = 52:54), derivative = "day", terms = "term1")
 }
 \seealso{
 \code{\link[=predict_covariance]{predict_covariance()}}, \code{\link[=simulate.coregp]{simulate.coregp()}},
-\code{\link[=log_predictive_density]{log_predictive_density()}}.
+\code{\link[=log_predictive_density]{log_predictive_density()}}, \code{\link[=latent_factors]{latent_factors()}}.
 }

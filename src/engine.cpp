@@ -96,6 +96,10 @@ Query::Query(const Engine& engine, const Rcpp::List& rows, const Index start, co
   const Design& own = engine.problem.design;
   require(values.nrow() >= start + count && values.ncol() == own.values.cols(), "trend");
   design = {points.sorted(view(values).middleRows(start, count)), points.output, own.first};
+  if (!rows.containsElementNamed("trend_output")) return;
+  const Indices outputs = indices_from(rows["trend_output"], length(own.first) - 1);
+  require(length(outputs) >= start + count, "trend");
+  for (Index i = 0; i < count; ++i) design.output[i] = outputs[start + points.row[i]];
 }
 
 Index Query::chunk(const Engine& engine) {

@@ -30,7 +30,8 @@ Engine& engine_of(SEXP pointer);
 Model& model_of(Engine& engine);
 Regression& regression_of(Engine& engine);
 
-// New rows, from R's list of `x` and `design`.
+// New rows, from R's list of `x` and `design`. If it has `trend_output`, each row takes the
+// coefficients of that output, and not of its own.
 struct Query {
   Query(const Engine& engine, const Rcpp::List& rows, Index start, Index count);
   Query(const Engine& engine, const Rcpp::List& rows) : Query(engine, rows, 0, size(rows)) {}

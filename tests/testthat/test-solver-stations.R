@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 in_space <- function(kernel) select_dimensions(kernel, c("a", "b"))
 in_time <- function(kernel) select_dimensions(kernel, "t")
 
@@ -16,6 +17,7 @@ station_case <- function(kernel, n_outputs, ...) {
     ...
   )
 }
+# nolint end
 
 usual_terms <- list(
   in_space(matern32_kernel()),
