@@ -3,7 +3,7 @@
 
 fail <- function(format, ..., hint = NULL, class = NULL) {
   rlang::abort(
-    c(sprintf(format, ...), i = hint),
+    c(sprintf(format, ...), as_hints(hint)),
     class = c(class, "coregp_error"),
     call = NULL
   )
@@ -12,6 +12,8 @@ fail <- function(format, ..., hint = NULL, class = NULL) {
 caution <- function(format, ..., hint = NULL, class = NULL) {
   rlang::warn(c(sprintf(format, ...), i = hint), class = c(class, "coregp_warning"))
 }
+
+as_hints <- function(hints) rlang::set_names(as.character(hints), "i")
 
 # Evaluates a call into C++, and gives its errors the package's class.
 in_core <- function(expr) {

@@ -1,4 +1,4 @@
-# What a job will take: it is refused if it cannot fit in `memory_limit`, and announced if it is slow.
+# A job is refused if it cannot fit in `memory_limit`, and announced if it will be slow.
 # bench/memory.R sets the estimates of memory against real peaks.
 
 # `what` starts a sentence.
@@ -46,7 +46,7 @@ announce_if_slow <- function(flops, control, what, why, hint = NULL) {
   seconds <- flops / flops_per_second / core_settings(control)$threads^0.8
   if (seconds > 60) {
     rlang::inform(
-      c(sprintf("%s may take about %s: %s.", what, format_duration(seconds), why), i = hint),
+      c(sprintf("%s may take about %s: %s.", what, format_duration(seconds), why), as_hints(hint)),
       class = c("coregp_slow_message", "coregp_message")
     )
   }

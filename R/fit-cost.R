@@ -17,3 +17,90 @@ check_data_size <- function(n, width, control) {
     if (is_wide) "Give `mean` fewer terms or levels," else "Use fewer observations,"
   )
 }
+
+# The evaluations that one start takes, roughly.
+evaluations_per_start <- function(fit) 15 + sum(!fit$parameters$held) / 2
+
+# Pseudo-observations take a few solves to settle in each evaluation.
+evaluation_flops <- function(fit) fit[["flops"]] * if (fit$inference == "exact") 1 else 2
+
+# The evaluations of a search from `n_starts`, and those of the sampler after it.
+planned_evaluations <- function(fit, n_starts) {
+  fit$posterior <- list(prior = list(index = which(!fit$parameters$held)))
+  is_sampled <- n_starts > 0 && isTRUE(fit$model$has_priors)
+  steps <- min(evaluations_per_start(fit), fit$control$max_iterations + 3)
+  list(
+    search = max(1, ceiling(n_starts * steps)),
+    sampler = if (is_sampled) chain_budget(fit, fit$flops)$evaluations else 0
+  )
+}
+
+# `costs` are those of all solvers.
+announce_fit <- function(fit, n_starts, costs) {
+  # The sampler's budget takes a pass over the data, which is not worth it for a cheap model.
+  if (is.null(fit$control$evaluations) && n_starts * fit$flops < 0.01 * flops_per_second) {
+    return()
+  }
+  planned <- planned_evaluations(fit, n_starts)
+  announce_if_slow(
+    (planned$search + planned$sampler) * evaluation_flops(fit),
+    fit$control,
+    "This fit",
+    paste0(
+      solver_at_work(fit),
+      ", in about ",
+      counted(planned$search, "evaluation"),
+      if (planned$sampler > 0) sprintf(" and %d more to draw from the posterior", planned$sampler)
+    ),
+    other_solvers(costs, fit$solver, fit$control)
+  )
+}
+
+# A new row costs each component about what an observation costs an evaluation.
+announce_prediction <- function(fit, n) {
+  n_components <- length(component_weights(fit))
+  announce_if_slow(
+    fit[["flops"]] * n_components * (1 + n / length(fit$model$y)),
+    fit$control,
+    paste("Predicting", counted(n, "value")),
+    paste0(
+      solver_at_work(fit),
+      if (n_components > 1) sprintf(", for each of %d posterior draws", n_components)
+    )
+  )
+}
+
+# The work is `count` times an evaluation, or a search if it `is_refit`, for each `noun`.
+announce_validation <- function(fit, count, noun, is_refit = FALSE) {
+  each <- if (is_refit) sum(unlist(planned_evaluations(fit, 1L))) else 1
+  announce_if_slow(
+    count * each * evaluation_flops(fit),
+    fit$control,
+    "This cross-validation",
+    sprintf("%s, for each of %s", solver_at_work(fit), counted(count, noun)),
+    if (is_refit) "Fewer `folds`, or `refit = FALSE`, would be quicker."
+  )
+}
+
+solver_at_work <- function(fit) {
+  sprintf(
+    "the %s solver works through %s",
+    quoted(fit$solver),
+    counted(length(fit$model$y), "observation")
+  )
+}
+
+# A sentence for each solver but this one: what rules it out, or that it would be much quicker.
+other_solvers <- function(costs, solver, control) {
+  sentences <- lapply(setdiff(names(costs), solver), function(name) {
+    cost <- costs[[name]]
+    if (cost$obstacle != "") {
+      sprintf("The %s solver does not apply: %s.", quoted(name), cost$obstacle)
+    } else if (cost$bytes > control$memory_limit) {
+      sprintf("The %s solver needs %s.", quoted(name), format_bytes(cost$bytes))
+    } else if (cost$flops < costs[[solver]]$flops / 2) {
+      sprintf("`solver = %s` would be quicker.", quoted(name))
+    }
+  })
+  unlist(sentences)
+}

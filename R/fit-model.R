@@ -228,22 +228,3 @@ refit_model <- function(fit, observations, optimize, afresh = FALSE) {
 }
 
 carried_fields <- c("parameters", "optimized", "converged", "message", "posterior")
-
-check_fit <- function(fit, name = "fit") {
-  if (!inherits(fit, "coregp") || !is.list(fit)) {
-    fail("`%s` must be a fit from `coregp()` or `gp_fit()`, not %s.", name, described(fit))
-  }
-  fit <- check_format(fit, "fit")
-  model <- fit[["model"]]
-  parts <- c("kernel", "likelihoods", "parameters", "state", "control", "model")
-  is_whole <- all(vapply(unclass(fit)[parts], is.list, NA)) &&
-    is.character(fit$outputs) &&
-    identical(fit$outputs, model$outputs) &&
-    identical(names(fit$likelihoods), fit$outputs) &&
-    identical(nrow(model$observations$x), length(model$y)) &&
-    isTRUE(fit$solver %in% solver_names())
-  if (!is_whole) {
-    fail("`%s` is damaged: parts of it are missing or do not match.", name, hint = "Fit it again.")
-  }
-  fit
-}

@@ -51,7 +51,7 @@ test_that("a fit holds its data and nothing else", {
   expect_lt(length(serialize(make(), NULL)), 1e5)
 })
 
-test_that("random damage never crashes, gives a malformed result or affects another fit", {
+test_that("random damage is refused or does no harm, unless it leaves another valid number", {
   withr::local_seed(1)
   paths <- function(x, path = NULL) {
     below <- if (is.list(x) && !is.data.frame(x)) {
@@ -75,17 +75,22 @@ test_that("random damage never crashes, gives a malformed result or affects anot
     intact <- predict(case$fit)
     places <- paths(case$fit[seq_len(match("state", names(case$fit)))])
     for (path in sample(places, 60)) {
+      fit <- case$fit
+      old <- fit[[path]]
+      new <- tryCatch(suppressWarnings(sample(damage, 1)[[1]](old)), error = function(error) NULL)
+      fit[[path]] <- new
       result <- tryCatch(
         suppressWarnings({
-          fit <- case$fit
-          fit[[path]] <- sample(damage, 1)[[1]](fit[[path]])
           cross_validate(fit)
           predict(fit)
         }),
-        error = function(error) NULL
+        coregp_error = function(error) intact
       )
-      if (!is.null(result)) {
+      # Other numbers in place of a fit's own make another fit, which nothing can tell from it.
+      if (is.double(old) && is.numeric(new) && length(new) == length(old) && !anyNA(new)) {
         expect_true(is.double(result$mean) && !any(result$sd < 0, na.rm = TRUE))
+      } else {
+        expect_equal(result, intact)
       }
     }
     expect_identical(predict(case$fit), intact)
