@@ -1,8 +1,10 @@
 # Cycles in one input, from the periodogram.
 
+# The period of the highest peak, and then of the next in turn by two measures. A drift has more power
+# than most cycles, but only at low frequencies, so the second measure is power times frequency.
 strongest_periods <- function(time, values, by_output) {
   peaks <- spectral_peaks(time, values, by_output)
-  peaks$period[order(-peaks$power)]
+  peaks$period[unique(c(rbind(order(-peaks$power), order(-peaks$power / peaks$period))))]
 }
 
 # The local maxima of the outputs' summed periodogram, each with its `period`, its `power` and its

@@ -11,15 +11,16 @@ no_further_starts <- list(probes = NULL, earlier = list())
 # `change` takes a list of candidates to another.
 map_further_starts <- function(further, change) {
   probes <- function(values) {
-    own <- further$probes(values)
-    replace(own, "candidates", list(change(own$candidates)))
+    lapply(further$probes(values), function(group) {
+      replace(group, "candidates", list(change(group$candidates)))
+    })
   }
   list(probes = if (!is.null(further$probes)) probes, earlier = change(further$earlier))
 }
 
-# A function of the optimum's values that gives the `candidates`, and the number of `searches` to
-# make from them whatever their values. NULL if there is nothing to probe. `starts` is from
-# starting_values().
+# A function of the optimum's values that gives groups of probes. Each has its `candidates`, and the
+# number of `searches` to make from the best of them whatever their values. NULL if there is nothing
+# to probe. `starts` is from starting_values().
 probe_function <- function(table, spec, starts, n_starts) {
   is_free <- !table$held & !table$started & !(table$given & declared(table, "keeps_start"))
   has_alternatives <- vapply(table$description, function(own) !is.null(own$alternatives), NA)
@@ -32,28 +33,46 @@ probe_function <- function(table, spec, starts, n_starts) {
   table$term <- additive_terms(spec, length(is_free))
   function(values) {
     is_idle <- idle_parameters(values, table)
-    candidates <- lapply(probed, function(k) {
-      is_thorough <- n_starts > 2 || is_idle[k]
-      others <- table$description[[k]]$alternatives(values[k], table$inputs[[k]], is_thorough)
-      lapply(others, probe_at, k, values, table, is_idle & is_free)
-    })
-    list(
-      candidates = unique(as.list(unlist(candidates, recursive = FALSE))),
-      searches = max(n_starts - 2L, 0L) + 2L * any(is_idle[probed])
+    group <- function(members, probe_at, searches) {
+      candidates <- lapply(members, function(k) {
+        is_thorough <- n_starts > 2 || is_idle[k]
+        others <- table$description[[k]]$alternatives(values[k], table$inputs[[k]], is_thorough)
+        lapply(others, function(value) replace(probe_at(value, k), k, value))
+      })
+      candidates <- unique(as.list(unlist(candidates, recursive = FALSE)))
+      list(candidates = candidates, searches = searches)
+    }
+    is_period <- declared(table, "is_period")[probed]
+    at_period <- function(value, k) around_period(value, k, values, table)
+    at_length <- function(value, k) around_length(value, k, values, table, is_idle & is_free)
+    c(
+      lapply(probed[is_period], group, at_period, max(n_starts %/% 3L, 2L)),
+      list(group(probed[!is_period], at_length, max(n_starts - 2L, 0L) + 2L * any(is_idle[probed])))
     )
   }
 }
 
-# The optimum's `values` with parameter k at `value`. The size and shape of its term suited the old
-# value only, so they start afresh, as does whatever in the term was idle.
-probe_at <- function(value, k, values, table, is_idle) {
+# The optimum's `values`, made to suit a `value` of period k. Other terms take over what a wrong period
+# misses, so all but the periods start afresh, and too smooth to follow this cycle.
+around_period <- function(value, k, values, table) {
+  is_reset <- !table$held & !declared(table, "is_period")
+  is_along <- vapply(
+    table$inputs,
+    function(own) any(own$columns %in% table$inputs[[k]]$columns),
+    NA
+  )
+  shortest <- ifelse(is_along & declared(table, "is_length"), value, -Inf)
+  ifelse(is_reset, pmax(table$fresh, shortest), values)
+}
+
+# The same for length scale k. The size and shape of its term suited the old length only, so they
+# start afresh, as does whatever in the term was idle.
+around_length <- function(value, k, values, table, is_idle) {
   is_reset <- table$term == table$term[k] & (is_idle | !declared(table, "is_length"))
   # The noise may have been standing in for the signal, or the signal for the noise.
   is_noise <- declared(table, "is_noise") | declared(table, "is_noise_sd")
-  is_smoother <- value > values[k] && !declared(table, "is_period")[k]
-  is_reset <- is_reset | (is_noise & (table$fresh > values) == is_smoother)
-  is_reset <- is_reset & !table$held
-  replace(replace(values, is_reset, table$fresh[is_reset]), k, value)
+  is_reset <- is_reset | (is_noise & (table$fresh > values) == (value > values[k]))
+  ifelse(is_reset & !table$held, table$fresh, values)
 }
 
 # For each of `n` parameters, the number of the summand that it belongs to; 0 for a likelihood's.
@@ -98,8 +117,8 @@ other_lengths <- function(value, inputs, is_thorough) {
 
 # A cycle's strongest frequency may be a harmonic of it, or belong to another cycle.
 other_periods <- function(value, inputs, is_thorough) {
-  peaks <- utils::head(inputs$periods(), if (is_thorough) 4 else 3)
-  periods <- c(value * c(2, 3, 4, 1 / 2, 1 / 3), peaks, if (is_thorough) 2 * peaks)
+  peaks <- utils::head(inputs$periods(), if (is_thorough) 5 else 3)
+  periods <- c(value * c(2, 3, 4, 1 / 2, 1 / 3), outer(peaks, 1:2))
   extent <- max(inputs$extent, 0, na.rm = TRUE)
   cycles <- extent / periods
   # Two periods are the same if their waves stay in phase over the whole record.

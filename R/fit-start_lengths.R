@@ -35,7 +35,7 @@ propose_lengths <- function(node, level, start, shortest = 0) {
   }
 }
 
-# What a kernel's parameter may start from, given the `columns` that it applies to:
+# What a kernel's parameter may start from, beside the `columns` that it applies to:
 #   extent              of each column; NA if it is constant
 #   diameter            of the data, if every input had the extent of these
 #   length, shortest    the length scale that this start aims at, and the least that makes sense
@@ -51,6 +51,7 @@ input_scales <- function(columns, level, shortest, start) {
     sqrt(statistics$n_inputs * mean(extent^2, na.rm = TRUE))
   }
   list(
+    columns = columns,
     extent = extent,
     diameter = diameter,
     length = statistics$n_sites^((level - 1) / statistics$n_inputs) / 2 * diameter,

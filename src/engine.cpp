@@ -123,10 +123,15 @@ Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List&
   }
   options.earlier = candidates_in(search["earlier"]);
   if (!Rf_isNull(search["probes"])) {
-    options.probes_around = [&](const Vector& values) -> Probes {
-      const Rcpp::List probes =
-          Rcpp::Function(static_cast<SEXP>(search["probes"]))(to_vector(values));
-      return {candidates_in(probes["candidates"]), Rcpp::as<int>(probes["searches"])};
+    options.probes_around = [&](const Vector& values) {
+      const Rcpp::Function groups_around(static_cast<SEXP>(search["probes"]));
+      const Rcpp::List groups = groups_around(to_vector(values));
+      std::vector<Probes> result;
+      for (SEXP own : groups) {
+        const Rcpp::List group(own);
+        result.push_back({candidates_in(group["candidates"]), Rcpp::as<int>(group["searches"])});
+      }
+      return result;
     };
   }
   engine.is_conditioned = false;

@@ -234,7 +234,11 @@ class Search {
   void explore(Estimate& best, const Stopping& stopping) {
     if (!options_.probes_around || !has_free()) return;
     for (int round = 0; round < kMostProbeRounds; ++round) {
-      if (!try_probes(best, options_.probes_around(best.parameters), stopping)) return;
+      const std::vector<Probes> groups = options_.probes_around(best.parameters);
+      const auto leads_higher = [&](const Probes& group) {
+        return try_probes(best, group, stopping);
+      };
+      if (std::find_if(groups.begin(), groups.end(), leads_higher) == groups.end()) return;
     }
   }
 

@@ -21,7 +21,8 @@ struct FitOptions {
   Index n_starts;
   // Called after each evaluation, with the best value so far.
   std::function<void(double)> report;
-  std::function<Probes(const Vector&)> probes_around = nullptr;
+  // Gives groups of probes, each of which is ranked on its own.
+  std::function<std::vector<Probes>(const Vector&)> probes_around = nullptr;
   // Starts from an earlier fit. They are tried last, so that they can only improve on a fresh one.
   std::vector<Vector> earlier = {};
 };

@@ -19,6 +19,16 @@ test_that("a cycle whose harmonic is stronger gets its own period", {
   }
 })
 
+test_that("a term beside a cycle does not hide the cycle's period", {
+  data <- harmonic_cycle()
+  data$y <- data$y + 4 * sinpi(data$hour / 70)
+  kernels <- list(periodic_kernel(), matern52_kernel())
+  for (method in c("Bayes", "REML")) {
+    fit <- coregp(y ~ hour, data, kernel = kernels, method = method, control = one_start_only)
+    expect_equal(coef(fit)[["term1.period"]], 24, tolerance = 0.01)
+  }
+})
+
 test_that("a period that the user starts from is not probed", {
   fit <- plug_in_fit(y ~ hour, harmonic_cycle(), kernel = periodic_kernel(), start = c(period = 12))
   expect_equal(coef(fit)[["term1.period"]], 12, tolerance = 0.01)
