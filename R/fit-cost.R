@@ -35,8 +35,7 @@ planned_evaluations <- function(fit, n_starts) {
   )
 }
 
-# `costs` are those of all solvers.
-announce_fit <- function(fit, n_starts, costs) {
+announce_fit <- function(fit, n_starts, engine) {
   # The sampler's budget takes a pass over the data, which is not worth it for a cheap model.
   if (is.null(fit$control$evaluations) && n_starts * fit$flops < 0.01 * flops_per_second) {
     return()
@@ -52,7 +51,7 @@ announce_fit <- function(fit, n_starts, costs) {
       counted(planned$search, "evaluation"),
       if (planned$sampler > 0) sprintf(" and %d more to draw from the posterior", planned$sampler)
     ),
-    other_solvers(costs, fit$solver, fit$control)
+    other_solvers(cpp_solver_costs(engine, core_settings(fit$control)), fit$solver, fit$control)
   )
 }
 

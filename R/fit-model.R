@@ -26,7 +26,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   engine <- new_engine(fit, spec, replace(table$value, is.na(table$value), 1))
   on.exit(if (!identical(cache$engine, engine)) cpp_engine_release(engine))
   solver <- use_solver(engine, fit, plan$solver)
-  fit$solver <- solver$name
+  fit[c("solver", "flops")] <- solver[c("name", "flops")]
 
   n_scales <- sum(!table$held & declared(table, "adds_optima"))
   is_bayesian <- plan$optimize && isTRUE(model$has_priors) && !all(table$held)
@@ -37,6 +37,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   table$unit <- starts$unit
   further <- list(probes = probe_function(table, spec, starts, n_starts), earlier = starts$earlier)
   fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]
+  announce_fit(fit, n_starts, engine)
 
   report <- if (plan$optimize) watch(plan$deadline) %||% progress_bar(control, "Fitting")
   job <- if (is_bayesian) {

@@ -16,7 +16,7 @@ map_tasks <- function(count, make, work, fit, ..., name) {
   results <- lapply(in_blocks(count, size), function(round) {
     tasks <- lapply(round, make)
     done <- if (is_local) {
-      lapply(tasks, work, fit, ...)
+      lapply(tasks, quietly, work, fit, ...)
     } else {
       rlang::local_options(future.globals.maxSize = Inf)
       future.apply::future_lapply(
@@ -45,7 +45,12 @@ worker_options <- c("coregp.backend", "coregp.dispatch")
 
 in_worker <- function(task, work, settings, ...) {
   rlang::local_options(!!!settings)
-  work(task, ...)
+  quietly(task, work, ...)
+}
+
+# The whole job says how long it will take, so its tasks do not.
+quietly <- function(task, work, ...) {
+  suppressMessages(work(task, ...), classes = "coregp_slow_message")
 }
 
 # All that a worker needs to predict or to refit.

@@ -72,3 +72,21 @@ test_that("a job over the limit is refused before its design is built", {
   expect_refusal(predict_covariance(fit, many_levels(300)), "covariance matrix of 300 rows")
   expect_refusal(update(fit, control = fit$control), "400 observations with a trend of 200 columns")
 })
+
+test_that("a slow fit says so once, with its reasons, and a quick one says nothing", {
+  withr::local_seed(5)
+  data <- many_levels(30, 2)
+  fit_once <- function() coregp(cbind(a, b) ~ x + u, data, solver = "dense")
+  expect_silent(fit_once())
+  local_replacement("flops_per_second", 100)
+  said <- capture_messages(fit_once())
+  expect_length(said, 1)
+  expect_match(said, "This fit may take about .* \"dense\" solver .* 60 observations")
+  expect_match(said, "more to draw from the posterior")
+  expect_match(said, "\"state_space\" solver does not apply: ")
+})
+
+test_that("durations are rounded", {
+  durations <- vapply(c(61, 100, 7000, 8000, 1e6), format_duration, "")
+  expect_identical(durations, c("1 minute", "2 minutes", "120 minutes", "2 hours", "12 days"))
+})
