@@ -28,6 +28,7 @@ reference:
     contents:
       - input_kernels
       - matern_kernel
+      - harmonic_kernel
       - coregionalization_kernel
       - sum_kernel
       - delay_kernel

@@ -218,6 +218,7 @@ prepare_frame <- function(arguments, data, context = list()) {
   frame <- context$frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
   frame$has_replicates <- FALSE
+  frame$ts_frequency <- frame$ts_frequency %||% attr(data, "ts_frequency")
 
   training <- training_cells(frame, data, arguments, likelihoods)
   frame <- training$frame

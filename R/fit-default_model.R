@@ -18,6 +18,11 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   ) {
     return(if (isFALSE(arguments$nugget)) earlier[names(earlier) != "nugget"] else earlier)
   }
+  check_seasonal(
+    arguments$seasonal,
+    frame$axes,
+    is_auto(arguments$kernel) && takes_rules(arguments)
+  )
   layout <- data_layout(frame, cells, likelihoods)
   choices <- if (is_auto(arguments$kernel)) default_terms(arguments, layout) else list()
   choices$nugget <- nugget_rank(arguments, frame, layout, choices$terms)
@@ -53,6 +58,7 @@ data_layout <- function(frame, cells, likelihoods) {
   is_exact <- !any(is_approximated(cells, likelihoods))
   list(
     axes = frame$axes,
+    ts_frequency = frame$ts_frequency,
     x = cells$x,
     output = cells$output,
     n = length(cells$row),
@@ -74,11 +80,14 @@ data_layout <- function(frame, cells, likelihoods) {
 # Each family of rules has a file, R/fit-default_*.R. It gives the `terms` and perhaps `leaders`, or
 # NULL if the data are not of its kind.
 default_terms <- function(arguments, layout) {
-  is_plain <- arguments$optimize && is.null(arguments$fidelity) && is.null(arguments$own_kernel)
-  if (!is_plain) {
+  if (!takes_rules(arguments)) {
     return(list(terms = list(smooth_term(min(length(layout$counts) - 1L, 3L)))))
   }
-  field_terms(arguments, layout)
+  series_terms(arguments, layout) %||% field_terms(arguments, layout)
+}
+
+takes_rules <- function(arguments) {
+  arguments$optimize && is.null(arguments$fidelity) && is.null(arguments$own_kernel)
 }
 
 nugget_rank <- function(arguments, frame, layout, terms) {

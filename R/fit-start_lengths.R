@@ -72,12 +72,12 @@ length_perturbation <- function(node, k, seed) {
 }
 
 # Spreads the terms of a sum evenly from -1/2, the roughest, to 1/2. A term that does not decay, has
-# a cycle or leaves out some outputs has no rival for its scale, and gets 0.
+# a cycle or rules, or leaves out some outputs, has no rival for its scale, and gets 0.
 smoothness_ranks <- function(terms, start) {
   roughness <- vapply(
     terms,
     function(term) {
-      leaves <- nodes_with(term, "decays")
+      leaves <- Filter(function(leaf) !leaf$has_rules, nodes_with(term, "decays"))
       if (length(leaves) == 0 || has_node(term, "is_cycle") || !all(active_outputs(term, start))) {
         return(NA_real_)
       }

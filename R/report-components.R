@@ -2,7 +2,7 @@
 
 # A function of parameter values, which gives a list of P x P matrices:
 #   terms    for each term, by name
-#   total    of the noise-free process
+#   total    of the noise-free process; a level or a trend counts as far as it varies in the record
 #   signal   the parts that add up to the total: one for each term, and any that no B multiplies
 #   noise    of the whole error, the nuggets plus the noise; NULL without a nugget
 component_function <- function(fit) {
@@ -10,6 +10,8 @@ component_function <- function(fit) {
   nodes <- term_nodes(model$spec)
   offsets <- vapply(nodes, function(node) node$offset, 1L)
   nuggets <- noise_terms(fit)
+  shares <- lapply(fit$frame$choices$terms, function(term) term$share_in_record)
+  shares <- unlist(rlang::set_names(shares, sprintf("term%d", seq_along(shares))))
   table <- described_parameters(fit)
   is_noise <- declared(table, "is_noise")
   # Other noise counts with its variance at the fit's values.
@@ -27,6 +29,7 @@ component_function <- function(fit) {
       )
     }
     signal <- Filter(length, by_term("signal_size"))
+    signal[names(shares)] <- Map(`*`, signal[names(shares)], shares)
     terms <- Filter(length, by_term("size")[unique(names(offsets))])
     noise[table$output[is_noise]] <- values[is_noise]
     list(

@@ -12,14 +12,16 @@ void append(Values& to, const Values& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-// A constant scales any component, and a cosine turns a Matérn one into a damped cycle.
+// A constant scales any component, and a Matérn one damps a cycle.
 MarkovComponent times(MarkovComponent a, MarkovComponent b, std::string& obstacle) {
-  if (a.is_constant() || (a.is_cosine() && b.kind == MarkovKind::matern)) std::swap(a, b);
-  if (a.kind == MarkovKind::matern && a.period < 0 && b.is_cosine() &&
+  if (a.is_constant() || (a.is_cycle() && b.kind == MarkovKind::matern)) std::swap(a, b);
+  if (a.kind == MarkovKind::matern && a.period < 0 && b.is_cycle() &&
       a.is_delayed == b.is_delayed) {
     a.period = b.period;
+    a.shape = b.shape;
+    a.spectrum = b.spectrum;
   } else if (!b.is_constant()) {
-    obstacle = "it has a product other than a Matern kernel times a cosine";
+    obstacle = "it has a product other than a Matern kernel times a cycle";
   }
   append(a.variances, b.variances);
   append(a.columns, b.columns);
@@ -41,6 +43,14 @@ MarkovForm MarkovForm::matern(const KernelSpec& spec, const Index order) {
   MarkovForm form = leaf(spec, MarkovKind::matern);
   form.components[0].order = order;
   form.components[0].length_scale = spec.offset + 1;
+  return form;
+}
+
+MarkovForm MarkovForm::cycle(const KernelSpec& spec, Overtones spectrum) {
+  MarkovForm form = leaf(spec, MarkovKind::constant);
+  form.components[0].shape = spec.offset + 1;
+  form.components[0].period = spec.offset + spec.n_parameters - 1;
+  form.components[0].spectrum = std::move(spectrum);
   return form;
 }
 

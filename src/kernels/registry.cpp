@@ -8,6 +8,7 @@
 #include "kernels/cosine.h"
 #include "kernels/delay.h"
 #include "kernels/half_integer_matern.h"
+#include "kernels/harmonic.h"
 #include "kernels/linear.h"
 #include "kernels/matern.h"
 #include "kernels/periodic.h"
@@ -39,6 +40,7 @@ const KernelType& type_of(const KernelSpec& spec) {
       {"coregionalization", kType<Coregionalization>},
       {"cosine", kType<Cosine>},
       {"delay", kType<Delay>},
+      {"harmonic", kType<Harmonic>},
       {"linear", kType<Linear>},
       {"matern", kType<Matern>},
       {"matern12", kType<HalfIntegerMatern<1>>},

@@ -36,6 +36,11 @@ oracle_kernel <- function(kernel, x, y = x) {
       rational_quadratic = (1 + r()^2 / (2 * values$alpha))^-values$alpha,
       periodic = exp(-2 * scaled(pairs(function(a, b) sin(pi * (a - b) / values$period)^2))),
       cosine = cos(2 * pi * pairs(`-`)[[1]] / values$period),
+      harmonic = {
+        j <- seq_len(ceiling(values$harmonics))
+        waves <- lapply(j, function(j) cos(2 * pi * j * pairs(`-`)[[1]] / values$period))
+        Reduce(`+`, Map(`*`, j^-values$decay / sum(j^-values$decay), waves))
+      },
       linear = Reduce(`+`, pairs(`*`)),
       constant = matrix(1, nrow(x), nrow(y)),
       white_noise = Reduce(`*`, pairs(`==`)),

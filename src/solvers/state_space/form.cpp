@@ -16,6 +16,11 @@ bool is_held_at_zero(const KernelSpec& spec, const Index parameter) {
   return spec.held_value(parameter - spec.offset) == 0.0;
 }
 
+Overtone overtone_at(const Component& component, const Vector& parameters) {
+  if (!component.spectrum) return component.overtone;
+  return component.spectrum(&parameters).at(component.overtone.multiple - 1);
+}
+
 }  // namespace
 
 Mixing::Mixing(const Term& term, const Index n_outputs) {
@@ -37,13 +42,13 @@ Mixing::Mixing(const Term& term, const Index n_outputs) {
   }
 }
 
-Form::Form(const Structure& structure) {
+Form::Form(const Structure& structure, const Vector* parameters) {
   for (Index q = 0; q < length(structure.terms); ++q) {
     mixings.emplace_back(structure.terms[q], structure.n_outputs);
     const MarkovForm term = markov_form_of(structure.terms[q].input);
     if (!term.obstacle.empty()) obstacle = term.obstacle;
     for (const MarkovComponent& component : term.components) {
-      components.push_back({component, q});
+      add({component, q, {}}, parameters);
       if (component.kind != Kind::white) {
         for (const Index column : component.columns) use_column(column);
       } else if (term.obstacle.empty() && !structure.tells_sites_apart(component.columns)) {
@@ -56,6 +61,18 @@ Form::Form(const Structure& structure) {
   if (!obstacle.empty()) return;
   if (time_column < 0) obstacle = "the kernel has no input";
   if (delays >= 0) check_delays();
+}
+
+void Form::add(const Component& component, const Vector* parameters) {
+  if (!component.spectrum) {
+    components.push_back(component);
+    return;
+  }
+  for (const Overtone& overtone : component.spectrum(parameters)) {
+    Component& own = components.emplace_back(component);
+    own.overtone = overtone;
+    if (overtone.multiple == 0) own.period = -1;
+  }
 }
 
 Index Form::size() const {
@@ -106,9 +123,11 @@ Dynamics::Dynamics(const Form& form, const Covariance& covariance)
     if (component.length_scale >= 0) {
       block.rate = std::sqrt(2 * component.order - 1) / parameters[component.length_scale];
     }
-    if (component.period >= 0) block.frequency = 2 * kPi / parameters[component.period];
+    if (component.period >= 0) {
+      block.frequency = 2 * kPi * component.overtone.multiple / parameters[component.period];
+    }
     blocks_.push_back(block);
-    double& variance = variances_.emplace_back(1);
+    double& variance = variances_.emplace_back(overtone_at(component, parameters).share);
     for (const Index index : component.variances) variance *= parameters[index];
     const Index slots = slots_of(component);
     b_.block(entry, entry, slots * size, slots * size) =
@@ -181,9 +200,9 @@ CovarianceGradient Dynamics::gradient(const Sums& sums) const {
     const auto add_by_log = [&](const Index index, const double value) {
       if (index >= 0) result.parameters[index] += value / parameters[index];
     };
-    for (const Index index : component.variances) {
-      add_by_log(index, own.cwiseProduct(process_covariance(k)).sum());
-    }
+    const double by_log_variance = own.cwiseProduct(process_covariance(k)).sum();
+    for (const Index index : component.variances) add_by_log(index, by_log_variance);
+    add_by_log(component.shape, overtone_at(component, parameters).elasticity * by_log_variance);
     add_by_log(component.length_scale, -block.rate * sums.by_blocks[2 * k]);
     add_by_log(component.period, -block.frequency * sums.by_blocks[2 * k + 1]);
   }

@@ -25,10 +25,12 @@ struct Mixing {
 // Markov processes of one kind, mixed as their term says.
 struct Component : MarkovComponent {
   Index term;
+  Overtone overtone;  // each of a cycle's is a component
 };
 
 struct Form {
-  explicit Form(const Structure& structure);
+  // The overtones of a cycle depend on the `parameters`. Without those, they are typical ones.
+  explicit Form(const Structure& structure, const Vector* parameters = nullptr);
 
   // The entries of the state.
   Index size() const;
@@ -40,6 +42,7 @@ struct Form {
   Index delays = -1;  // the index of the first output's delay
 
  private:
+  void add(const Component& component, const Vector* parameters);
   void use_column(Index column);
   void use_delay(const KernelSpec& delay, const Structure& structure);
   void check_delays();
@@ -53,7 +56,7 @@ class Dynamics {
   Chain chain() const;
   Index size() const { return b_.cols(); }
   const Block& block(const Index k) const { return blocks_[k]; }
-  // The product of a component's variances.
+  // The product of a component's variances and its overtone's share.
   double variance(const Index k) const { return variances_[k]; }
 
   // The most loadings of any output that are parameters.

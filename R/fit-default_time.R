@@ -1,0 +1,43 @@
+# The default terms for series in time: those that fill gaps, and those that carry on past the data.
+
+series_terms <- function(arguments, layout) {
+  if (length(layout$axes) > 1 || length(axes_with(layout$axes, "time")) == 0) {
+    return(NULL)
+  }
+  choices <- field_terms(arguments, layout)
+  if (carries_on(arguments, layout)) {
+    choices$terms <- c(choices$terms, lasting_terms(layout), cycle_terms(arguments, layout))
+  } else if (asks_for_cycles(arguments$seasonal)) {
+    choices$terms <- c(choices$terms, cycle_terms(arguments, layout))
+  }
+  choices
+}
+
+# The state-space solver's work grows as the square of the outputs times the terms. A level would
+# give the likelihood of a delay corners.
+carries_on <- function(arguments, layout) {
+  all(
+    length(layout$counts) <= 12,
+    arguments$solver != "kronecker",
+    length(arguments$rank) <= 1,
+    isFALSE(arguments$delay),
+    !never_varies(layout$x[, 1, drop = FALSE])
+  )
+}
+
+# A Matern process whose length scale is r times the record does not turn back within it. With
+# smoothness 1/2 it is a random walk, and a share 1 / (3 r) of its variance shows in the record. With
+# 3/2 it is a line whose slope wanders, and that share is 1 / (4 r^2).
+lasting_terms <- function(layout, r = 30) {
+  axis <- axes_with(layout$axes, "time")[[1]]
+  span <- diff(range(layout$x[, axis$columns]))
+  lasting <- function(name, leaf, share) {
+    kernel <- select_dimensions(with_rules(leaf, length_scale = r * span), axis$inputs)
+    term <- default_term(name, kernel, default_rank(length(layout$counts)), 1 / sqrt(share))
+    c(term, list(share_in_record = share))
+  }
+  list(
+    lasting("level", matern12_kernel(), 1 / (3 * r)),
+    lasting("trend", matern32_kernel(), 1 / (4 * r^2))
+  )
+}
