@@ -36,6 +36,7 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
     return(list(candidates = list(table$value), earlier = list(), unit = rep(1, length(is_open))))
   }
   statistics <- data_statistics(model, likelihoods)
+  statistics$level <- vapply(statistics$by_output, function(i) typical_level(model$y[i]), 1)
   delays <- delay_candidates(table, spec, statistics)
   statistics$correlation <- empirical_correlation(model, statistics, delays$shift)
   start <- function(k, adjustable, delay = 1L) {
@@ -64,6 +65,9 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
     fresh = others[[1]] %||% first
   )
 }
+
+# The mean size of some values, or a half if they have none.
+typical_level <- function(y) if (any(y != 0)) mean(abs(y)) else 0.5
 
 # An earlier fit's values, which `table` started from, become one more start beside all that the
 # `fresh` table would have. So a refit cannot end below a fresh fit.
@@ -101,7 +105,8 @@ one_start <- function(table, adjustable, spec, statistics, setting) {
   allot_variance(spec, signal * if (is_relative) 1 else mean(statistics$variance), start)
   n_kernel <- sum(vapply(all_nodes(spec), function(node) node$n_parameters, 1L))
   for (k in which(seq_along(adjustable) > n_kernel)) {
-    start$propose_declared(k, statistics$variance[[table$output[k]]], setting$noise_share)
+    p <- table$output[k]
+    start$propose_declared(k, statistics$variance[[p]], setting$noise_share, statistics$level[[p]])
   }
   list(value = start$value, unit = start$unit, inputs = start$inputs)
 }

@@ -6,20 +6,23 @@
 #'
 #' | Likelihood | For | Model | In `coef()` |
 #' |---|---|---|---|
-#' | `gaussian_likelihood()` | Measurements | \eqn{f} plus normal noise | `noise[...]` |
-#' | `student_t_likelihood()` | Outliers | \eqn{f} plus \eqn{t} noise | `scale[...]`, `df[...]` |
+#' | `gaussian_likelihood()` | Measurements | \eqn{f} plus normal noise | `noise` |
+#' | `student_t_likelihood()` | Outliers | \eqn{f} plus \eqn{t} noise | `scale`, `df` |
 #' | `bernoulli_likelihood()` | Yes or no | Probability `plogis(f)` or `pnorm(f)` | |
 #' | `poisson_likelihood()` | Counts | Variance \eqn{\mu} | |
-#' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size[...]` |
-#' | `gamma_likelihood()` | Positive amounts | Variance \eqn{\mu^2/}`shape` | `shape[...]` |
+#' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size` |
+#' | `gamma_likelihood()` | Positive amounts | Variance \eqn{\mu^2/}`shape` | `shape` |
+#' | `tweedie_likelihood()` | Amounts with zeros | Variance \eqn{\phi \mu^p} | `power`, `dispersion` |
+#' | `beta_likelihood()` | Proportions | Variance \eqn{\mu (1 - \mu) / (1 + \phi)} | `precision` |
 #'
-#' The last three have a log link: the mean is \eqn{\mu = e^f}, and an `offset()`
-#' adds to its log. Only the first two take a transform or censoring.
+#' Counts and amounts have a log link: the mean is \eqn{\mu = e^f}, and an `offset()`
+#' adds to its log. A proportion has the mean `plogis(f)`, and must be above 0 and
+#' below 1. Only the first two take a transform or censoring.
 #'
 #' Gaussian outputs with no censoring are fitted exactly. Anything else is
 #' fitted by variational inference, which finds the best Gaussian approximation
 #' to the posterior, and whose objective is a lower bound on the log-likelihood.
-#' It runs on the dense and state-space solvers. It tends to understate the
+#' It runs on every solver but the Kronecker one. It tends to understate the
 #' latent variance a little where data say little, as with yes/no values.
 #'
 #' An estimated `df` stays between 2.1 and 1000, so that predictions have a

@@ -43,7 +43,16 @@ describe_family <- function(
 #   contains     function(y): whether each value is possible
 #   is_discrete  whether values are whole numbers, with probabilities instead of densities
 #   has_classes  whether they may be given as a factor of two levels
-describe_support <- function(wording, contains, is_discrete = FALSE, has_classes = FALSE) {
+#   advice       added to the error for a value outside it
+#   also         a call that takes the same values, and is not a family of its own
+describe_support <- function(
+  wording,
+  contains,
+  is_discrete = FALSE,
+  has_classes = FALSE,
+  advice = NULL,
+  also = NULL
+) {
   mget(names(formals()))
 }
 
@@ -78,7 +87,13 @@ check_support <- function(y, likelihood, output, rows) {
       quoted(y[bad[1]]),
       rows[bad[1]],
       support$wording,
-      hint = sprintf("Correct the value, or use %s for this output.", suitable_likelihoods(y))
+      hint = paste(
+        c(
+          sprintf("Correct the value, or use %s for this output.", suitable_likelihoods(y)),
+          support$advice
+        ),
+        collapse = " "
+      )
     )
   }
   if (support$is_discrete) round(y) else y
@@ -89,6 +104,8 @@ suitable_likelihoods <- function(y) {
   suitable <- Filter(function(family) all(family$support$contains(y)), families)
   probes <- seq(-2, 4, by = 0.5)
   breadth <- vapply(suitable, function(family) sum(family$support$contains(probes)), 1)
-  calls <- vapply(suitable[breadth == min(breadth)], function(family) family$constructor, "")
-  paste0("`", unique(calls), "`", collapse = " or ")
+  calls <- lapply(suitable[breadth == min(breadth)], function(family) {
+    c(family$constructor, family$support$also)
+  })
+  paste0("`", unique(unlist(calls)), "`", collapse = " or ")
 }

@@ -12,7 +12,7 @@ families$gamma <- describe_family(
     shape = describe_parameter(
       "shape",
       bounds = c(1e-2, 1e6),
-      start = function(variance, noise_share) 1 / (noise_share * variance),
+      start = function(variance, noise_share, level) 1 / (noise_share * variance),
       prior = c(0.3, 300),
       is_shape = TRUE,
       power = -1

@@ -12,8 +12,8 @@ families$gaussian <- describe_family(
       "noise",
       "variance",
       "non-negative",
-      start = function(variance, noise_share) noise_share * variance,
-      unit = function(variance, noise_share) variance,
+      start = function(variance, noise_share, level) noise_share * variance,
+      unit = function(variance, noise_share, level) variance,
       is_noise = TRUE,
       power = 1
     )

@@ -12,7 +12,7 @@ families$negative_binomial <- describe_family(
       "size",
       bounds = c(1e-3, 1e6),
       prior = c(0.2, 100),
-      start = function(variance, noise_share) 1 / noise_share,
+      start = function(variance, noise_share, level) 1 / noise_share,
       is_shape = TRUE,
       power = -1
     )

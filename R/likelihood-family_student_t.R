@@ -10,7 +10,7 @@ families$student_t <- describe_family(
   parameters = list(
     scale = describe_parameter(
       "scale",
-      start = function(variance, noise_share) sqrt(noise_share * variance / 2),
+      start = function(variance, noise_share, level) sqrt(noise_share * variance / 2),
       is_noise_sd = TRUE,
       power = 2
     ),
@@ -18,7 +18,7 @@ families$student_t <- describe_family(
       "df",
       bounds = c(2.1, 1e3),
       prior = c(2.7, 50),
-      start = function(variance, noise_share) 4,
+      start = function(variance, noise_share, level) 4,
       is_shape = TRUE,
       power = -1
     )

@@ -90,6 +90,9 @@ NULL
 #' | Student-t `df` | 2.7 to 50 |
 #' | Negative binomial `size` | 0.2 to 100 |
 #' | Gamma `shape` | 0.3 to 300 |
+#' | Beta `precision` | 2 to 1,000 |
+#' | Tweedie `power` | 1.15 to 1.95 |
+#' | Tweedie `dispersion` | 0.0001 to 10,000 times the root of the mean value |
 #' | Matérn `smoothness` | 0.35 to 5 |
 #' | Other shapes, such as `alpha` | 0.2 to 20 |
 #' | `period` | 0.001 to 1 times the input's extent |

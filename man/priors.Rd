@@ -42,6 +42,9 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
    Student-t \code{df} \tab 2.7 to 50 \cr
    Negative binomial \code{size} \tab 0.2 to 100 \cr
    Gamma \code{shape} \tab 0.3 to 300 \cr
+   Beta \code{precision} \tab 2 to 1,000 \cr
+   Tweedie \code{power} \tab 1.15 to 1.95 \cr
+   Tweedie \code{dispersion} \tab 0.0001 to 10,000 times the root of the mean value \cr
    Matérn \code{smoothness} \tab 0.35 to 5 \cr
    Other shapes, such as \code{alpha} \tab 0.2 to 20 \cr
    \code{period} \tab 0.001 to 1 times the input's extent \cr

@@ -3,6 +3,7 @@
 // component.
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "convert.h"
 #include "likelihoods/predictive.h"
@@ -15,12 +16,46 @@ namespace {
 // Rows between checks for an interrupt, and in a thread's task.
 constexpr Index kBlock = 256;
 
-Predictive predictive_from(const Rcpp::List& likelihood) {
+Predictive predictive_from(const Rcpp::List& likelihood, const double trials = 1) {
   const Rcpp::NumericMatrix values = likelihood["values"];
   r::require(values.ncol() > 0, "likelihood");
   return {Rcpp::as<std::string>(likelihood["family"]), r::view(values),
-          r::vector_from(likelihood["powers"], values.nrow())};
+          r::vector_from(likelihood["powers"], values.nrow()), trials};
 }
+
+// The distribution at each row. Rows differ only in their `trials`, which are recycled. Without
+// any, threads may share this.
+class PredictiveRows {
+ public:
+  explicit PredictiveRows(const Rcpp::List& likelihood)
+      : likelihood_(likelihood), common_(predictive_from(likelihood)) {
+    if (likelihood.containsElementNamed("trials"))
+      trials_ = r::view(Rcpp::NumericVector(likelihood["trials"]));
+    r::require(!(trials_.array() < 0 || trials_.array().isInf()).any(), "trials");
+    r::require(trials_.size() == 0 || common_.likelihood(0).is_discrete(), "trials");
+  }
+
+  const Predictive& common() const { return common_; }
+  bool is_known(const Index row) const { return !std::isnan(trials(row)); }
+  // Valid until the next call.
+  const Predictive& operator[](const Index row) {
+    if (trials(row) == 1) return common_;
+    if (!last_ || last_->likelihood(0).trials() != trials(row)) {
+      last_.emplace(predictive_from(likelihood_, trials(row)));
+    }
+    return *last_;
+  }
+
+ private:
+  double trials(const Index row) const {
+    return trials_.size() == 0 ? 1 : trials_[row % trials_.size()];
+  }
+
+  const Rcpp::List likelihood_;
+  const Predictive common_;
+  Vector trials_;
+  std::optional<Predictive> last_;
+};
 
 bool is_known(const Normal f) {
   return std::isfinite(f.mean) && std::isfinite(f.variance) && f.variance >= 0;
@@ -81,15 +116,15 @@ class LatentRows {
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::NumericVector& mean,
                                 const Rcpp::NumericVector& variance) {
-  const Predictive predictive = predictive_from(likelihood);
+  PredictiveRows predictives(likelihood);
   r::require(variance.size() == mean.size(), "variances");
   Rcpp::NumericVector means(mean.size(), NA_REAL);
   Rcpp::NumericVector variances(mean.size(), NA_REAL);
   for (Index i = 0; i < mean.size(); ++i) {
     if ((i + 1) % kBlock == 0) Rcpp::checkUserInterrupt();
     const Normal f{mean[i], variance[i]};
-    if (!is_known(f)) continue;
-    const Normal y = predictive.likelihood(i % predictive.n_components()).moments(f);
+    if (!is_known(f) || !predictives.is_known(i)) continue;
+    const Normal y = predictives[i].likelihood(i % predictives.common().n_components()).moments(f);
     means[i] = y.mean;
     variances[i] = y.variance;
   }
@@ -101,32 +136,39 @@ Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::Numeri
 Rcpp::NumericVector cpp_conditional_quantile(const Rcpp::List& likelihood,
                                              const Rcpp::NumericVector& f,
                                              const Rcpp::NumericVector& probability) {
-  const Predictive predictive = predictive_from(likelihood);
-  r::require(predictive.n_components() == 1 && probability.size() == f.size(), "probabilities");
+  PredictiveRows predictives(likelihood);
+  r::require(predictives.common().n_components() == 1 && probability.size() == f.size(),
+             "probabilities");
   Rcpp::NumericVector result(f.size(), NA_REAL);
   for (Index i = 0; i < f.size(); ++i) {
     if ((i + 1) % kBlock == 0) Rcpp::checkUserInterrupt();
-    if (std::isfinite(f[i])) result[i] = predictive.likelihood(0).quantile(probability[i], f[i]);
+    if (!std::isfinite(f[i]) || !predictives.is_known(i)) continue;
+    result[i] = predictives[i].likelihood(0).quantile(probability[i], f[i]);
   }
   return result;
 }
 
-// A column for each probability Φ(z).
+// A column for each probability Φ(z). A matrix `z` has a row of its own for each row.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_response_quantiles(const Rcpp::List& likelihood, const Rcpp::List& latent,
                                            const Rcpp::NumericVector& z,
                                            const Rcpp::List& control) {
-  const Predictive predictive = predictive_from(likelihood);
-  const LatentRows rows(latent, predictive.n_components());
-  const Vector scores = r::view(z);
-  r::require(scores.size() > 0 && !scores.hasNaN(), "probabilities");
-  Matrix result = Matrix::Constant(rows.size(), scores.size(), NA_REAL);
+  PredictiveRows predictives(likelihood);
+  const LatentRows rows(latent, predictives.common().n_components());
+  const bool is_by_row = Rf_isMatrix(z) != 0;
+  const Matrix scores = is_by_row ? Matrix(r::view(Rcpp::NumericMatrix(static_cast<SEXP>(z))))
+                                  : Matrix(r::view(z).transpose());
+  r::require(scores.cols() > 0 && !scores.hasNaN() && (!is_by_row || scores.rows() == rows.size()),
+             "probabilities");
+  Matrix result = Matrix::Constant(rows.size(), scores.cols(), NA_REAL);
   const auto fill = [&](const Index i, const NormalMixture& mixture) {
-    result.row(i) = predictive.quantiles(scores, mixture);
+    if (!predictives.is_known(i)) return;
+    result.row(i) = predictives[i].quantiles(scores.row(is_by_row ? i : 0).transpose(), mixture);
   };
-  if (predictive.is_normal()) {
+  if (predictives.common().is_normal()) {
     const Session session(r::settings_from(control));
-    const auto flops = 300 * static_cast<double>(result.size() * (predictive.n_components() - 1));
+    const auto flops =
+        300 * static_cast<double>(result.size() * (predictives.common().n_components() - 1));
     parallel_for(rows.n_blocks(), flops, [&](const Index block, int /*worker*/) {
       check_interrupt();
       rows.visit(block, fill);
@@ -140,12 +182,13 @@ Rcpp::NumericMatrix cpp_response_quantiles(const Rcpp::List& likelihood, const R
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent,
                                      const double y) {
-  const Predictive predictive = predictive_from(likelihood);
-  const LatentRows rows(latent, predictive.n_components());
+  PredictiveRows predictives(likelihood);
+  const LatentRows rows(latent, predictives.common().n_components());
   Rcpp::NumericVector result(rows.size(), NA_REAL);
   if (std::isnan(y)) return result;
-  rows.visit_all(
-      [&](const Index i, const NormalMixture& mixture) { result[i] = predictive.cdf(y, mixture); });
+  rows.visit_all([&](const Index i, const NormalMixture& mixture) {
+    if (predictives.is_known(i)) result[i] = predictives[i].cdf(y, mixture);
+  });
   return result;
 }
 

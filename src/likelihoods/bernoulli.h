@@ -1,8 +1,10 @@
-// y is 1 with probability logistic(f) or Φ(f), and otherwise 0. A datum of several trials counts
-// their successes; predictions are of one trial.
+// y counts the successes in one or more trials, each with probability logistic(f) or Φ(f).
 #pragma once
 
+#include <algorithm>
+
 #include "likelihoods/likelihood.h"
+#include "likelihoods/quadrature.h"
 #include "likelihoods/distributions.h"
 
 namespace coregp {
@@ -11,9 +13,10 @@ namespace coregp {
 template <typename MinusLogCdf>
 class Bernoulli final : public Likelihood {
  public:
-  explicit Bernoulli(const Parameters& /*parameters*/) {}
+  explicit Bernoulli(const Parameters& parameters) : trials_(parameters.trials) {}
 
   bool is_discrete() const override { return true; }
+  double trials() const override { return trials_; }
 
   Score score(const Datum& datum, const double f, GradientSum /*by_parameter*/) const override {
     Score total;
@@ -32,10 +35,11 @@ class Bernoulli final : public Likelihood {
   }
 
   double cdf(const double y, const double f) const override {
-    if (y < 0 || y >= 1) return y < 0 ? 0 : 1;
-    return std::exp(-MinusLogCdf(f).value);
+    if (y < 0 || y >= trials_) return y < 0 ? 0 : 1;
+    return trials_ == 1 ? chance(-f) : Rf_pbinom(y, trials_, chance(f), 1, 0);
   }
   double quantile(const double probability, const double f) const override {
+    if (trials_ != 1) return Rf_qbinom(probability, trials_, chance(f), 1, 0);
     return probability > cdf(0, f) ? 1 : 0;
   }
   // The empirical logit and its variance, shrunk by the link's own scale. One trial says too little
@@ -43,21 +47,31 @@ class Bernoulli final : public Likelihood {
   Normal locate(const Datum& datum) const override {
     if (datum.trials == 1) return {0, MinusLogCdf::kVariance};
     const double yes = datum.value + 0.5;
-    const double no = datum.trials - datum.value + 0.5;
+    const double no = std::max(datum.trials - datum.value, 0.0) + 0.5;
     const double scale = MinusLogCdf::kPerLogit;
     return {scale * std::log(yes / no), scale * scale * (1 / yes + 1 / no)};
   }
   Normal moments(const Normal f) const override {
+    if (trials_ != 1) {
+      const Normal p = proportion_moments(chance, f);
+      return {trials_ * p.mean, trials_ * (p.mean * (1 - p.mean) + (trials_ - 1) * p.variance)};
+    }
     // The rarer class is the one whose probability has digits to lose.
     const double rare = predictive_cdf(0, {std::abs(f.mean), f.variance});
     return {f.mean > 0 ? 1 - rare : rare, rare * (1 - rare)};
   }
   double predictive_cdf(const double y, const Normal f) const override {
-    return y >= 1 ? 1 : Likelihood::predictive_cdf(y, f);
+    return y >= trials_ ? 1 : Likelihood::predictive_cdf(y, f);
   }
   double predictive_quantile(const double probability, const Normal f) const override {
+    if (trials_ != 1) return Likelihood::predictive_quantile(probability, f);
     return probability > predictive_cdf(0, f) ? 1 : 0;
   }
+
+ private:
+  static double chance(const double f) { return std::exp(-MinusLogCdf(-f).value); }
+
+  const double trials_;
 };
 
 struct Logit : Softplus {

@@ -9,17 +9,21 @@
 #include "likelihoods/quadrature.h"
 // These bring in the macros of Rmath.h.
 #include "likelihoods/bernoulli.h"
+#include "likelihoods/beta.h"
 #include "likelihoods/gamma.h"
 #include "likelihoods/gaussian.h"
 #include "likelihoods/negative_binomial.h"
 #include "likelihoods/poisson.h"
 #include "likelihoods/student_t.h"
+#include "likelihoods/tweedie.h"
 
 namespace coregp {
 namespace {
 
 // Counts much above e^30 are too large to search one by one in double precision.
 constexpr double kLogHugeCount = 30;
+// A step this long on a log or logit scale crosses every double.
+constexpr double kWidestLink = 1500;
 
 template <typename Type>
 std::unique_ptr<Likelihood> make(const Parameters& parameters) {
@@ -58,17 +62,21 @@ std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Ve
   static const std::map<std::string, decltype(&make<Gaussian>)> makers{
       {"bernoulli_logit", make<Bernoulli<Logit>>},
       {"bernoulli_probit", make<Bernoulli<Probit>>},
+      {"beta", make<Beta>},
+      {"binomial_logit", make<Bernoulli<Logit>>},
+      {"binomial_probit", make<Bernoulli<Probit>>},
       {"gamma", make<Gamma>},
       {"gaussian", make<Gaussian>},
       {"negative_binomial", make<NegativeBinomial>},
       {"poisson", make<Poisson>},
       {"student_t", make<StudentT>},
+      {"tweedie", make<Tweedie>},
   };
   const auto found = makers.find(spec.family);
   if (found == makers.end()) {
     throw std::invalid_argument("The " + spec.family + " likelihood is unknown.");
   }
-  return found->second({parameters, spec.offset});
+  return found->second({parameters, spec.offset, spec.trials});
 }
 
 // The derivatives are those of the quadrature sum itself, so that they agree with its value.
@@ -110,7 +118,7 @@ double Likelihood::predictive_cdf(const double y, const Normal f) const {
   if (std::isinf(y)) return y > 0 ? 1 : 0;
   static const Rule rule = gauss_hermite(12);
   const double sd = std::sqrt(f.variance);
-  const Normal step = locate({y});
+  const Normal step = step_at(y);
   double sum = 0;
   if (f.variance <= 0.4 * step.variance) {
     for (const Node& node : rule) sum += node.weight * cdf(y, f.mean + sd * node.position);
@@ -132,19 +140,20 @@ double Likelihood::predictive_quantile(const double probability, const Normal f)
 // otherwise by the Illinois method on the normal scale, where the cdf is nearly straight.
 double Likelihood::invert(const Distribution& target, const double probability,
                           const Normal f) const {
+  if (has_zeros() && target.cdf(0) >= probability) return 0;
   const double z = normal_quantile(probability);
   const auto excess = [&](const double at) {
     return normal_quantile(std::clamp(target.cdf(inverse_link(at)), 1e-16, 1 - 1e-16)) - z;
   };
   // The first guess splits z between f and the noise, by their shares of the variance.
-  const double noise = locate({quantile(0.5, std::min(f.mean, kLogHugeCount))}).variance;
+  const double noise = step_at(rough_quantile(0.5, std::min(f.mean, kLogHugeCount))).variance;
   const double share = std::sqrt(f.variance / (f.variance + noise));
   const double latent = f.mean + z * share * std::sqrt(f.variance);
   if (is_discrete() && latent > kLogHugeCount) {
     const double mean = moments({latent, 0}).mean;
     if (std::log(mean) > kLogHugeCount) return mean;
   }
-  double low = link(quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent));
+  double low = link(rough_quantile(normal_cdf(z * std::sqrt(1 - share * share)), latent));
   double high = low;
   double at_low = excess(low);
   double at_high = at_low;
@@ -157,6 +166,8 @@ double Likelihood::invert(const Distribution& target, const double probability,
       high = std::exchange(low, low - step);
       at_high = std::exchange(at_low, excess(low));
     }
+    // A proportion may be nearer to 0 or 1 than a double can say.
+    if (step > kWidestLink && inverse_link(low) == inverse_link(high)) return inverse_link(high);
   }
   for (int i = 0; i < 100; ++i) {
     if (is_discrete() && high - low <= 1) break;

@@ -48,6 +48,7 @@ struct GradientSum {
 struct Parameters {
   const Vector& all;
   Index offset;
+  double trials = 1;  // of a new measurement
 
   // Throws past the vector's end.
   double operator[](Index k) const;
@@ -65,6 +66,10 @@ class Likelihood {
 
   virtual Index n_parameters() const { return 0; }
   virtual bool is_discrete() const { return false; }
+  // Whether a continuous Y is never negative, and is exactly 0 with some probability.
+  virtual bool has_zeros() const { return false; }
+  // Those of a new measurement, which the cdf, quantiles and moments describe. A datum has its own.
+  virtual double trials() const { return 1; }
   // Whether the datum is f plus normal noise, with the first parameter as its variance.
   virtual bool is_conjugate(const Datum& /*datum*/) const { return false; }
 
@@ -74,8 +79,14 @@ class Likelihood {
   // P(Y <= y | f), and its inverse.
   virtual double cdf(double y, double f) const = 0;
   virtual double quantile(double probability, double f) const = 0;
+  // Where invert() starts, so a quantile that invert() finds must override it.
+  virtual double rough_quantile(const double probability, const double f) const {
+    return quantile(probability, f);
+  }
   // Roughly the mean and variance that y alone would give f. Quadrature puts its nodes there.
   virtual Normal locate(const Datum& datum) const = 0;
+  // The same for a new measurement: where cdf(y, f) steps down as f rises, and how gradually.
+  Normal step_at(const double y) const { return locate({y, Censoring::none, 0, trials()}); }
   // The mean and variance of Y, for a normal f.
   virtual Normal moments(Normal f) const = 0;
   // A continuous Y on the scale of f, and back. Quantiles are searched on that scale.
@@ -95,6 +106,7 @@ class Likelihood {
 struct LikelihoodSpec {
   std::string family;
   Index offset;  // of its values in the model's parameter vector
+  double trials = 1;
 };
 
 std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Vector& parameters);

@@ -77,7 +77,7 @@ double rough_cdf(const Likelihood& likelihood, const double y, const Normal f) {
     return likelihood.predictive_cdf(y, f);
   }
   constexpr double kNegligible = 1e-5;
-  const Normal step = likelihood.locate({y});
+  const Normal step = likelihood.step_at(y);
   const double sd = std::sqrt(f.variance);
   const double step_sd = std::sqrt(step.variance);
   const double range = 4.5 * sd;
@@ -100,10 +100,10 @@ double rough_cdf(const Likelihood& likelihood, const double y, const Normal f) {
 
 }  // namespace
 
-Predictive::Predictive(std::string family, Matrix parameters, Vector powers)
+Predictive::Predictive(std::string family, Matrix parameters, Vector powers, const double trials)
     : family_(std::move(family)), parameters_(std::move(parameters)), powers_(std::move(powers)) {
   for (Index k = 0; k < n_components(); ++k) {
-    likelihoods_.push_back(make_likelihood({family_, 0}, parameters_.col(k)));
+    likelihoods_.push_back(make_likelihood({family_, 0, trials}, parameters_.col(k)));
   }
 }
 
@@ -148,11 +148,11 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
   if (n_components() == 1) return of_one(likelihood(0), latent[0].normal);
 
   const Normal matched = matched_normal(latent);
-  const Datum typical{likelihood(0).quantile(0.5, std::min(matched.mean, 30.0))};
+  const double typical = likelihood(0).rough_quantile(0.5, std::min(matched.mean, 30.0));
   std::vector<Cluster> clusters;
   for (Index k = 0; k < n_components(); ++k) {
     if (latent[k].weight == 0) continue;
-    clusters.push_back({latent[k], likelihood(k).locate(typical).variance,
+    clusters.push_back({latent[k], likelihood(k).step_at(typical).variance,
                         parameters_.col(k).array().pow(powers_.array())});
   }
   // Kurtosis moves a quantile in proportion to z³, so limits beyond 95% allow less merging.
@@ -163,8 +163,8 @@ Vector Predictive::quantiles_by_quadrature(const Vector& z, const NormalMixture&
   std::vector<std::unique_ptr<Likelihood>> merged;
   merged.reserve(clusters.size());
   for (const Cluster& cluster : clusters) {
-    merged.push_back(
-        make_likelihood({family_, 0}, cluster.powered.array().pow(powers_.array().inverse())));
+    merged.push_back(make_likelihood({family_, 0, likelihood(0).trials()},
+                                     cluster.powered.array().pow(powers_.array().inverse())));
   }
   if (clusters.size() == 1) return of_one(*merged[0], matched);
   const auto cdf = [&](const double y) {

@@ -14,7 +14,7 @@ class Predictive {
  public:
   // `parameters` has a column for each component. Parameter j is averaged as its powers[j]-th
   // power.
-  Predictive(std::string family, Matrix parameters, Vector powers);
+  Predictive(std::string family, Matrix parameters, Vector powers, double trials = 1);
 
   Index n_components() const { return parameters_.cols(); }
   const Likelihood& likelihood(const Index k) const { return *likelihoods_[k]; }

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "linalg/spectrum.h"
+// This brings in the macros of Rmath.h.
+#include "likelihoods/distributions.h"
 
 namespace coregp {
 namespace {
@@ -61,6 +63,31 @@ Rule panels(const std::vector<Normal>& features) {
     }
   }
   return rule;
+}
+
+Normal proportion_moments(double (*rise)(double), const Normal f) {
+  if (f.variance == 0) return {rise(f.mean), 0};
+  // The side on which the proportion is small has digits to spare.
+  const double low = -std::abs(f.mean);
+  const double sd = std::sqrt(f.variance);
+  const double centre = rise(low);
+  double first = 0;
+  double second = 0;
+  const auto add = [&](const double at, const double weight) {
+    const double deviation = rise(at) - centre;
+    first += weight * deviation;
+    second += weight * deviation * deviation;
+  };
+  if (f.variance <= 1) {
+    static const Rule rule = gauss_hermite(24);
+    for (const Node& node : rule) add(low + sd * node.position, node.weight);
+  } else {
+    for (const Node& node : panels({{low, f.variance}, {0, 1}})) {
+      add(node.position,
+          node.weight * std::exp(log_normal_density((node.position - low) / sd)) / sd);
+    }
+  }
+  return {f.mean > 0 ? 1 - centre - first : centre + first, std::max(second - first * first, 0.0)};
 }
 
 }  // namespace coregp

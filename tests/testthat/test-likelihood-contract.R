@@ -17,12 +17,15 @@ reference_distributions <- list(
   bernoulli_probit = r_distribution("binom", function(f, values) list(1, pnorm(f))),
   poisson = r_distribution("pois", function(f, values) list(exp(f))),
   negative_binomial = r_distribution("nbinom", function(f, values) list(values$size, mu = exp(f))),
-  gamma = r_distribution("gamma", function(f, values) list(values$shape, values$shape / exp(f)))
+  gamma = r_distribution("gamma", function(f, values) list(values$shape, values$shape / exp(f))),
+  beta = r_distribution("beta", function(f, values) as.list(values$precision * plogis(c(f, -f)))),
+  binomial_logit = r_distribution("binom", function(f, values) list(1, plogis(f))),
+  binomial_probit = r_distribution("binom", function(f, values) list(1, pnorm(f)))
 )
 
 # A likelihood of the family at its own starting values, and its functions of a normal f.
 family_case <- function(name, noise_share = 0.3) {
-  values <- lapply(families[[name]]$parameters, function(own) own$start(1, noise_share))
+  values <- lapply(families[[name]]$parameters, function(own) own$start(1, noise_share, 0.5))
   likelihood <- new_likelihood(name, values)
   core <- core_likelihood(likelihood)
   normal <- function(f, variance) new_mixture(list(list(mean = f, variance = variance + 0 * f)))
@@ -54,8 +57,18 @@ over_support <- function(case, g, f, limit = Inf) {
     return(sum(term(0:min(limit, 2000))))
   }
   lowest <- if (case$family$support$contains(-1)) -Inf else 0
-  integrate(term, lowest, limit, rel.tol = 1e-9)$value
+  highest <- if (case$family$support$contains(2)) limit else min(limit, 1)
+  at_zero <- if (has_zeros(case)) term(0) else 0
+  at_zero + if (highest == lowest) 0 else integrate(term, lowest, highest, rel.tol = 1e-9)$value
 }
+
+# Whether a continuous family has a probability of exactly 0.
+has_zeros <- function(case) {
+  !case$family$is_discrete && identical(case$family$support$contains(c(-1, 0)), c(FALSE, TRUE))
+}
+
+# Whether each quantile is at a jump of the cdf: at an exact 0, or as near to 1 as a double can be.
+is_at_jump <- function(case, y) (has_zeros(case) & y == 0) | y == 1 - 2^-53
 
 contract_probabilities <- c(0.01, 0.4, 0.975)
 
@@ -89,7 +102,9 @@ for (name in names(families)) {
         if (own$family$is_discrete) {
           expect_true(all(cdf(y - 1) < contract_probabilities & cdf(y) >= contract_probabilities))
         } else {
-          expect_digits(cdf(y), contract_probabilities)
+          jumps <- is_at_jump(own, y)
+          expect_digits(cdf(y[!jumps]), contract_probabilities[!jumps])
+          expect_true(all((cdf(y) >= contract_probabilities)[y == 0]))
         }
         density <- vapply(y, function(y) over_f(function(f) own$density(y, f)), 1)
         expect_digits(log(own$density(y, 1, variance)), log(density), 5)
@@ -105,6 +120,8 @@ for (name in names(families)) {
     varied <- function(rows) matrix(rnorm(rows * 24, sd = 0.5), rows, 24)
     core <- core_likelihood(case$likelihood)
     core$values <- c(core$values) * exp(varied(length(core$values)))
+    bounds <- vapply(case$family$parameters, function(own) own$bounds, numeric(2))
+    core$values[] <- pmin(pmax(core$values, 1.2 * bounds[1, ]), 0.9 * bounds[2, ])
     variance <- c(0.02, 0.3, 3, 1, 100)
     latent <- list(
       mean = c(3, 0, 6, -3, 40) + sqrt(variance) * varied(5),
@@ -118,8 +135,9 @@ for (name in names(families)) {
       score <- function(y) {
         qnorm(vapply(1:4, function(i) cpp_response_cdf(core, take(latent, i), y[i]), 1))
       }
-      expect_gt(min(score(y)), qnorm(p) - 0.05)
-      expect_lt(max(score(y - case$family$is_discrete)), qnorm(p) + 0.05)
+      jumps <- is_at_jump(case, y[1:4])
+      expect_true(all((score(y) > qnorm(p) - 0.05)[!jumps | y[1:4] == 0]))
+      expect_true(all((score(y - case$family$is_discrete) < qnorm(p) + 0.05)[!jumps]))
     }
   })
 
