@@ -31,7 +31,7 @@ Matrix unwhitened(Matrix a, const Matrix& factor) {
   solve_right(factor, a);
   a.transposeInPlace();
   solve_right(factor, a);
-  return a;
+  return (a + a.transpose()) / 2;
 }
 
 class Pass {
@@ -51,6 +51,9 @@ class Pass {
     // The weights of ∂D are α α' - S^-1, and those of ∂Φ' are E[z' (y - z Φ') D^-1].
     Matrix on_data = square(transposed(alpha)) - system.factor.inverse();
     add_product(1, transposed(solved_loadings), spread, on_data);
+    // With little noise these weights are huge, and their rounding errors cancel in the gradient
+    // only if every use sees the same ones.
+    mirror_lower(on_data);
     const Matrix on_loadings = product(transposed(means), alpha) - spread;
     Matrix on_cross = on_loadings.transpose();
     add_product(-1, on_data, prior.loadings, on_cross);

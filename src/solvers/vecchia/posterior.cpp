@@ -8,6 +8,9 @@
 namespace coregp::vecchia {
 namespace {
 
+// A difference that is smaller than its terms by this factor has too few digits left.
+constexpr double kMostCancellation = 1e9;
+
 double bytes_of(const Cell& cell) {
   double knots = 0;
   double factors = 0;
@@ -103,6 +106,7 @@ Factorization Posterior::condition(const System& system) {
     node.belief.reset();
   }
   std::vector<Message> messages(nodes_.size());
+  Vector largest = Vector::Zero(length(nodes_));
   const auto enter = [&](const Cell& cell) {
     prepare(cell);
     return true;
@@ -112,6 +116,7 @@ Factorization Posterior::condition(const System& system) {
       const auto& [factor, loadings, columns] = *nodes_[cell.id].system;
       messages[cell.id] = {factor.log_determinant(), factor.square(columns),
                            factor.product(columns, loadings), factor.square(loadings)};
+      largest[cell.id] = messages[cell.id].gram.diagonal().maxCoeff();
       return;
     }
     messages[cell.id] = eliminate(cell, messages);
@@ -119,7 +124,26 @@ Factorization Posterior::condition(const System& system) {
     release_parts(cell);
   };
   walk(tree_.root(), enter, leave);
-  return {messages[0].log_determinant, std::move(messages[0].gram)};
+  Matrix& gram = messages[0].gram;
+  const bool is_precise =
+      largest.sum() < kMostCancellation * std::min(1.0, gram.diagonal().cwiseAbs().minCoeff());
+  return {messages[0].log_determinant, is_precise ? std::move(gram) : gram_of_residuals()};
+}
+
+// With little noise, the messages give V' S^-1 V as a small difference of huge terms. It is also
+// the sum of squares of the posterior means of all z and of the leaves' residuals, which is at its
+// least there and so hardly feels their rounding.
+Matrix Posterior::gram_of_residuals() {
+  std::vector<Matrix> sums(nodes_.size());
+  visit(nullptr, nullptr, [&](const Cell& cell, const Node& node) {
+    const Matrix& means = node.belief->means;
+    Matrix& sum = sums[cell.id];
+    sum = cell.is_leaf() ? node.system->factor.square(node.system->columns -
+                                                      product(means, node.system->loadings))
+                         : square(means.rightCols(node.clique->n_own()));
+    for (const Cell& part : cell.parts) sum += std::exchange(sums[part.id], {});
+  });
+  return std::move(sums[0]);
 }
 
 // Adds up the parts' messages, and integrates out the cell's own z.

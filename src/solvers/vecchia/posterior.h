@@ -87,6 +87,7 @@ class Posterior {
   Node& prepare(const Cell& cell);
   void release_parts(const Cell& cell);
   Message eliminate(const Cell& cell, const std::vector<Message>& messages);
+  Matrix gram_of_residuals();
   Belief belief_of(const Cell& cell) const;
 
   const Tree& tree_;
