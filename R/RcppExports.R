@@ -133,6 +133,10 @@ cpp_term_covariances <- function(model, values) {
     .Call(`_coregp_cpp_term_covariances`, model, values)
 }
 
+cpp_mehler_series <- function(coefficients, covariance) {
+    .Call(`_coregp_cpp_mehler_series`, coefficients, covariance)
+}
+
 cpp_spatial_order <- function(pointer, x, control) {
     .Call(`_coregp_cpp_spatial_order`, pointer, x, control)
 }

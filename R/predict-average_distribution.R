@@ -86,12 +86,14 @@ summarize_binary_total <- function(total, level, threshold, ...) {
   nodes <- seq(-6, 6, by = 0.1)
   weights <- proportions(stats::dnorm(nodes))
   probits <- stats::qnorm(pmin(pmax(total$means, 1e-15), 1 - 1e-15))
+  rows <- in_bins(probits)
   given_factor <- function(share) {
-    stats::pnorm(outer(sqrt(share) * nodes, probits, "+") / sqrt(1 - share))
+    stats::pnorm(outer(sqrt(share) * nodes, rows$value, "+") / sqrt(1 - share))
   }
   excess <- function(share) {
     p <- given_factor(share)
-    sum(weights * (rowSums(p * (1 - p)) + (rowSums(p) - total$mean)^2)) - total$variance
+    squares <- (p * (1 - p)) %*% rows$count + (p %*% rows$count - total$mean)^2
+    sum(weights * squares) - total$variance
   }
   ends <- c(0, 0.99)
   share <- if (excess(ends[1]) >= 0) {
@@ -101,7 +103,7 @@ summarize_binary_total <- function(total, level, threshold, ...) {
   } else {
     stats::uniroot(excess, ends, tol = 1e-8)$root
   }
-  mass <- drop(weights %*% total_probabilities(given_factor(share)))
+  mass <- total_probabilities(given_factor(share), rows$count, weights)
   result <- lapply(interval_probabilities(level), function(p) sum(cumsum(mass[-length(mass)]) < p))
   if (!is.null(threshold)) {
     result$exceedance <- sum(mass * (seq_along(mass) - 1 > threshold))
@@ -109,18 +111,36 @@ summarize_binary_total <- function(total, level, threshold, ...) {
   result
 }
 
-# For each row of `p`, the probabilities of 0 to n successes in independent trials. For many trials
-# they are those of the binomial with the same mean and variance.
-total_probabilities <- function(p) {
-  n <- ncol(p)
+# Many probits as the `count` in each of some narrow bins, and the `value` with their mean probability.
+in_bins <- function(probits, most = 1000L) {
+  if (length(probits) <= most) {
+    return(list(value = probits, count = rep(1, length(probits))))
+  }
+  bin <- floor(most * (probits - min(probits)) / max(diff(range(probits)), 1e-300))
+  sums <- unname(rowsum(cbind(stats::pnorm(probits), 1), bin))
+  list(value = stats::qnorm(pmin(sums[, 1] / sums[, 2], 1 - 1e-15)), count = sums[, 2])
+}
+
+# The probabilities of 0 to n successes in independent trials, of which `count` have the probability
+# in each column of `p`, averaged over its rows. For many trials they are those of the binomial with
+# the same mean and variance.
+total_probabilities <- function(p, count, weights) {
+  n <- sum(count)
   if (n > 100) {
-    mean <- pmax(rowSums(p), 1e-100)
-    size <- pmin(ceiling(mean^2 / rowSums(p^2)), n)
-    return(matrix(stats::dbinom(rep(0:n, each = nrow(p)), size, pmin(mean / size, 1)), nrow(p)))
+    mean <- pmax(c(p %*% count), 1e-100)
+    size <- pmin(ceiling(mean^2 / c(p^2 %*% count)), n)
+    mass <- numeric(n + 1)
+    for (k in seq_along(mean)) {
+      reach <- 10 * sqrt(mean[k]) + 20
+      near <- max(0, floor(mean[k] - reach)):min(n, ceiling(mean[k] + reach))
+      own <- stats::dbinom(near, size[k], min(mean[k] / size[k], 1))
+      mass[near + 1] <- mass[near + 1] + weights[k] * own
+    }
+    return(mass)
   }
   mass <- matrix(1, nrow(p))
   for (i in seq_len(n)) {
     mass <- cbind(mass * (1 - p[, i]), 0) + cbind(0, mass * p[, i])
   }
-  mass
+  drop(weights %*% mass)
 }

@@ -85,12 +85,8 @@ latent_covariance <- function(fit, core, needs_means) {
 }
 
 mehler_series <- function(coefficients, covariance) {
-  correlation <- covariance / tcrossprod(pmax(sqrt(diag(covariance)), 1e-150))
   squares <- coefficients^2
   matters <- colSums(squares > 1e-12 * rowSums(squares), na.rm = TRUE) > 0
-  result <- 0
-  for (k in rev(seq_len(max(1, which(matters))))) {
-    result <- correlation * (result + tcrossprod(coefficients[, k]))
-  }
-  result
+  orders <- seq_len(max(1, which(matters)))
+  in_core(cpp_mehler_series(coefficients[, orders, drop = FALSE], covariance))
 }

@@ -18,9 +18,12 @@
 #' were measured there. `known_variance` belongs to past measurements, and is not
 #' part of a new one.
 #'
-#' An average has an exact mean and standard deviation. Its interval and
-#' exceedance are exact for a group of one row, and for a Gaussian output with no
-#' transform. Otherwise they come from a distribution with those moments:
+#' An average has an exact mean, and over up to 2,000 rows an exact standard
+#' deviation. Over more, that comes in linear time from a fixed sample of the pairs
+#' of rows, which grows until it is good to about 1%; a warning says if it falls
+#' short. The interval and exceedance follow exactly for a group of one row, and
+#' for a Gaussian output with no transform. Otherwise they come from a distribution
+#' with those moments:
 #'
 #' | Output | `"response"` | `"expected"` |
 #' |---|---|---|

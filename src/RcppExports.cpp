@@ -398,6 +398,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_mehler_series
+Rcpp::NumericMatrix cpp_mehler_series(const Rcpp::NumericMatrix& coefficients, const Rcpp::NumericMatrix& covariance);
+RcppExport SEXP _coregp_cpp_mehler_series(SEXP coefficientsSEXP, SEXP covarianceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type covariance(covarianceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mehler_series(coefficients, covariance));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_spatial_order
 Rcpp::IntegerVector cpp_spatial_order(SEXP pointer, const Rcpp::NumericMatrix& x, const Rcpp::List& control);
 RcppExport SEXP _coregp_cpp_spatial_order(SEXP pointerSEXP, SEXP xSEXP, SEXP controlSEXP) {
@@ -458,6 +469,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_posterior_draws", (DL_FUNC) &_coregp_cpp_posterior_draws, 4},
     {"_coregp_cpp_posterior_axes", (DL_FUNC) &_coregp_cpp_posterior_axes, 5},
     {"_coregp_cpp_term_covariances", (DL_FUNC) &_coregp_cpp_term_covariances, 2},
+    {"_coregp_cpp_mehler_series", (DL_FUNC) &_coregp_cpp_mehler_series, 2},
     {"_coregp_cpp_spatial_order", (DL_FUNC) &_coregp_cpp_spatial_order, 3},
     {"_coregp_cpp_total_variance", (DL_FUNC) &_coregp_cpp_total_variance, 4},
     {NULL, NULL, 0}

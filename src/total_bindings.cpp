@@ -1,4 +1,4 @@
-// The variance of a total over many new rows.
+// Covariances on the data's scale, and the variance of a total over many new rows.
 #include <algorithm>
 
 #include "engine.h"
@@ -8,6 +8,19 @@
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
 using r::Engine, r::engine_of, r::Query, r::regression_of;
+
+// The covariance of functions of normal values, from their Hermite coefficients.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_mehler_series(const Rcpp::NumericMatrix& coefficients,
+                                      const Rcpp::NumericMatrix& covariance) {
+  const Index n = coefficients.nrow();
+  r::require(covariance.nrow() == n && covariance.ncol() == n, "covariance");
+  const Vector scale = r::view(covariance).diagonal().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
+  Matrix result = mehler_series(r::view(coefficients),
+                                Matrix(scale.asDiagonal() * r::view(covariance) * scale.asDiagonal()), 0);
+  mirror_lower(result);
+  return r::to_matrix(result);
+}
 
 // An order of the rows that keeps near ones together, and that does not depend on their own.
 // [[Rcpp::export(rng = false)]]

@@ -22,20 +22,22 @@ Matrix higher_orders(const Addends& rows, const Indices& items, Matrix covarianc
   add_square(1, take_rows(rows.trend, items), covariance);
   Matrix correlation = scale.asDiagonal() * covariance * scale.asDiagonal();
   add_square(1, take_rows(rows.shared, items), correlation);
-  const Matrix c = take_rows(rows.higher, items);
-  Matrix result = Matrix::Zero(c.rows(), c.rows());
-  for (Index j = 0; j < c.rows(); ++j) {
-    const Index below = c.rows() - j - 1;
-    const auto rho = correlation.col(j).tail(below).array();
-    auto sum = result.col(j).tail(below).array();
-    for (Index k = c.cols() - 1; k >= 0; --k)
-      sum = rho * (sum + c(j, k) * c.col(k).tail(below).array());
-    sum *= rho;
-  }
-  return result;
+  return mehler_series(take_rows(rows.higher, items), correlation, 1);
 }
 
 }  // namespace
+
+Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlation, const int skipped) {
+  Matrix result = Matrix::Zero(c.rows(), c.rows());
+  for (Index j = 0; j < c.rows(); ++j) {
+    const Index size = c.rows() - j;
+    const auto rho = correlation.col(j).tail(size).array();
+    auto sum = result.col(j).tail(size).array();
+    for (Index k = c.cols() - 1; k >= 0; --k) sum = rho * (sum + c(j, k) * c.col(k).tail(size).array());
+    for (int k = 0; k < skipped; ++k) sum *= rho;
+  }
+  return result;
+}
 
 Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum) {
   // The trend's share of the first order is of low rank, and needs no sample.

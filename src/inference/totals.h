@@ -10,6 +10,9 @@
 
 namespace coregp {
 
+// Σ_k c_ik c_jk ρ_ij^(k + skipped), for k from 1. Only the lower triangles are read and set.
+Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlation, int skipped);
+
 // Each has a row for each of the rows, which are in the order of a k-d tree.
 struct Addends {
   ConstMatrixView x;

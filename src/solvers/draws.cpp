@@ -48,30 +48,57 @@ Matrix root_of(Matrix covariance, const Vector& prior_variance) {
   return covariance;
 }
 
+// Draws that are made beside those asked for, only to check each step by.
+constexpr Index kPilots = 16;
+
+// Turns a step's earlier draws into standard normals, and returns the Cholesky factor that does so.
+//
+// Those draws are not quite of the right joint distribution, and a smooth kernel would magnify the
+// difference. So they count as noisy, by as little as makes the pilots' normals look standard.
+Matrix whiten_earlier(const Matrix& covariance, const Vector& prior_variance, MatrixView earlier) {
+  constexpr double kLargestMeanSquare = 3.3;
+  constexpr double kMostDamping = 0.5;
+  const Index size = earlier.cols();
+  for (double damping = 1e-8;; damping *= 10) {
+    Matrix root = covariance.topLeftCorner(size, size);
+    root.diagonal() *= 1 + damping;
+    root = root_of(std::move(root), prior_variance.head(size));
+    Matrix pilots = earlier.topRows(kPilots);
+    solve_right(transposed(root), pilots);
+    const bool is_standard =
+        (pilots.colwise().squaredNorm().array() < kLargestMeanSquare * kPilots).all();
+    if (is_standard || damping > kMostDamping) {
+      solve_right(transposed(root), earlier);
+      return root;
+    }
+  }
+}
+
 Matrix draw_in_steps(Solver& solver, const Covariance& prior, const Points& at, const Index count,
                      const NormalSource& normal) {
-  // Earlier points are not quite of the right joint distribution. Taking them to have a little
-  // noise keeps a smooth kernel from magnifying that.
-  constexpr double kDamping = 1e-6;
-  Matrix draws(count, at.size());
+  Matrix draws(kPilots + count, at.size());
   for (const Step& step : coarse_to_fine(prior, at)) {
     check_interrupt();
     const Points part = at.subset(step.points);
     const Index earlier = step.n_earlier;
     const Index own = part.size() - earlier;
-    Matrix covariance = solver.covariance(part);
-    covariance.diagonal() *= 1 + kDamping;
-    Matrix root = root_of(std::move(covariance), prior_variance(prior, part));
-    root.triangularView<Eigen::StrictlyUpper>().setZero();
+    const Matrix covariance = solver.covariance(part);
+    const Vector variance = prior_variance(prior, part);
+    Matrix values(draws.rows(), earlier);
+    for (Index k = 0; k < earlier; ++k) values.col(k) = draws.col(step.points[k]);
+    Matrix loadings = covariance.bottomLeftCorner(own, earlier);
+    solve_right(transposed(whiten_earlier(covariance, variance, values)), loadings);
 
-    Matrix z(count, part.size());
-    for (Index k = 0; k < earlier; ++k) z.col(k) = draws.col(step.points[k]);
-    solve_right(transposed(root.topLeftCorner(earlier, earlier)), z.leftCols(earlier));
-    normal(z.rightCols(own));
-    const Matrix values = product(z, transposed(root.bottomRows(own)));
-    for (Index k = 0; k < own; ++k) draws.col(step.points[earlier + k]) = values.col(k);
+    Matrix rest = covariance.bottomRightCorner(own, own);
+    add_square(-1, loadings, rest);
+    mirror_lower(rest);
+    Matrix fresh(own, draws.rows());
+    normal(fresh);
+    multiply_left(root_of(std::move(rest), variance.tail(own)), fresh);
+    add_product(1, loadings, transposed(values), fresh);
+    for (Index k = 0; k < own; ++k) draws.col(step.points[earlier + k]) = fresh.row(k);
   }
-  return draws.transpose();
+  return draws.bottomRows(count).transpose();
 }
 
 // Adds a nugget to the points of each of the `sites`.

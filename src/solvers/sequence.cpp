@@ -1,7 +1,7 @@
 #include "solvers/sequence.h"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 #include "kernels/layout.h"
 #include "linalg/kd_tree.h"
@@ -14,9 +14,9 @@ namespace {
 struct Sizes {
   explicit Sizes(const Points& points) {
     const Index per_site = (points.size() + points.n_sites() - 1) / points.n_sites();
-    earlier = std::max<Index>({96 / per_site, std::min<Index>(32, 1500 / per_site), 3});
-    own = std::max(160 / per_site, earlier / 2);
-    first = std::max(1024 / per_site, earlier);
+    earlier = std::max<Index>({320 / per_site, std::min<Index>(32, 1500 / per_site), 3});
+    own = std::max(320 / per_site, earlier / 2);
+    first = std::max(2048 / per_site, earlier);
   }
 
   Index first;    // in the first step
@@ -64,9 +64,9 @@ struct Search {
 // and so on until there are `count`.
 Indices nearest_earlier(const std::vector<Search>& searches, const Index start, const Index end,
                         const Index count) {
-  constexpr Index kQueries = 40;
+  constexpr Index kQueries = 32;
   const Index queries = std::min(kQueries, end - start);
-  const Index depth = std::min(count, 2 + 4 * count / queries);
+  const Index depth = count / 2 + 1;
   std::vector<Indices> lists;
   for (Index k = 0; start > 0 && k < queries; ++k) {
     const Index site = start + k * (end - start) / queries;
@@ -74,15 +74,13 @@ Indices nearest_earlier(const std::vector<Search>& searches, const Index start, 
       lists.push_back(search.trees.nearest(search.layout.col(site).data(), depth, start));
     }
   }
-  Indices result;
-  for (Index rank = 0; rank < depth && length(result) < count; ++rank) {
+  std::set<Index> found;
+  for (Index rank = 0; rank < depth && length(found) < count; ++rank) {
     for (const Indices& list : lists) {
-      if (rank < length(list) && std::count(result.begin(), result.end(), list[rank]) == 0) {
-        result.push_back(list[rank]);
-      }
+      if (rank < length(list)) found.insert(list[rank]);
     }
   }
-  return result;
+  return {found.begin(), found.end()};
 }
 
 }  // namespace
