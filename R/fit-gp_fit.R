@@ -33,6 +33,7 @@
 #' | `"stations"` | Kernels in space times Matérn kernels in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
 #' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'
+#' Replicates are first reduced to their means, exactly, and \eqn{n} counts those.
 #' `"auto"` takes the exact solver of least estimated cost. It takes `"vecchia"`
 #' only if that cost is above the dense solver's at about 4,000 observations,
 #' and ten times Vecchia's own; with variational inference, from about 1,400.

@@ -96,6 +96,7 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
 }
 
 
+Replicates are first reduced to their means, exactly, and \eqn{n} counts those.
 \code{"auto"} takes the exact solver of least estimated cost. It takes \code{"vecchia"}
 only if that cost is above the dense solver's at about 4,000 observations,
 and ten times Vecchia's own; with variational inference, from about 1,400.

@@ -76,9 +76,12 @@ shares the error of that site's sample, and so borrows from the outputs that
 were measured there. \code{known_variance} belongs to past measurements, and is not
 part of a new one.
 
-An average has an exact mean and standard deviation. Its interval and
-exceedance are exact for a group of one row, and for a Gaussian output with no
-transform. Otherwise they come from a distribution with those moments:\tabular{lll}{
+An average has an exact mean, and over up to 2,000 rows an exact standard
+deviation. Over more, that comes in linear time from a fixed sample of the pairs
+of rows, which grows until it is good to about 1\%; a warning says if it falls
+short. The interval and exceedance follow exactly for a group of one row, and
+for a Gaussian output with no transform. Otherwise they come from a distribution
+with those moments:\tabular{lll}{
    Output \tab \code{"response"} \tab \code{"expected"} \cr
    Counts \tab Their total is a count with a lognormal rate \tab Lognormal \cr
    Gamma \tab Their total is gamma with a lognormal mean \tab Lognormal \cr

@@ -16,8 +16,9 @@ Rcpp::NumericMatrix cpp_mehler_series(const Rcpp::NumericMatrix& coefficients,
   const Index n = coefficients.nrow();
   r::require(covariance.nrow() == n && covariance.ncol() == n, "covariance");
   const Vector scale = r::view(covariance).diagonal().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
-  Matrix result = mehler_series(r::view(coefficients),
-                                Matrix(scale.asDiagonal() * r::view(covariance) * scale.asDiagonal()), 0);
+  Matrix result =
+      mehler_series(r::view(coefficients),
+                    Matrix(scale.asDiagonal() * r::view(covariance) * scale.asDiagonal()), 0);
   mirror_lower(result);
   return r::to_matrix(result);
 }

@@ -27,13 +27,15 @@ Matrix higher_orders(const Addends& rows, const Indices& items, Matrix covarianc
 
 }  // namespace
 
-Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlation, const int skipped) {
+Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlation,
+                     const int skipped) {
   Matrix result = Matrix::Zero(c.rows(), c.rows());
   for (Index j = 0; j < c.rows(); ++j) {
     const Index size = c.rows() - j;
     const auto rho = correlation.col(j).tail(size).array();
     auto sum = result.col(j).tail(size).array();
-    for (Index k = c.cols() - 1; k >= 0; --k) sum = rho * (sum + c(j, k) * c.col(k).tail(size).array());
+    for (Index k = c.cols() - 1; k >= 0; --k)
+      sum = rho * (sum + c(j, k) * c.col(k).tail(size).array());
     for (int k = 0; k < skipped; ++k) sum *= rho;
   }
   return result;

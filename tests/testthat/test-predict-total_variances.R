@@ -51,6 +51,26 @@ test_that("so it has on the other solvers, for counts, and for a mixture", {
   expect_average(mixed, cells, "expected")
 })
 
+test_that("the Vecchia solver's averages over small tiles are nearly the dense one's", {
+  withr::local_seed(5)
+  kernel <- matern32_kernel(length_scale = 0.15)
+  dense <- plug_in_fit(log(y) ~ a + b, field_data(1200), kernel = kernel, optimize = FALSE)
+  cells <- transform(square_cells(32), tile = paste(ceiling(8 * a), ceiling(8 * b)))
+  sds <- function(fit) predict(fit, cells, type = "latent", average_by = "tile")$sd
+  expect_close(sds(update(dense, solver = "vecchia")) / sds(dense), rep(1, 64), 0.02)
+})
+
+test_that("the share of many yes/no values has the quantiles of its draws", {
+  withr::local_seed(6)
+  data <- transform(field_data(150), yes = y > 1)
+  fit <- plug_in_fit(yes ~ a + b, data)
+  cells <- square_cells(34)
+  average <- predict(fit, cells, average_by = "all", level = 0.8)
+  shares <- colMeans(simulate(fit, 1000, 1, cells))
+  quantiles <- stats::quantile(shares, c(0.1, 0.5, 0.9))
+  expect_close(average[c("lower", "median", "upper")], quantiles, 0.2, scale = average$sd)
+})
+
 test_that("a large average depends on its own rows alone, and uses no random numbers", {
   withr::local_seed(3)
   fit <- plug_in_fit(log(y) ~ a + b, field_data(60))

@@ -1,6 +1,7 @@
 #include "solvers/vecchia/prediction.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "kernels/tiles.h"
@@ -11,6 +12,15 @@ namespace {
 
 // Rows predicted at a time: enough for products at full speed.
 constexpr Index kRows = 192;
+
+// A leaf as it would be with its halo.
+Node widened(const Posterior& posterior, const Cell& leaf, const Node& node) {
+  Node wide{node.clique, {}, {}, {}, node.belief};
+  wide.prior = posterior.prior_of(*node.clique, with_halo(posterior.tree(), posterior.points(),
+                                                          posterior.system().noise, leaf));
+  wide.system = posterior.system_of(*wide.prior);
+  return wide;
+}
 
 }  // namespace
 
@@ -58,11 +68,7 @@ Marginals predict(Posterior& posterior, const Points& at) {
   Marginals result{Matrix(at.size(), posterior.system().n_columns()), Vector(at.size())};
   posterior.visit(placement.is_occupied(), nullptr, [&](const Cell& cell, const Node& node) {
     if (!cell.is_leaf()) return;
-    // The leaf as it would be with its halo.
-    Node wide{node.clique, {}, {}, {}, node.belief};
-    wide.prior = posterior.prior_of(*node.clique, with_halo(posterior.tree(), posterior.points(),
-                                                            posterior.system().noise, cell));
-    wide.system = posterior.system_of(*wide.prior);
+    const Node wide = widened(posterior, cell, node);
     const Indices& points = placement.in(cell);
     for (auto start = points.begin(); start != points.end();) {
       check_interrupt();
@@ -72,6 +78,37 @@ Marginals predict(Posterior& posterior, const Points& at) {
       put_rows(prediction.means(), some, result.means);
       put_rows(prediction.variance(), some, result.variance);
     }
+  });
+  return result;
+}
+
+std::optional<Matrix> local_covariance(Posterior& posterior, const Points& at,
+                                       const Vector& variance) {
+  constexpr std::size_t kMostLeaves = 9;
+  constexpr double kTolerance = 0.02;
+  const Tree& tree = posterior.tree();
+  std::map<Index, Index> counts;  // by leaf
+  for (Index i = 0; i < at.size(); ++i) ++counts[tree.leaf_at(at, i).id];
+  if (counts.empty() || counts.size() > kMostLeaves) return std::nullopt;
+  const auto fullest =
+      std::max_element(counts.begin(), counts.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  Placement placement(tree);
+  placement.add(0, *tree.cells()[fullest->first]);
+
+  std::optional<Matrix> result;
+  posterior.visit(placement.is_occupied(), nullptr, [&](const Cell& cell, const Node& node) {
+    if (!cell.is_leaf()) return;
+    const Node wide = widened(posterior, cell, node);
+    const LeafPrediction prediction(posterior, wide, at);
+    const Eigen::ArrayXd ratios = variance.cwiseQuotient(prediction.variance());
+    if (!((ratios - 1).abs() < kTolerance).all()) return;
+    Matrix covariance = prediction.residual_covariance();
+    add_product(1, product(prediction.weights, node.belief->covariance),
+                transposed(prediction.weights), covariance);
+    const Vector scale = ratios.sqrt();
+    result = scale.asDiagonal() * covariance * scale.asDiagonal();
+    mirror_lower(*result);
   });
   return result;
 }

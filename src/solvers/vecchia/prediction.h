@@ -1,6 +1,7 @@
 // The posterior at new points, each of which is treated like the data of the leaf that it falls in.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "solvers/vecchia/posterior.h"
@@ -45,5 +46,10 @@ class LeafPrediction {
 };
 
 Marginals predict(Posterior& posterior, const Points& at);
+
+// The covariance of points that lie close together, all taken as points of one leaf, in a time that
+// does not grow with the data. Empty unless that gives nearly the `variance` of their predictions.
+std::optional<Matrix> local_covariance(Posterior& posterior, const Points& at,
+                                       const Vector& variance);
 
 }  // namespace coregp::vecchia

@@ -115,6 +115,9 @@ class VecchiaSolver final : public JointSolver {
  private:
   Factorization decompose() override { return posterior_.value().condition(system()); }
   Resolution resolution() const override { return tree_.value().resolution; }
+  std::optional<Matrix> local_covariance(const Points& at, const Vector& variance) override {
+    return vecchia::local_covariance(*posterior_, at, variance);
+  }
 
   const Index leaf_size_;
   std::optional<Tree> tree_;
