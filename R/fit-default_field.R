@@ -30,18 +30,19 @@ has_two_scales <- function(arguments, layout) {
 # This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
 # length scales together.
 has_own_scales <- function(arguments, layout) {
+  allows_own_scales(arguments) && length(layout$counts) %in% 2:6 && layout$n <= 800
+}
+
+allows_own_scales <- function(arguments) {
   names_parameters <- !is.null(arguments$fixed) ||
     (length(arguments$start) > 0 &&
       !inherits(arguments$start, "coregp") &&
       is.null(attr(arguments$start, "frame")))
-  n_outputs <- length(layout$counts)
   all(
     arguments$method == "Bayes",
     arguments$solver != "kronecker",
     is.null(arguments$rank),
     isFALSE(arguments$delay),
-    !names_parameters,
-    n_outputs %in% 2:6,
-    layout$n <= 800
+    !names_parameters
   )
 }

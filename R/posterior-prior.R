@@ -16,6 +16,17 @@ prior_scales <- list(
   length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
 
+# A simulator is often close to a polynomial, which a kernel imitates by a long length scale and a
+# vast variance. Its inputs differ widely in their effects, and some have none.
+simulator_scales <- list(
+  sd = c(centre = log(1.5), output = 2.5, term = 0.6, own = 0.75, df = 5),
+  length = c(centre = log(0.7), kernel = 0.6, column = 0.3, input = 0.8, own = 0.5, df = 3)
+)
+
+prior_scales_of <- function(fit) {
+  if (isTRUE(fit$model$is_deterministic)) utils::modifyList(prior_scales, simulator_scales) else prior_scales
+}
+
 # The links of src/posterior/prior_coordinates.h, in order.
 prior_links <- c("positive", "variance", "real", "pivot")
 
@@ -97,7 +108,8 @@ declared_priors <- function(table) {
 # `size`.
 sd_priors <- function(index, link, outputs, term, fit, size = 1) {
   is_link <- is_on_link_scale(fit$likelihoods)[outputs]
-  setting <- function(name) ifelse(is_link, prior_scales$link_sd[name], prior_scales$sd[name])
+  scales <- prior_scales_of(fit)
+  setting <- function(name) ifelse(is_link, scales$link_sd[name], scales$sd[name])
   prior_rows(
     index,
     link,
@@ -130,7 +142,8 @@ term_priors <- function(form, fit, table) {
       c(form$loadings),
       "real",
       unit = scales[output] / scales[leader],
-      centre = 0,
+      # Levels of fidelity compute the same thing, so each is likely to follow the one below.
+      centre = 0.8 * isTRUE(fit$model$has_levels),
       scale = setting["own"],
       df = setting["df"],
       pivot = pivots[column],
@@ -162,16 +175,20 @@ length_priors <- function(fit, table) {
   steps <- (rank(roughness, ties.method = "first") - 1) / max(length(kernels) - 1, 1)
   n_inputs <- max(1, length(input_columns(fit$model)))
   spacing <- max(output_counts(fit$model), 2)^(-1 / n_inputs)
-  setting <- prior_scales$length
+  setting <- prior_scales_of(fit)$length
+  centres <- log(spacing^(0.3 + 0.55 * steps) / 2)
+  if (isTRUE(fit$model$is_deterministic)) {
+    centres[] <- setting["centre"]
+  }
   rows <- lapply(leaves, function(leaf) {
     index <- parameter_indices(leaf)[[parameters_with(leaf, "is_per_column")]]
     # Of many inputs, some are likely to matter far less than others.
-    spread <- if (length(index) > 2) 2 else 1
+    spread <- if (length(index) > 2 && !isTRUE(fit$model$is_deterministic)) 2 else 1
     prior_rows(
       index,
       "positive",
       unit = table$unit[index],
-      centre = log(spacing^(0.3 + 0.55 * steps[match(leaf$kernel, kernels)]) / 2),
+      centre = centres[match(leaf$kernel, kernels)],
       scale = spread * setting["own"],
       df = setting["df"],
       effects = list(
@@ -182,7 +199,7 @@ length_priors <- function(fit, table) {
       weights = list(
         setting["kernel"],
         setting["column"],
-        (length(index) > 1) * spread * setting["input"]
+        (length(index) > 1 || isTRUE(fit$model$is_deterministic)) * spread * setting["input"]
       )
     )
   })

@@ -107,9 +107,8 @@ Rcpp::List cpp_posterior_axes(SEXP pointer, const Rcpp::List& prior, const Rcpp:
   Model& model = r::model_of(engine);
   engine.is_conditioned = false;
   model.evaluate(coordinates.values(z, values));
-  Matrix root = coordinates.quadratic(z, model).information;
-  root.diagonal() *= 1 + 1e-10;
-  const double log_determinant = cholesky(root);
+  const Matrix root = curvature_root(coordinates.quadratic(z, model).information);
+  const double log_determinant = 2 * root.diagonal().array().log().sum();
   Matrix axes = step * Matrix::Identity(z.size(), z.size());
   solve_left(transposed(root), axes);
   axes.colwise() += z;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "linalg/cholesky.h"
+#include "linalg/spectrum.h"
 
 namespace coregp {
 namespace {
@@ -53,6 +54,7 @@ class Chain {
         value_(density.evaluate(mode)),
         // A normal density's energy error grows as dimension * step^4.
         step_(std::min(0.8, 1.3 * std::pow(static_cast<double>(mode.size()), -0.25))) {
+    if (!std::isfinite(value_.log_density)) throw NotPositiveDefinite();
     add_curvature();
   }
 
@@ -86,8 +88,7 @@ class Chain {
       root_.col(k).setZero();
       root_(k, k) = 1;
     }
-    root_.diagonal() *= 1 + 1e-10;
-    cholesky(root_);
+    root_ = curvature_root(root_);
   }
 
   Vector without_held(Vector x) const {
@@ -150,6 +151,22 @@ class Chain {
 };
 
 }  // namespace
+
+Matrix curvature_root(const Matrix& curvature) {
+  constexpr double kRounding = 1e-10;
+  Matrix root = curvature;
+  root.diagonal() *= 1 + kRounding;
+  try {
+    cholesky(root);
+  } catch (const NotPositiveDefinite&) {
+    const Vector unit = curvature.diagonal().cwiseAbs().cwiseMax(kRounding).cwiseSqrt();
+    const Spectrum spectrum(curvature.cwiseQuotient(square(unit)));
+    const Vector sizes = (spectrum.values.array().abs() + kRounding).sqrt();
+    root = square(Matrix(unit.asDiagonal() * spectrum.vectors * sizes.asDiagonal()));
+    cholesky(root);
+  }
+  return root;
+}
 
 Matrix hamiltonian_draws(Density& density, const Vector& mode, const ChainOptions& options) {
   return Chain(density, mode, options).run();

@@ -26,6 +26,10 @@ class Density {
   virtual Matrix curvature() = 0;
 };
 
+// A Cholesky factor of a curvature. With next to no noise, rounding can leave one slightly
+// indefinite; its eigenvalues then count by their size.
+Matrix curvature_root(const Matrix& curvature);
+
 struct ChainOptions {
   Index evaluations;
   std::uint64_t seed;

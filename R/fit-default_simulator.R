@@ -1,0 +1,40 @@
+# The default term for a simulator without noise.
+
+simulator_terms <- function(arguments, layout) {
+  if (!arguments$deterministic) {
+    return(NULL)
+  }
+  n_outputs <- length(layout$counts)
+  # The RBF kernel is by far the best for an analytic function, but is overconfident about any other.
+  # A product along the inputs suits a function in which few of them interact.
+  along <- lapply(layout$axes, function(axis) select_dimensions(matern52_kernel(), axis$inputs))
+  kernel <- if (max(layout$counts) > 2000) {
+    # Those would need the dense solver, and so many runs leave little for them to gain.
+    matern52_kernel()
+  } else {
+    rbf_kernel() + if (length(along) %in% 2:20) product_kernel(along) else matern52_kernel()
+  }
+  choices <- list(terms = list(default_term("smooth process", kernel, default_rank(n_outputs))))
+  is_split <- is.null(arguments$fidelity) && is.null(arguments$own_kernel) && allows_own_scales(arguments)
+  if (is_split && n_outputs %in% 2:12 && layout$n <= 1500) {
+    choices$leaders <- order(-layout$counts)
+  }
+  choices
+}
+
+# The `likelihood` argument, for coregp(deterministic = ).
+simulator_likelihoods <- function(likelihoods, deterministic) {
+  if (!check_flag(deterministic, "deterministic")) {
+    return(likelihoods)
+  }
+  is_open <- vapply(likelihoods, function(own) length(unlist(own$values)) == 0, NA)
+  is_noisy <- !families_are(likelihoods, "is_gaussian") | !(is_open | is_noise_free(likelihoods))
+  if (any(is_noisy)) {
+    fail(
+      "With `deterministic = TRUE` there is no noise, but `likelihood` gives some to output %s.",
+      quoted(names(likelihoods)[is_noisy][1]),
+      hint = "Leave one of the two out."
+    )
+  }
+  resolve_likelihoods(gaussian_likelihood(0), names(likelihoods))
+}
