@@ -15,7 +15,9 @@ simulator_terms <- function(arguments, layout) {
     rbf_kernel() + if (length(along) %in% 2:20) product_kernel(along) else matern52_kernel()
   }
   choices <- list(terms = list(default_term("smooth process", kernel, default_rank(n_outputs))))
-  is_split <- is.null(arguments$fidelity) && is.null(arguments$own_kernel) && allows_own_scales(arguments)
+  is_split <- is.null(arguments$fidelity) &&
+    is.null(arguments$own_kernel) &&
+    allows_own_scales(arguments)
   if (is_split && n_outputs %in% 2:12 && layout$n <= 1500) {
     choices$leaders <- order(-layout$counts)
   }

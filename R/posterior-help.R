@@ -25,6 +25,13 @@
 #' values in `start` turn this off. [coregionalization_matrix()] and
 #' [output_correlation()] give the sum of the parts.
 #'
+#' # Simulators
+#'
+#' With `deterministic = TRUE` there is no noise, and one term. Its kernel is an RBF
+#' kernel plus a product of Matérn-5/2 kernels, one for each input, and the data weigh
+#' the two. It is split by output for up to 12 outputs and 1,500 values, and by level
+#' under `fidelity`. Above 2,000 runs it is one Matérn-5/2 kernel.
+#'
 #' # Exceptions
 #'
 #' * More than 2,000 values at shared sites, with several inputs, get no `term2`:
@@ -81,6 +88,11 @@ NULL
 #' roughest of several kernels. A kernel with more than two length scales has twice
 #' the last two scales. An effect that nothing shares joins the parameter's own, in
 #' a root sum of squares.
+#'
+#' With `deterministic = TRUE`, a log sd has the centre log 1.5 and an output's effect
+#' of 2.5. A log length scale has the centre \eqn{\log(0.7 d)} and the scales 0.6, 0.3,
+#' 0.8 and 0.5, so that an input can be inert. With `fidelity`, a multiple has the
+#' centre 0.8.
 #'
 #' The other priors are Student-t with 8 degrees of freedom, on the log scale for a
 #' positive parameter, and have these 95% ranges:

@@ -24,7 +24,11 @@ simulator_scales <- list(
 )
 
 prior_scales_of <- function(fit) {
-  if (isTRUE(fit$model$is_deterministic)) utils::modifyList(prior_scales, simulator_scales) else prior_scales
+  if (isTRUE(fit$model$is_deterministic)) {
+    utils::modifyList(prior_scales, simulator_scales)
+  } else {
+    prior_scales
+  }
 }
 
 # The links of src/posterior/prior_coordinates.h, in order.

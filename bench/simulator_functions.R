@@ -8,19 +8,34 @@ branin <- function(x) {
 }
 
 borehole <- function(x, factor = 2 * pi, leak = 1) {
-  x <- stretched(x, c(0.05, 100, 63070, 990, 63.1, 700, 1120, 9855), c(0.15, 5e4, 115600, 1110, 116, 820, 1680, 12045))
+  x <- stretched(
+    x,
+    c(0.05, 100, 63070, 990, 63.1, 700, 1120, 9855),
+    c(0.15, 5e4, 115600, 1110, 116, 820, 1680, 12045)
+  )
   ratio <- log(x[, 2] / x[, 1])
-  factor * x[, 3] * (x[, 4] - x[, 6]) /
+  factor *
+    x[, 3] *
+    (x[, 4] - x[, 6]) /
     (ratio * (leak + 2 * x[, 7] * x[, 3] / (ratio * x[, 1]^2 * x[, 8]) + x[, 3] / x[, 5]))
 }
 
 hartmann <- function(x, heights = c(1, 1.2, 3, 3.2)) {
   rates <- cbind(c(3, 10, 30), c(0.1, 10, 35), c(3, 10, 30), c(0.1, 10, 35))
-  centres <- cbind(c(3689, 1170, 2673), c(4699, 4387, 7470), c(1091, 8732, 5547), c(381, 5743, 8828))
-  -drop(sapply(1:4, function(k) exp(-colSums(rates[, k] * (t(x) - centres[, k] / 1e4)^2))) %*% heights)
+  centres <- cbind(
+    c(3689, 1170, 2673),
+    c(4699, 4387, 7470),
+    c(1091, 8732, 5547),
+    c(381, 5743, 8828)
+  )
+  -drop(
+    sapply(1:4, function(k) exp(-colSums(rates[, k] * (t(x) - centres[, k] / 1e4)^2))) %*% heights
+  )
 }
 
-friedman <- function(x) 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
+friedman <- function(x) {
+  10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
+}
 
 # A crease, which no smooth kernel expects.
 crease <- function(x) abs(x[, 1] - 0.6 * x[, 2] - 0.2) + x[, 2]^2
