@@ -67,7 +67,7 @@
 #' level is a multiple of the one below, plus a process of its own. It is fitted
 #' as one term of rank 1 per level, with `W` held at 0 for the levels below and
 #' no `kappa`. From three levels on, this lets a level weigh each earlier process
-#' separately. For a simulator without noise, use `gaussian_likelihood(0)`.
+#' separately. For a simulator without noise, set `deterministic = TRUE`.
 #'
 #' @param formula Formula. On the left, one response, or several in `cbind()`;
 #'   `NA` means not measured, and `log()`, `log10()`, `log2()`, `log1p()`,
@@ -130,6 +130,9 @@
 #'   as numbers in the unit of time or as a `difftime`; or any of `"day"`, `"week"`
 #'   and `"year"`. Names on the periods name the cycles.
 #' @param group String or `NULL`. The column that says which subject a row belongs to.
+#' @param deterministic Logical. Whether the data come from a simulator without
+#'   noise. The fit then interpolates, with smooth kernels and length scales for each
+#'   output or level; see [default_model].
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
@@ -175,6 +178,7 @@ coregp <- function(
   time = NULL,
   seasonal = "auto",
   group = NULL,
+  deterministic = FALSE,
   ...
 ) {
   check_dots(...)
@@ -217,6 +221,7 @@ prepare_frame <- function(arguments, data, context = list()) {
   data <- training_table(data, arguments)
   frame <- context$frame %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
+  likelihoods <- simulator_likelihoods(likelihoods, arguments$deterministic %||% FALSE)
   frame$has_replicates <- FALSE
   frame$ts_frequency <- frame$ts_frequency %||% attr(data, "ts_frequency")
 
@@ -232,6 +237,8 @@ prepare_frame <- function(arguments, data, context = list()) {
 
   layout <- frame_layout(frame, "REML")
   layout$has_priors <- context$has_priors %||% (arguments$method == "Bayes" && arguments$optimize)
+  layout$is_deterministic <- isTRUE(arguments$deterministic)
+  layout$has_levels <- !is.null(arguments$fidelity)
   is_variational <- arguments$inference == "variational" || any(is_approximated(cells, likelihoods))
   if (arguments$method == "ML" || (is_variational && !layout$has_priors)) {
     layout$method <- "ML"

@@ -80,6 +80,9 @@ data_layout <- function(frame, cells, likelihoods) {
 # Each family of rules has a file, R/fit-default_*.R. It gives the `terms` and perhaps `leaders`, or
 # NULL if the data are not of its kind.
 default_terms <- function(arguments, layout) {
+  if (isTRUE(arguments$deterministic) && arguments$optimize) {
+    return(simulator_terms(arguments, layout))
+  }
   if (!takes_rules(arguments)) {
     return(list(terms = list(smooth_term(min(length(layout$counts) - 1L, 3L)))))
   }

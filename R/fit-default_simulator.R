@@ -1,9 +1,6 @@
 # The default term for a simulator without noise.
 
 simulator_terms <- function(arguments, layout) {
-  if (!arguments$deterministic) {
-    return(NULL)
-  }
   n_outputs <- length(layout$counts)
   # The RBF kernel is by far the best for an analytic function, but is overconfident about any other.
   # A product along the inputs suits a function in which few of them interact.

@@ -32,6 +32,7 @@ coregp(
   time = NULL,
   seasonal = "auto",
   group = NULL,
+  deterministic = FALSE,
   ...
 )
 }
@@ -136,6 +137,10 @@ and \code{"year"}. Names on the periods name the cycles.}
 
 \item{group}{String or \code{NULL}. The column that says which subject a row belongs to.}
 
+\item{deterministic}{Logical. Whether the data come from a simulator without
+noise. The fit then interpolates, with smooth kernels and length scales for each
+output or level; see \link{default_model}.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -212,7 +217,7 @@ you give is held.
 level is a multiple of the one below, plus a process of its own. It is fitted
 as one term of rank 1 per level, with \code{W} held at 0 for the levels below and
 no \code{kappa}. From three levels on, this lets a level weigh each earlier process
-separately. For a simulator without noise, use \code{gaussian_likelihood(0)}.
+separately. For a simulator without noise, set \code{deterministic = TRUE}.
 }
 
 \examples{

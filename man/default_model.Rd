@@ -32,6 +32,13 @@ values in \code{start} turn this off. \code{\link[=coregionalization_matrix]{cor
 \code{\link[=output_correlation]{output_correlation()}} give the sum of the parts.
 }
 
+\section{Simulators}{
+With \code{deterministic = TRUE} there is no noise, and one term. Its kernel is an RBF
+kernel plus a product of Matérn-5/2 kernels, one for each input, and the data weigh
+the two. It is split by output for up to 12 outputs and 1,500 values, and by level
+under \code{fidelity}. Above 2,000 runs it is one Matérn-5/2 kernel.
+}
+
 \section{Exceptions}{
 \itemize{
 \item More than 2,000 values at shared sites, with several inputs, get no \code{term2}:

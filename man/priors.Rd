@@ -36,6 +36,11 @@ roughest of several kernels. A kernel with more than two length scales has twice
 the last two scales. An effect that nothing shares joins the parameter's own, in
 a root sum of squares.
 
+With \code{deterministic = TRUE}, a log sd has the centre log 1.5 and an output's effect
+of 2.5. A log length scale has the centre \eqn{\log(0.7 d)} and the scales 0.6, 0.3,
+0.8 and 0.5, so that an input can be inert. With \code{fidelity}, a multiple has the
+centre 0.8.
+
 The other priors are Student-t with 8 degrees of freedom, on the log scale for a
 positive parameter, and have these 95\% ranges:\tabular{ll}{
    Parameter \tab Range \cr
