@@ -8,6 +8,16 @@
 #' values in a row of wide data stay together, in the first sample that lacks them
 #' all; the stored data mark such rows in a column `.added`.
 #'
+#' # Readings as they arrive
+#'
+#' A series of 3,000 or more values takes rows at its end without going over its
+#' past, and [predict.coregp()] then forecasts from the last time onwards in the same
+#' way. Neither slows as the series grows, and both are exact. This needs a [coregp()]
+#' fit with one input, uncensored Gaussian outputs, no delay, a kernel that the
+#' state-space solver takes, and at most one value of an output at a time. Anything
+#' else that you ask of the fit first takes in those rows with the rest, and only then
+#' are they among its stored data. A row may be all `NA`, as when a sensor is silent.
+#'
 #' @param fit A `coregp` fit.
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
@@ -27,8 +37,12 @@
 add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
   check_required()
-  fit <- check_fit(fit)
   check_flag(refit, "refit")
+  (if (!refit) streamed(fit, data)) %||% with_all_rows(check_fit(fit), data, refit)
+}
+
+# Conditions on the fit's rows and the new ones together.
+with_all_rows <- function(fit, data, refit) {
   result <- with_more_rows(fit, data, refit)
   observations <- result$model$observations
   is_new <- observations$row > nrow(fit$data)
@@ -43,7 +57,7 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
     )
   }
   result$arguments <- fit$arguments
-  result
+  with_stream(result)
 }
 
 with_more_rows <- function(fit, data, refit) UseMethod("with_more_rows", fit$frame)
@@ -76,18 +90,7 @@ with_more_rows.coregp_matrix_frame <- function(fit, data, refit) {
 #' @export
 with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
   frame <- fit$frame
-  data <- with_training_units(read_new_rows(data, frame, "data"), fit, "data")
-  # Reading the new rows alone checks them, and reports their own row numbers.
-  if (length(observed_query(fit, data, "data")$row) == 0) {
-    fail("`data` has no observed values.")
-  }
-  for (name in setdiff(unlist(frame$censored), names(data))) {
-    data[[name]] <- rep(FALSE, nrow(data))
-  }
-  for (name in setdiff(unlist(frame$known_variance), names(data))) {
-    data[[name]] <- numeric(nrow(data))
-  }
-
+  data <- rows_to_add(fit, data)
   arguments <- fit$arguments
   table <- fit$parameters
   arguments[c("start", "optimize", "fixed")] <- list(
@@ -109,6 +112,21 @@ with_more_rows.coregp_formula_frame <- function(fit, data, refit) {
     result[carried_fields] <- fit[carried_fields]
   }
   result
+}
+
+# `data` with the columns and units of the fit's own.
+rows_to_add <- function(fit, data) {
+  frame <- fit$frame
+  data <- with_training_units(read_new_rows(data, frame, "data"), fit, "data")
+  # Reading the new rows alone checks them, and reports their own row numbers.
+  observed_query(fit, data, "data")
+  for (name in setdiff(unlist(frame$censored), names(data))) {
+    data[[name]] <- rep(FALSE, nrow(data))
+  }
+  for (name in setdiff(unlist(frame$known_variance), names(data))) {
+    data[[name]] <- numeric(nrow(data))
+  }
+  data
 }
 
 # The rows of both, in the columns and types of the first.

@@ -17,7 +17,7 @@ check_fit <- function(fit, name = "fit") {
       )
     }
   }
-  fit
+  if (is_behind(fit)) caught_up(fit) else fit
 }
 
 # Whether each part is whole, given that those before it are.

@@ -54,6 +54,7 @@ describe_kernel <- function(
 #   is_period         coregp() holds it if it is given
 #   is_held_if_given  every fit does; in that kernel's table it then declares `is_held`
 #   keeps_start       if it is given, the search tries no other start for it
+#   least_for_state_space   below this value, the kernel has no state-space form
 #   adds_optima       the likelihood tends to have several optima in it
 #   alternatives      a function that gives the values to probe; see R/fit-probes.R
 # Its `start` and `unit` are functions of `inputs`, which input_scales() describes. Without a

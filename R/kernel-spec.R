@@ -32,7 +32,10 @@ kernel_spec <- function(kernel, x) {
 # values allow a faster solver. `table` is from planned_parameters() or described_parameters().
 with_held_values <- function(spec, table) {
   is_absent <- is_between_outputs(table) & table$value %in% 0
-  values <- replace(table$value, !(table$held & (declared(table, "is_shape") | is_absent)), NA)
+  is_told <- table$held & (declared(table, "is_shape") | is_absent)
+  # One that starts too small for a faster solver rules it out, as if it were held there.
+  is_told[which(table$value < declared(table, "least_for_state_space", -Inf))] <- TRUE
+  values <- replace(table$value, !is_told, NA)
   map_nodes(spec, function(node) replace(node, "held", list(values[own_indices(node)])))
 }
 

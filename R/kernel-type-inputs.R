@@ -18,6 +18,11 @@
 #' | `constant_kernel()` | \eqn{v} | A random level |
 #' | `white_noise_kernel()` | \eqn{v} where the rows are equal, else 0 | A nugget |
 #'
+#' On one input, `periodic_kernel()` runs on the state-space solver, alone or times a
+#' Matérn kernel. It is written there as a sum of harmonics, which is within \eqn{10^{-12} v}
+#' of the formula. That takes about \eqn{4 + 7 / \ell} harmonics, and needs
+#' \eqn{\ell \ge 0.03}. [harmonic_kernel()] is a cheaper cycle.
+#'
 #' In a fit, a value that you give is a starting value, and one that you leave
 #' out starts from the data. `optimize = FALSE` and `fixed` hold values instead.
 #'
@@ -132,7 +137,13 @@ periodic_kernel <- function(variance = 1, length_scale = 1, period = 1, ...) {
 kernel_types$periodic <- describe_kernel(
   variance_parameter,
   # It is measured against the sine of the phase, and so is no length.
-  describe_parameter("length_scale", is_shape = TRUE, is_per_column = TRUE, adds_optima = TRUE),
+  describe_parameter(
+    "length_scale",
+    is_shape = TRUE,
+    is_per_column = TRUE,
+    adds_optima = TRUE,
+    least_for_state_space = 0.03
+  ),
   period_parameter
 )
 

@@ -41,18 +41,29 @@ latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
 }
 
 latent_tile <- function(fit, rows, nugget_apart) {
-  prepared <- core_rows(fit$model, rows)
-  weights <- component_weights(fit)
-  parts <- lapply(seq_along(weights), function(k) {
-    moments <- call_engine(fit, cpp_predict, prepared$core, component = k)
-    moments$mean <- moments$mean + prepared$core$offset
-    if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
-  })
-  latent <- new_mixture(parts, weights)
+  latent <- if (is.null(fit[["memories"]])) {
+    mixture_at(fit, rows, function(core, known) {
+      lapply(seq_along(component_weights(fit)), function(k) {
+        call_engine(fit, cpp_predict, core, component = k)
+      })
+    })
+  } else {
+    forecast_mixture(fit, rows, Inf)
+  }
   if (nugget_apart) {
     latent$nugget <- nugget_mixture(fit, rows)
   }
   latent
+}
+
+# `predict(core, known)` gives each component's moments, at the rows that core_rows() keeps.
+mixture_at <- function(fit, rows, predict) {
+  prepared <- core_rows(fit$model, rows)
+  parts <- lapply(predict(prepared$core, prepared$known), function(moments) {
+    moments$mean <- moments$mean + prepared$core$offset
+    if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
+  })
+  new_mixture(parts, component_weights(fit))
 }
 
 nugget_mixture <- function(fit, rows) {

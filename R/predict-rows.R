@@ -105,7 +105,8 @@ predict.coregp <- function(
   ...
 ) {
   check_dots(...)
-  fit <- check_fit(object, "object")
+  is_plain <- is.null(average_by) && is.null(terms) && is.null(derivative)
+  fit <- (if (is_plain) fit_to_forecast(object, newdata)) %||% check_fit(object, "object")
   if (!is.null(terms) || !is.null(derivative)) {
     type <- check_latent(if (missing(type)) "latent" else type)
   }

@@ -30,7 +30,10 @@
 #' @param formula. Formula. Changes to the formula, as in [update.formula()].
 #' @param type String. `"response"` residuals are observed less fitted;
 #'   `"pearson"` ones are standardized by the mean and sd of a new measurement
-#'   with the same `known_variance`.
+#'   with the same `known_variance`. `"one_step"` ones are the errors of forecasts
+#'   from all earlier times, over their sds, and on the transformed scale. Under a
+#'   sound model, each output's are uncorrelated in time and have variance 1. They
+#'   are `NA` until the past determines the trend, and for censored values.
 #' @return As for other models. `fitted()` and `residuals()` have a value for
 #'   each observation, on the data's scale: in the order of the rows for long
 #'   data, and output by output for wide. Where Student-t noise under a transform
@@ -118,9 +121,12 @@ fitted.coregp <- function(object, ...) {
 #' @export
 residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
-  type <- check_choice(type, "type", c("response", "pearson"))
+  type <- check_choice(type, "type", c("response", "pearson", "one_step"))
   object <- check_fit(object, "object")
   rows <- object$model$observations
+  if (type == "one_step") {
+    return(with_excluded(object, one_step_residuals(object)))
+  }
   if (type == "response") {
     return(with_excluded(object, rows$observed - fitted_moments(object)$mean))
   }

@@ -33,6 +33,16 @@ lacks its output, as \code{\link[=predict.coregp]{predict.coregp()}} and \code{\
 values in a row of wide data stay together, in the first sample that lacks them
 all; the stored data mark such rows in a column \code{.added}.
 }
+\section{Readings as they arrive}{
+A series of 3,000 or more values takes rows at its end without going over its
+past, and \code{\link[=predict.coregp]{predict.coregp()}} then forecasts from the last time onwards in the same
+way. Neither slows as the series grows, and both are exact. This needs a \code{\link[=coregp]{coregp()}}
+fit with one input, uncensored Gaussian outputs, no delay, a kernel that the
+state-space solver takes, and at most one value of an output at a time. Anything
+else that you ask of the fit first takes in those rows with the rest, and only then
+are they among its stored data. A row may be all \code{NA}, as when a sensor is silent.
+}
+
 \examples{
 parts <- split(two_sines, ~split)
 fit <- coregp(y ~ x, parts$train, output = "output")

@@ -52,7 +52,10 @@ arguments of \code{\link[=coregp]{coregp()}} or \code{\link[=gp_fit]{gp_fit()}} 
 
 \item{type}{String. \code{"response"} residuals are observed less fitted;
 \code{"pearson"} ones are standardized by the mean and sd of a new measurement
-with the same \code{known_variance}.}
+with the same \code{known_variance}. \code{"one_step"} ones are the errors of forecasts
+from all earlier times, over their sds, and on the transformed scale. Under a
+sound model, each output's are uncorrelated in time and have variance 1. They
+are \code{NA} until the past determines the trend, and for censored values.}
 }
 \value{
 As for other models. \code{fitted()} and \code{residuals()} have a value for

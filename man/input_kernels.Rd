@@ -75,6 +75,11 @@ the length scale, and \eqn{v} is the variance.
 }
 
 
+On one input, \code{periodic_kernel()} runs on the state-space solver, alone or times a
+Matérn kernel. It is written there as a sum of harmonics, which is within \eqn{10^{-12} v}
+of the formula. That takes about \eqn{4 + 7 / \ell} harmonics, and needs
+\eqn{\ell \ge 0.03}. \code{\link[=harmonic_kernel]{harmonic_kernel()}} is a cheaper cycle.
+
 In a fit, a value that you give is a starting value, and one that you leave
 out starts from the data. \code{optimize = FALSE} and \code{fixed} hold values instead.
 

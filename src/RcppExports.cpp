@@ -12,6 +12,42 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_can_filter
+bool cpp_can_filter(SEXP pointer);
+RcppExport SEXP _coregp_cpp_can_filter(SEXP pointerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_can_filter(pointer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_memory
+Rcpp::List cpp_memory(SEXP pointer, const Rcpp::List& past, const double time, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_memory(SEXP pointerSEXP, SEXP pastSEXP, SEXP timeSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past(pastSEXP);
+    Rcpp::traits::input_parameter< const double >::type time(timeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_memory(pointer, past, time, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_forecast
+Rcpp::List cpp_forecast(SEXP pointer, const Rcpp::List& past, const Rcpp::List& rows, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_forecast(SEXP pointerSEXP, SEXP pastSEXP, SEXP rowsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past(pastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_forecast(pointer, past, rows, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_matrix
 Rcpp::NumericMatrix cpp_kernel_matrix(const Rcpp::List& kernel, const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& y, const Rcpp::List& control);
 RcppExport SEXP _coregp_cpp_kernel_matrix(SEXP kernelSEXP, SEXP xSEXP, SEXP ySEXP, SEXP controlSEXP) {
@@ -436,6 +472,9 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_coregp_cpp_can_filter", (DL_FUNC) &_coregp_cpp_can_filter, 1},
+    {"_coregp_cpp_memory", (DL_FUNC) &_coregp_cpp_memory, 4},
+    {"_coregp_cpp_forecast", (DL_FUNC) &_coregp_cpp_forecast, 4},
     {"_coregp_cpp_kernel_matrix", (DL_FUNC) &_coregp_cpp_kernel_matrix, 4},
     {"_coregp_cpp_kernel_diagonal", (DL_FUNC) &_coregp_cpp_kernel_diagonal, 2},
     {"_coregp_cpp_kernel_derivatives", (DL_FUNC) &_coregp_cpp_kernel_derivatives, 4},

@@ -20,8 +20,7 @@ class Harmonic final : public Leaf {
 
   static MarkovForm markov_form(const KernelSpec& spec) {
     const Index offset = spec.offset;
-    if (!spec.held_value(2)) return MarkovForm::none(spec);
-    const double count = *spec.held_value(2);
+    const double count = spec.held_value(2).value_or(6);
     return MarkovForm::cycle(spec, [offset, count](const Vector* parameters) {
       if (parameters == nullptr) return spectrum(1, count);
       return spectrum((*parameters)[offset + 1], (*parameters)[offset + 2]);

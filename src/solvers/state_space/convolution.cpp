@@ -134,6 +134,7 @@ std::vector<Convolution::Readout> Convolution::readouts(const Index k,
       result.push_back({1 + position, by_log / parameters[index], false});
     };
     if (index == component.length_scale) add(-times_lag(fading));
+    if (index == component.shape) add(component.overtone.elasticity * value);
     if (index == component.period) add(-times_lag(turning));
     if (std::count(component.variances.begin(), component.variances.end(), index) > 0) add(value);
     if (component.is_delayed && index >= form_.delays && index < form_.delays + n_outputs_) {

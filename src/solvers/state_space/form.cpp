@@ -16,11 +16,6 @@ bool is_held_at_zero(const KernelSpec& spec, const Index parameter) {
   return spec.held_value(parameter - spec.offset) == 0.0;
 }
 
-Overtone overtone_at(const Component& component, const Vector& parameters) {
-  if (!component.spectrum) return component.overtone;
-  return component.spectrum(&parameters).at(component.overtone.multiple - 1);
-}
-
 }  // namespace
 
 Mixing::Mixing(const Term& term, const Index n_outputs) {
@@ -127,7 +122,7 @@ Dynamics::Dynamics(const Form& form, const Covariance& covariance)
       block.frequency = 2 * kPi * component.overtone.multiple / parameters[component.period];
     }
     blocks_.push_back(block);
-    double& variance = variances_.emplace_back(overtone_at(component, parameters).share);
+    double& variance = variances_.emplace_back(component.overtone.share);
     for (const Index index : component.variances) variance *= parameters[index];
     const Index slots = slots_of(component);
     b_.block(entry, entry, slots * size, slots * size) =
@@ -202,7 +197,7 @@ CovarianceGradient Dynamics::gradient(const Sums& sums) const {
     };
     const double by_log_variance = own.cwiseProduct(process_covariance(k)).sum();
     for (const Index index : component.variances) add_by_log(index, by_log_variance);
-    add_by_log(component.shape, overtone_at(component, parameters).elasticity * by_log_variance);
+    add_by_log(component.shape, component.overtone.elasticity * by_log_variance);
     add_by_log(component.length_scale, -block.rate * sums.by_blocks[2 * k]);
     add_by_log(component.period, -block.frequency * sums.by_blocks[2 * k + 1]);
   }

@@ -143,6 +143,7 @@ class StateSpaceSolver final : public Solver {
   Factorization decompose() override {
     const Covariance& covariance = system().covariance;
     timeline_.set_delays(covariance.parameters);
+    form_ = Form(*covariance.structure, &covariance.parameters);
     dynamics_.emplace(form_, covariance);
     starts_.resize(timeline_.n_segments());
     ends_.clear();
@@ -331,7 +332,7 @@ class StateSpaceSolver final : public Solver {
   Index n_columns() const { return system().n_columns(); }
   Index reversed(const Index k) const { return timeline_.n_segments() - 1 - k; }
 
-  const Form form_;
+  Form form_;
   Timeline timeline_;
   std::optional<Dynamics> dynamics_;
   std::vector<Belief> starts_;
