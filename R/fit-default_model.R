@@ -86,7 +86,9 @@ default_terms <- function(arguments, layout) {
   if (!takes_rules(arguments)) {
     return(list(terms = list(smooth_term(min(length(layout$counts) - 1L, 3L)))))
   }
-  series_terms(arguments, layout) %||% field_terms(arguments, layout)
+  series_terms(arguments, layout) %||%
+    station_terms(arguments, layout) %||%
+    field_terms(arguments, layout)
 }
 
 takes_rules <- function(arguments) {

@@ -25,6 +25,27 @@
 #' values in `start` turn this off. [coregionalization_matrix()] and
 #' [output_correlation()] give the sum of the parts.
 #'
+#' # Space and time
+#'
+#' If one input is time, the others say where, and the terms are these instead. In
+#' time, each is Matérn-1/2.
+#'
+#' | Term | What it is | It is there |
+#' |---|---|---|
+#' | `lasting field` | Matérn-3/2 in space, the same at all times | Always |
+#' | `shared process` | A process in time, the same everywhere | Always |
+#' | `space-time process` | Matérn-1/2 in space, times a process in time | Always |
+#' | `station effects` | A constant of each place's own | If most values are from places with several times |
+#' | `station drift` | A process in time of each place's own | The same |
+#' | `level`, `trend` | As for a series, the same everywhere | From 50 distinct times |
+#' | Cycles | As `seasonal` says, the same everywhere | |
+#'
+#' So a new station's mean over many days stays as uncertain as the stations' means
+#' differ. Places count as one only if their coordinates are equal, whatever their
+#' depth. Fixed stations get an exact solver that is linear in the number of dates.
+#' More than 4 inputs or 12 outputs, `delay`, several values of `rank` or the Kronecker
+#' solver bring back the general terms.
+#'
 #' # Simulators
 #'
 #' With `deterministic = TRUE` there is no noise, and one term. Its kernel is an RBF

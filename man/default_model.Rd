@@ -32,6 +32,27 @@ values in \code{start} turn this off. \code{\link[=coregionalization_matrix]{cor
 \code{\link[=output_correlation]{output_correlation()}} give the sum of the parts.
 }
 
+\section{Space and time}{
+If one input is time, the others say where, and the terms are these instead. In
+time, each is Matérn-1/2.\tabular{lll}{
+   Term \tab What it is \tab It is there \cr
+   \verb{lasting field} \tab Matérn-3/2 in space, the same at all times \tab Always \cr
+   \verb{shared process} \tab A process in time, the same everywhere \tab Always \cr
+   \verb{space-time process} \tab Matérn-1/2 in space, times a process in time \tab Always \cr
+   \verb{station effects} \tab A constant of each place's own \tab If most values are from places with several times \cr
+   \verb{station drift} \tab A process in time of each place's own \tab The same \cr
+   \code{level}, \code{trend} \tab As for a series, the same everywhere \tab From 50 distinct times \cr
+   Cycles \tab As \code{seasonal} says, the same everywhere \tab  \cr
+}
+
+
+So a new station's mean over many days stays as uncertain as the stations' means
+differ. Places count as one only if their coordinates are equal, whatever their
+depth. Fixed stations get an exact solver that is linear in the number of dates.
+More than 4 inputs or 12 outputs, \code{delay}, several values of \code{rank} or the Kronecker
+solver bring back the general terms.
+}
+
 \section{Simulators}{
 With \code{deterministic = TRUE} there is no noise, and one term. Its kernel is an RBF
 kernel plus a product of Matérn-5/2 kernels, one for each input, and the data weigh

@@ -34,6 +34,10 @@ test_that("the stations solver equals the dense one", {
     # Sums are multiplied out, and a term may be white in time.
     (in_space(rbf_kernel()) + in_space(white_noise_kernel())) *
       in_time(matern52_kernel() * cosine_kernel() + white_noise_kernel() + constant_kernel()),
+    list(
+      in_time(matern32_kernel() * harmonic_kernel()),
+      usual_terms[[1]] * in_time(harmonic_kernel())
+    ),
     list(select_dimensions(linear_kernel(), "a") * in_time(cosine_kernel()), usual_terms[[4]])
   )
   for (kernel in kernels) {
@@ -54,7 +58,7 @@ test_that("the stations solver keeps the contract on hard models", {
 
 test_that("the stations solver's average information equals the dense one's", {
   withr::local_seed(3)
-  kernel <- c(usual_terms, list(usual_terms[[1]] * in_time(matern32_kernel() * cosine_kernel())))
+  kernel <- c(usual_terms, list(usual_terms[[1]] * in_time(matern32_kernel() * harmonic_kernel())))
   dense <- contract_fit(station_case(kernel, 4, rank = 4))$fit
   free <- !dense$parameters$held
   expect_gt(sum(free), 100)

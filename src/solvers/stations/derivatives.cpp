@@ -19,7 +19,7 @@ void add_step_gradient(const Adjoint& adjoint, const Matrix& explained, Matrix m
     const auto slot = [&](const Matrix& x, const Index s) {
       return x.middleCols(block.first_of(s), block.size()).array();
     };
-    for (const auto& [parameter, generator] : block.time.slopes) {
+    for (const auto& [parameter, generator, stationary] : block.time.slopes) {
       for (Index from = 0; from < block.n_slots(); ++from) {
         for (Index to = 0; to < block.n_slots(); ++to) {
           if (generator(to, from) == 0) continue;
@@ -32,17 +32,19 @@ void add_step_gradient(const Adjoint& adjoint, const Matrix& explained, Matrix m
   }
 }
 
-// From the gradient for State::prior to those for a block's kernels in space and its variances.
+// From the gradient for State::prior to those for a block's kernels in space and its
+// TimeKernel::stationary.
 void add_block_gradient(const Block& block, const Matrix& by_prior, CovarianceGradient& total) {
   Matrix by_between = Matrix::Zero(block.size(), block.size());
+  Vector by_stationary(block.n_slots());
   for (Index slot = 0; slot < block.n_slots(); ++slot) {
-    by_between +=
-        block.time.stationary[slot] *
+    const auto own =
         by_prior.block(block.first_of(slot), block.first_observed(), block.size(), block.size());
+    by_between += block.time.stationary[slot] * own;
+    by_stationary[slot] = own.cwiseProduct(block.between).sum();
   }
-  for (const Index index : block.part.time.variances) {
-    total.parameters[index] +=
-        by_between.cwiseProduct(block.between).sum() / block.space.parameters[index];
+  for (const TimeKernel::Slope& slope : block.time.slopes) {
+    total.parameters[slope.parameter] += slope.stationary.dot(by_stationary);
   }
   const Matrix negated = -(by_between + by_between.transpose());
   block.part.space.add_gradient(
@@ -54,9 +56,13 @@ void add_block_gradient(const Block& block, const Matrix& by_prior, CovarianceGr
 // kernel's slopes.
 std::vector<Matrix> convolve(const Filter& filter, const TimeKernel& kernel, const Matrix& a) {
   const Index n_sums = 1 + length(kernel.slopes);
-  std::vector<Matrix> result(n_sums, Matrix::Zero(a.rows(), a.cols()));
+  const auto inflow = [&](const Index j) -> const Vector& {
+    return j == 0 ? kernel.stationary : kernel.slopes[j - 1].stationary;
+  };
+  std::vector<Matrix> result(n_sums);
+  for (Index j = 0; j < n_sums; ++j) result[j] = inflow(j)[kernel.observed] * a;
   for (const bool is_forward : {true, false}) {
-    std::vector<Matrix> sums(n_sums, Matrix::Zero(a.rows(), kernel.stationary.size()));
+    std::vector<Matrix> sums(n_sums, Matrix::Zero(a.rows(), kernel.n_slots()));
     for (Index k = 0; k < a.cols(); ++k) {
       const Index t = is_forward ? k : a.cols() - 1 - k;
       const double step = filter.step_to(is_forward ? t : t + 1);
@@ -66,10 +72,11 @@ std::vector<Matrix> convolve(const Filter& filter, const TimeKernel& kernel, con
         if (j > 0) add_product(step, sums[0], transposed(kernel.slopes[j - 1].generator), sums[j]);
         result[j].col(t) += sums[j].col(kernel.observed);
       }
-      for (Index s = 0; s < sums[0].cols(); ++s) sums[0].col(s) += kernel.stationary[s] * a.col(t);
+      for (Index j = 0; j < n_sums; ++j) {
+        for (Index s = 0; s < kernel.n_slots(); ++s) sums[j].col(s) += inflow(j)[s] * a.col(t);
+      }
     }
   }
-  result[0] += kernel.stationary[kernel.observed] * a;
   return result;
 }
 
@@ -103,8 +110,7 @@ class BlockDirections {
       const KernelSpec& space = block_.space.structure->terms[q].input;
       Matrix k(stations_.rows(), stations_.rows());
       fill_kernel(space, parameters, grid, k);
-      std::vector<Matrix> by_space = kernel_derivatives(space, parameters, grid);
-      for (const Index index : block_.part.time.variances) by_space[index] = k / parameters[index];
+      const std::vector<Matrix> by_space = kernel_derivatives(space, parameters, grid);
 
       const Indices& inputs = directions.inputs[q];
       Matrix products(points_.n_sites(), n_outputs_ * (1 + length(inputs)));

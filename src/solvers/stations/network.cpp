@@ -43,12 +43,4 @@ Network::Network(Separation form, const Points& data)
   for (const Separable& part : separation.parts) series.emplace_back(part, data);
 }
 
-Index Network::size() const {
-  Index total = 0;
-  for (Index k = 0; k < length(series); ++k) {
-    total += separation.parts[k].n_slots() * series[k].points.size();
-  }
-  return total;
-}
-
 }  // namespace coregp::stations

@@ -29,9 +29,6 @@ struct Series {
 struct Network {
   Network(Separation form, const Points& data);
 
-  // The entries of the state.
-  Index size() const;
-
   Separation separation;
   std::vector<Epoch> epochs;
   std::vector<Series> series;  // for each part

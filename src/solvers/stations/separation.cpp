@@ -106,9 +106,8 @@ void Separation::add(const Structure& structure, const Index q, const Factors& f
     obstacle = "a term is not a kernel in space times a kernel in time";
   }
   for (const MarkovComponent& component : form.components) {
-    if (component.spectrum ||
-        (component.kind != MarkovKind::matern && component.kind != MarkovKind::constant)) {
-      obstacle = "a kernel in time is not Matern, a cosine or white";
+    if (component.kind != MarkovKind::matern && component.kind != MarkovKind::constant) {
+      obstacle = "a kernel in time is not Matern, a cycle or white";
     }
     const bool joins = in_time.empty() && lasting_ >= 0;
     if (!joins) parts.push_back({component, Summands(structure), Summands(structure)});

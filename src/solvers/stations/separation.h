@@ -27,9 +27,6 @@ struct Separable {
   MarkovComponent time;
   Summands space;  // without that kernel
   Summands whole;  // with it
-
-  // The entries of the state that each of its series takes.
-  Index n_slots() const { return time.order * (time.period < 0 ? 1 : 2); }
 };
 
 struct Separation {

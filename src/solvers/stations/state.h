@@ -5,36 +5,14 @@
 #include <vector>
 
 #include "solvers/stations/network.h"
+#include "solvers/stations/time_kernel.h"
 
 namespace coregp::stations {
-
-// A part's kernel in time, as m(lag) = (exp(F lag) stationary)[observed]. As in the state-space
-// solver, a Matérn process is a cascade of first-order filters, and a cosine doubles the slots.
-struct TimeKernel {
-  TimeKernel(const Separable& part, const Vector& parameters);
-
-  // exp(F step).
-  Matrix transition(double step) const;
-
-  // The derivative of F for a length scale or a period.
-  struct Slope {
-    Index parameter;
-    Matrix generator;
-  };
-  std::vector<Slope> slopes;
-  Vector stationary;  // the covariance of each slot with the observed one
-  Index observed;
-
- private:
-  Index order_;
-  double rate_ = 0;
-  double frequency_ = 0;
-};
 
 // A part's share of the state: for each slot of its kernel in time, an entry for each series.
 struct Block {
   Index size() const { return series.points.size(); }
-  Index n_slots() const { return time.stationary.size(); }
+  Index n_slots() const { return time.n_slots(); }
   Index first_of(const Index slot) const { return first + slot * size(); }
   Index first_observed() const { return first_of(time.observed); }
 

@@ -92,7 +92,13 @@ class StationsSolver final : public Solver {
 
 Cost cost_on(const Network& network, const Workload& workload) {
   constexpr double kFlopsPerEpoch = 1e6;
-  const auto d = static_cast<double>(network.size());
+  double d = 0;  // the entries of the state
+  double moves = 0;
+  for (Index k = 0; k < length(network.series); ++k) {
+    const Index slots = TimeKernel::typical_slots(network.separation.parts[k].time);
+    d += flops_of(slots, network.series[k].points.size(), 1);
+    moves += 8 * flops_of(slots, slots, network.series[k].points.size());
+  }
   const auto c = static_cast<double>(workload.n_columns);
   const double m = static_cast<double>(workload.n_parameters) + c;
   const double per_pair =
@@ -100,7 +106,7 @@ Cost cost_on(const Network& network, const Workload& workload) {
   Cost cost;
   for (const Epoch& epoch : network.epochs) {
     const auto n = static_cast<double>(epoch.points.size());
-    cost.flops += kFlopsPerEpoch + d * d * (200 + 4 * n + 2 * c) +
+    cost.flops += kFlopsPerEpoch + d * moves + d * d * (200 + 4 * n + 2 * c) +
                   n * n * (4 * n + 6 * d + per_pair) + n * m * (200 + 4 * d + 2 * n + 2 * m);
     cost.bytes += 8 * ((d + n) * (d + c) + n * (n + 3 * m + 20));
   }

@@ -1,0 +1,66 @@
+# The default terms for space and time: one input is time, and the others say where.
+
+station_terms <- function(arguments, layout) {
+  time <- axes_with(layout$axes, "time")
+  if (length(time) != 1 || !is_space_time(arguments, layout, time[[1]])) {
+    refuse_cycles(arguments)
+    return(NULL)
+  }
+  time <- time[[1]]
+  others <- Filter(function(axis) axis$name != time$name, layout$axes)
+  places <- axes_with(others, "space")
+  on_axes <- function(leaf, axes) select_dimensions(leaf, unlist(lapply(axes, `[[`, "inputs")))
+  sampling <- time_sampling(layout$x[, time$columns])
+  scales <- c(sampling$step / 2, sampling$span)
+  in_time <- on_axes(with_rules(matern12_kernel(), length_scale = scales), list(time))
+  term <- function(name, kernel) default_term(name, kernel, default_rank(length(layout$counts)))
+  terms <- list(
+    term("lasting field", on_axes(matern32_kernel(), others)),
+    term("shared process", in_time),
+    term("space-time process", on_axes(matern12_kernel(), others) * in_time)
+  )
+  if (are_revisited(layout, places, time)) {
+    own <- on_axes(white_noise_kernel(), places)
+    terms <- c(terms, list(term("station effects", own), term("station drift", own * in_time)))
+  }
+  # Over a few times, the shared process can itself be as slow as a level or a trend.
+  slow <- if (length(sampling$times) >= 50) lasting_terms(layout)
+  list(terms = c(terms, slow, cycle_terms(arguments, layout)))
+}
+
+# The limits on the inputs and the outputs are those of a second scale; see has_two_scales().
+is_space_time <- function(arguments, layout, time) {
+  columns <- unlist(lapply(layout$axes, function(axis) axis$columns))
+  varies <- function(own) length(own) > 0 && !never_varies(layout$x[, own, drop = FALSE])
+  all(
+    varies(time$columns),
+    varies(setdiff(columns, time$columns)),
+    layout$n_inputs <= 4,
+    length(layout$counts) <= 12,
+    arguments$solver != "kronecker",
+    length(arguments$rank) <= 1,
+    isFALSE(arguments$delay)
+  )
+}
+
+# Whether most values come from places that have several times. Otherwise an effect of each place
+# could not be told from noise.
+are_revisited <- function(layout, places, time) {
+  columns <- unlist(lapply(places, function(axis) axis$columns))
+  if (length(columns) == 0 || never_varies(layout$x[, columns, drop = FALSE])) {
+    return(FALSE)
+  }
+  place <- site_index(layout$x[, columns, drop = FALSE])
+  is_visit <- !duplicated(site_index(layout$x[, c(columns, time$columns), drop = FALSE]))
+  mean(tabulate(place[is_visit])[place] > 1) >= 0.5
+}
+
+# These are the last rules that can give cycles.
+refuse_cycles <- function(arguments) {
+  if (asks_for_cycles(arguments$seasonal)) {
+    fail(
+      "`seasonal` needs the default model for space and time, which does not apply here.",
+      hint = "Put `harmonic_kernel()` or `periodic_kernel()` in `kernel` instead."
+    )
+  }
+}
