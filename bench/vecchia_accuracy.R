@@ -1,5 +1,57 @@
-# The Vecchia solver at its default against the exact fit, on 5,000 points.
+# The Vecchia solver against the dense one: predictions at the same parameters on 10,000 rows, and
+# estimates on 5,000.
 source("bench/common.R")
+set.seed(1)
+
+cube <- function(n, d = 2) matrix(runif(n * d), n)
+stations <- function(count, days) {
+  cbind(cube(count)[rep(seq_len(count), days), ], rep(seq_len(days) / days, each = count))
+}
+design <- function(x, length_scale, nu, noise, output = 1) {
+  list(x = cbind(x, output), length_scale = length_scale, nu = nu, noise = noise)
+}
+designs <- list(
+  rough = design(cube(1e4), 0.1, 0.5, 0.05),
+  `much noise` = design(cube(1e4), 0.1, 1.5, 1.5),
+  smooth = design(cube(1e4), 0.3, 2.5, 0.5),
+  `next to no noise` = design(cube(1e4), 0.1, 2.5, 0.001),
+  clusters = design(cube(40)[rep(1:40, 250), ] + rnorm(2e4, sd = 0.003), 0.4, 1.5, 0.5),
+  tracks = design(as.matrix(expand.grid(1:1000 / 1000, 0:9 / 9)), 0.3, 1.5, 0.5),
+  `stations, slow` = design(stations(28, 357), c(0.4, 0.4, 0.8), 1.5, 0.5),
+  `stations, quick` = design(stations(50, 200), c(0.4, 0.4, 0.02), 0.5, 0.2),
+  `3 inputs` = design(cube(1e4, 3), 0.2, 1.5, 0.1),
+  `5 inputs` = design(cube(1e4, 5), 0.6, 1.5, 0.2),
+  `10 inputs` = design(cube(1e4, 10), seq(0.7, 4, length.out = 10), 2.5, 0.2),
+  `50 beside 9,950` = design(cube(1e4), 0.1, 1.5, 0.3, rep(1:2, c(9950, 50))),
+  `10 outputs` = design(cube(1000)[rep(1:1000, each = 10), ], 0.15, 1.5, 0.3, 1:10)
+)
+for (name in names(designs)) {
+  case <- designs[[name]]
+  d <- ncol(case$x) - 1
+  n <- nrow(case$x)
+  last <- max(case$x[, d + 1])
+  between <- coregionalization_kernel(last, 1, seq(1, 0.6, length.out = last), 0.3)
+  kernel <- icm(matern_kernel(1, case$length_scale, case$nu), between, d)
+  new <- cbind(cube(1000, d), last)
+  f <- draw_field(unname(rbind(case$x, new)), between, case$length_scale, case$nu, 1500)
+  y <- f[1:n] + rnorm(n, sd = case$noise)
+  run <- function(solver) {
+    noise <- gaussian_likelihood(case$noise^2)
+    fit <- gp_fit(unname(case$x), y, kernel, noise, optimize = FALSE, solver = solver)
+    predicted <- predict(fit, unname(new), type = "latent")
+    list(fit = fit, sd = predicted$sd, rmse = sqrt(mean((predicted$mean - f[-(1:n)])^2)))
+  }
+  exact <- run("dense")
+  time <- seconds(own <- run("vecchia"))
+  report(
+    name,
+    seconds = time,
+    `ratio of RMSE` = own$rmse / exact$rmse,
+    `mean ratio of sds` = mean(own$sd / exact$sd),
+    `largest` = max(own$sd / exact$sd),
+    `own estimate of the excess RMSE` = own$fit$state$accuracy[1]
+  )
+}
 
 cases <- list(
   `two outputs` = list(counts = c(2500, 2500), noise = 0.3),
@@ -35,19 +87,11 @@ for (name in names(cases)) {
   })
   se <- sqrt(diag(slopes %*% vcov(exact) %*% t(slopes)))
   exact_rmse <- rmse(exact)
-  # The default at this size, and the default for large data.
-  for (neighbours in list(NULL, 30)) {
-    time <- seconds(
-      fit <- fit_with(solver = "vecchia", control = coregp_control(neighbours = neighbours))
-    )
-    report(
-      name,
-      neighbours = fit$neighbours,
-      seconds = time,
-      `largest gap in standard errors` = max(
-        abs(estimates(coef(fit)) - estimates(coef(exact))) / se
-      ),
-      `largest RMSE ratio` = max(rmse(fit) / exact_rmse)
-    )
-  }
+  time <- seconds(fit <- fit_with(solver = "vecchia"))
+  report(
+    name,
+    seconds = time,
+    `largest gap in standard errors` = max(abs(estimates(coef(fit)) - estimates(coef(exact))) / se),
+    `largest RMSE ratio` = max(rmse(fit) / exact_rmse)
+  )
 }

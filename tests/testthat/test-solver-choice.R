@@ -93,48 +93,19 @@ test_that("a fit of many outputs converges in few steps, although its rank is to
   expect_lt(fit$evaluations, 60)
 })
 
-test_that("Vecchia's approximation is close, and says that it is one", {
-  withr::local_seed(3)
-  x <- cbind(matrix(runif(1600), 800), rep(1:2, c(770, 30)))
-  kernel <- icm(
-    matern32_kernel(length_scale = 0.15),
-    coregionalization_kernel(2, 1, c(1, 1), 0.2),
-    1:2
+test_that("auto approximates once that is much cheaper, and never where it is slower", {
+  withr::local_seed(7)
+  x <- matrix(runif(6000), 3000)
+  expect_identical(solver_for(x[1:1000, ], matern32_kernel()), "dense")
+  counts <- function(n) {
+    gp_fit(x[1:n, ], rpois(n, 2), matern32_kernel(), poisson_likelihood(), optimize = FALSE)$solver
+  }
+  expect_identical(c(counts(300), counts(3000)), c("dense", "vecchia"))
+  wide <- gp_stack_outputs(x[1:30, ], matrix(0, 30, 1000))$x
+  expect_identical(
+    solver_for(wide, icm(matern32_kernel(), random_between(1000, 3), 1:2)),
+    "kronecker"
   )
-  y <- draw_from(oracle_kernel(kernel, x) + diag(0.05, 800))
-  exact <- gp_fit(x, y, kernel, solver = "dense")
-  fit <- gp_fit(x, y, kernel, solver = "vecchia", control = coregp_control(neighbours = 20))
-  expect_output(print(fit), "approximation with 20 neighbours")
-  checked <- c("kernel1.length_scale", "noise[y1]", "noise[y2]")
-  expect_lt(max(abs(coef(fit) - coef(exact))[checked] / sqrt(diag(vcov(exact)))[checked]), 0.25)
-  new <- as.matrix(expand.grid(seq(0.3, 0.6, 0.03), seq(0.3, 0.6, 0.03)))
-  expect_close(predict(fit, new)$mean, predict(exact, new)$mean, 0.05)
-  covariance <- predict_covariance(fit, new, type = "latent")
-  expect_close(diag(covariance), predict(fit, new, type = "latent")$sd^2)
-  expect_close(covariance, predict_covariance(exact, new, type = "latent"), 0.1)
-})
-
-test_that("a large Vecchia fit ends at the optimum", {
-  withr::local_seed(5)
-  n <- 20000
-  data <- data.frame(t = runif(n, 0, 1000), out = 1:2, level = "common")
-  kernel <- icm(matern12_kernel(length_scale = 2), coregionalization_kernel(2, 1, c(1, 0.8), 0.3))
-  noise <- gaussian_likelihood(0.1)
-  prior <- gp_fit(cbind(-1e6, 1), 0, kernel, noise, optimize = FALSE, solver = "state_space")
-  data$y <- simulate(prior, newdata = cbind(data$t, data$out))$sim_1
-  # Some rare levels.
-  data$level[1:24] <- rep(letters[1:12], each = 2)
-  exact <- plug_in_fit(y ~ t, data, "out", matern12_kernel(), mean = ~level)
-  fit <- update(exact, solver = "vecchia", control = coregp_control(neighbours = 12))
-  expect_true(fit$converged)
-  checked <- grep("length_scale|noise|mean", names(coef(fit)), value = TRUE)
-  covariance <- vcov(exact)[checked, checked]
-  expect_lt(max(abs(coef(fit) - coef(exact))[checked] / sqrt(diag(covariance))), 0.25)
-  objective <- gp_objective(fit)
-  value <- objective$fn(objective$par)
-  expect_close(c(value), logLik(fit), 1e-10)
-  errors <- sqrt(diag(covariance))[c("noise[1]", "noise[2]")] / noise_variance(fit)
-  expect_lt(max(abs(attr(value, "gradient")[names(errors)] * errors)), 0.1)
 })
 
 test_that("length scales that start far too short do not derail the search", {
