@@ -16,13 +16,14 @@ reference:
       - summary.coregp
       - plot.coregp
       - latent_factors
+      - effect_covariance
       - output_correlation
       - coregionalization_matrix
       - cross_validate
       - log_predictive_density
       - vcov.coregp
       - coregp-methods
-  - formula.coregp
+      - formula.coregp
       - coregp-tidiers
   - title: Build kernels
     contents:
@@ -42,4 +43,4 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [coregp, soil, sensors, fidelity, solvers, migrating, benchmarks]
+    contents: [coregp, soil, sensors, subjects, fidelity, solvers, migrating, benchmarks]

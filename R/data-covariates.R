@@ -92,7 +92,7 @@ frozen_variables <- function(terms, data, longitude) {
 }
 
 covariate_columns <- function(frame) {
-  unlist(lapply(frame$trends, function(own) names(own$prototype)))
+  unlist(lapply(c(frame$trends, slope_designs(frame)), function(own) names(own$prototype)))
 }
 
 # The formula's columns, and any vectors as long as them that it finds outside the data.

@@ -10,6 +10,7 @@
 #   response_units                        a unit's name or NULL for each response
 #   known_variance, censored              a column name or NULL for each output
 #   trends, trend_of_output               see data-covariates.R
+#   grouping                              see data-random_effects.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
 #   builds_kernel                         whether the package made the kernel from the user's terms
 new_frame <- function(arguments, data) {
@@ -24,7 +25,7 @@ new_frame <- function(arguments, data) {
   taken <- c(
     ".added",
     output,
-    unlist(arguments[c("known_variance", "censored")]),
+    unlist(arguments[c("known_variance", "censored", "group")]),
     unlist(lapply(trends, all.vars))
   )
   frame <- parse_formula(arguments$formula, names(data), taken)
@@ -64,7 +65,9 @@ new_frame <- function(arguments, data) {
   for (name in c("known_variance", "censored")) {
     frame[name] <- list(column_per_output(arguments[[name]], outputs, name, !is.null(output)))
   }
-  with_frozen_expressions(with_axes(frame, data, arguments), data)
+  frame <- with_frozen_expressions(with_axes(frame, data, arguments), data)
+  frame$grouping <- new_grouping(frame, data, arguments)
+  frame
 }
 
 with_frozen_expressions <- function(frame, data) {
@@ -120,6 +123,9 @@ with_axes <- function(frame, data, arguments) {
 
 with_trends <- function(frame, data, mean, cells) {
   formulas <- trend_formulas(mean, frame$outputs, names(data))
+  if (!is.null(frame$grouping)) {
+    formulas <- lapply(formulas, fixed_part)
+  }
   earlier <- frame$trends[frame$trend_of_output]
   longitude <- Find(function(axis) axis$kind == "sphere" && is.null(axis$crs), frame$axes)$inputs[1]
   frame$trend_of_output <- vapply(
@@ -148,7 +154,7 @@ training_cells <- function(frame, data, arguments, likelihoods) {
     fail("There are no observed values to fit.")
   }
   frame <- with_varying_inputs(frame, data, arguments$optimize)
-  frame <- with_trends(frame, data, arguments$mean, cells)
+  frame <- with_groups(with_trends(frame, data, arguments$mean, cells), data, cells)
   check_data_size(length(cells$row), trend_width(frame), check_control(arguments$control))
   cells <- locate_cells(frame, data, cells, "data", is_new = FALSE)
   incomplete <- unique(cells$row[is_incomplete(cells)])
@@ -157,6 +163,9 @@ training_cells <- function(frame, data, arguments, likelihoods) {
     frame$measured <- measured_columns(frame)
     check_training_codes(frame, data, cells, incomplete)
     cells <- drop_copies(cells, likelihoods)
+  }
+  if (arguments$optimize) {
+    check_groups(frame$grouping, cells, likelihoods)
   }
   frame$excluded <- excluded_cells(cells, frame, nrow(data), arguments$na.action)
   list(frame = frame, cells = cells)
@@ -167,6 +176,7 @@ locate_cells <- function(frame, data, cells, argument, is_new = TRUE) {
   x <- input_matrix(frame$axes, input_values(frame, data, argument))
   cells$x <- cbind(
     x[cells$row, , drop = FALSE],
+    group_matrix(frame, data, cells, argument),
     cells$output,
     if (frame$has_replicates) rep(1, length(cells$row))
   )
@@ -187,7 +197,7 @@ drop_incomplete <- function(cells, frame, data, na_action) {
     return(cells)
   }
   rows <- unique(cells$row[bad])
-  used <- unique(c(names(input_variables(frame, data)), frame$output, covariate_columns(frame)))
+  used <- unique(c(names(row_labels(frame, data)), frame$output, covariate_columns(frame)))
   is_gap <- function(x) is_missing(blanks_as_missing(x))
   culprits <- Filter(function(name) any(is_gap(data[[name]])[rows]), used)
   problem <- sprintf(
@@ -226,7 +236,7 @@ excluded_cells <- function(cells, frame, n_rows, na_action) {
 }
 
 frame_layout <- function(frame, method) {
-  roles <- unlist(lapply(frame$axes, function(axis) axis$roles))
+  roles <- c(unlist(lapply(frame$axes, function(axis) axis$roles)), grouping_roles(frame$grouping))
   width <- length(roles)
   list(
     outputs = frame$outputs,

@@ -23,7 +23,7 @@ as_in_training <- function(data, fit, argument, expressions = NULL) {
     lapply(expressions, check_follows_rows, data, env, nrow(fit$data), argument)
   }
   check(c(frame$inputs, expressions), frame$formula)
-  for (own in frame$trends) {
+  for (own in c(frame$trends, slope_designs(frame))) {
     check(as.list(own$frozen)[-1], own$terms)
   }
   if (checks_values(fit$control)) {

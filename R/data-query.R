@@ -99,7 +99,13 @@ read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
   if (is.null(newdata)) {
     rows <- take(rows, !is_incomplete(rows))
   }
-  list(rows = rows, inputs = input_variables(frame, data), data = data)
+  list(rows = rows, inputs = row_labels(frame, data), data = data)
+}
+
+# The columns that say what a row of results is about.
+row_labels <- function(frame, data) {
+  columns <- c(input_variables(frame, data), group_variables(frame, data))
+  columns[!duplicated(names(columns))]
 }
 
 training_inputs <- function(fit) input_variables(fit$frame, fit$data)

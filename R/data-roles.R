@@ -2,7 +2,8 @@
 #   space      it says where a value was measured
 #   time       a date, a time, a duration, the time of a `ts`, or the input that `time` names
 #   other      a number beside coordinates, such as a depth
-#   group      the subject that a value belongs to
+#   group      the code of a subject or other group; see data-groups.R
+#   slope      what a group's random slope multiplies
 #   output     the output's index
 #   replicate  the number of the sample at its inputs; see data-replicates.R
 input_roles <- c("space", "time", "other", "group")
@@ -10,6 +11,9 @@ input_roles <- c("space", "time", "other", "group")
 role_columns <- function(model, roles) which(model$roles %in% roles)
 
 input_columns <- function(model) role_columns(model, input_roles)
+
+# Those along which there are distances.
+metric_columns <- function(model) role_columns(model, setdiff(input_roles, "group"))
 
 # The names of the inputs that are times: the one that the user's `time` names, or else those that
 # are so by their class.

@@ -39,6 +39,30 @@
 #' `rank(x)`, is refused. A variable found outside `data` must be a column of any new
 #' rows.
 #'
+#' # Groups
+#'
+#' With `group = "id"`, the subjects share a curve, and each adds a level, a slope in
+#' time and a curve of its own; see [default_model]. A `kernel` that you give replaces
+#' the shared curve alone.
+#'
+#' `mean` takes random effects in the notation of lme4. With `kernel = NULL` and
+#' `method = "REML"`, the fit is then an ordinary linear mixed model.
+#'
+#' * `(1 | id)` gives each group an intercept.
+#' * `(x | id)` adds a slope, which is correlated with it. In `(x || id)` it is not.
+#' * `(0 + x | id)` is a slope alone.
+#' * `(1 | a / b)` nests `b` in `a`, and is `(1 | a) + (1 | a:b)`.
+#'
+#' Each intercept and slope is a term with its own \eqn{B}. A `tilt` is the share of a
+#' slope that goes with the intercept, or with an earlier slope, for each sd of its
+#' covariate; all outputs have the same. [effect_covariance()] puts these together.
+#'
+#' In new rows, a label that the fit knows predicts that group. Any other label is a
+#' new group, with the spread between groups in its interval, until
+#' [add_observations()] gives it some values. `NA` predicts the population, which has
+#' no group's effects; through a link or a transform, that is the median group. In
+#' the training data, a row without a label is dropped as `na.action` says.
+#'
 #' # Reading the data
 #'
 #' A column may have any class whose `is.na()` and `as.double()` methods give its
@@ -84,8 +108,8 @@
 #'   for each. With a given kernel, `NULL` is one less than the number of
 #'   outputs, and at most 3. Zero makes the outputs independent.
 #' @param mean One-sided formula for the trend, with coefficients for each
-#'   output; or a list of them named by output. It may hold `offset()`, and sf
-#'   points stand for their coordinates.
+#'   output; or a list of them named by output. It may hold `offset()` and random
+#'   effects such as `(1 | vessel)`, and sf points stand for their coordinates.
 #' @param transform Character: `"none"`, `"log"`, `"log10"`, `"log2"`, `"log1p"`,
 #'   `"sqrt"` or `"logit"`; one for all outputs,
 #'   or named by output. Under `"sqrt"`, a negative value of the process
@@ -129,7 +153,8 @@
 #'   calendar or of the `ts` that the data span twice and resolve. Or `FALSE`; periods,
 #'   as numbers in the unit of time or as a `difftime`; or any of `"day"`, `"week"`
 #'   and `"year"`. Names on the periods name the cycles.
-#' @param group String or `NULL`. The column that says which subject a row belongs to.
+#' @param group String or `NULL`. The column that says which subject a row belongs to:
+#'   a factor, text or numbers. See the section on groups.
 #' @param deterministic Logical. Whether the data come from a simulator without
 #'   noise. The fit then interpolates, with smooth kernels and length scales for each
 #'   output or level; see [default_model].

@@ -58,17 +58,19 @@ data_layout <- function(frame, cells, likelihoods) {
   is_exact <- !any(is_approximated(cells, likelihoods))
   list(
     axes = frame$axes,
+    grouping = frame$grouping,
     ts_frequency = frame$ts_frequency,
     x = cells$x,
     output = cells$output,
     n = length(cells$row),
     counts = tabulate(cells$output, n_outputs),
     n_inputs = length(frame$axes),
-    is_series = n_columns == 1,
+    is_series = n_columns == 1 + length(grouping_roles(frame$grouping)),
     n_shared_sites = sum(tabulate(site[is_distinct[seq_along(site)]]) > 1),
     # What the Kronecker solver needs of the data.
     is_grid = n_outputs > 1 &&
       is_exact &&
+      is.null(frame$grouping) &&
       all(is_distinct) &&
       is.null(cells$known_variance) &&
       length(site) > 0.8 * max(site) * n_outputs,
@@ -86,7 +88,8 @@ default_terms <- function(arguments, layout) {
   if (!takes_rules(arguments)) {
     return(list(terms = list(smooth_term(min(length(layout$counts) - 1L, 3L)))))
   }
-  series_terms(arguments, layout) %||%
+  population_terms(arguments, layout) %||%
+    series_terms(arguments, layout) %||%
     station_terms(arguments, layout) %||%
     field_terms(arguments, layout)
 }
@@ -116,7 +119,7 @@ nugget_rank <- function(arguments, frame, layout, terms) {
     layout$n_shared_sites > 0,
     is.numeric(rank) && rank > 0,
     # Without a shared term the outputs are wholly separate.
-    length(arguments$kernel) > 0,
+    length(arguments$kernel) > 0 || !is.null(frame$grouping),
     # A nugget beside a delay would rule out the state-space solver.
     isFALSE(arguments$delay)
   )

@@ -46,6 +46,8 @@ term_names <- function(fit) {
   if (is.null(fit$arguments$fidelity)) {
     names[seq_along(choices$terms)] <- vapply(choices$terms, function(term) term$name, "")
   }
+  of_groups <- fitted_group_terms(fit)
+  names[names(of_groups)] <- axis_field(of_groups, "name")
   if (!is.null(choices$nugget)) {
     names[length(names)] <- "nugget"
   }

@@ -31,13 +31,16 @@
 #' | `"kronecker"` | One ICM term and nuggets, at shared sites | \eqn{N^3} |
 #' | `"state_space"` | One input and Matérn terms | \eqn{n P^2} |
 #' | `"stations"` | Kernels in space times Matérn kernels in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
+#' | `"block"` | Groups of \eqn{b} values that share \eqn{m} distinct times or levels | \eqn{n b^2 + m^3 P^3} |
+#' | `"block_grid"` | The same, with a shared curve interpolated | \eqn{n b^2} |
 #' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'
 #' Replicates are first reduced to their means, exactly, and \eqn{n} counts those.
 #' `"auto"` takes the exact solver of least estimated cost. It takes `"vecchia"`
 #' only if that cost is above the dense solver's at about 4,000 observations,
 #' and ten times Vecchia's own; with variational inference, from about 1,400.
-#' `vignette("solvers")` gives the conditions in full.
+#' It takes `"block_grid"` wherever that saves two thirds of the time, unless the
+#' exact cost is tiny. `vignette("solvers")` gives the conditions in full.
 #' A job that would pass `memory_limit` in [coregp_control()] is refused.
 #'
 #' @param x Numeric matrix, data frame or vector of inputs, with a row per
@@ -54,7 +57,7 @@
 #' @param inference String: `"auto"`, `"exact"` or `"variational"`. `"auto"` is
 #'   exact when every output is Gaussian and uncensored.
 #' @param solver String: `"auto"`, `"dense"`, `"kronecker"`, `"state_space"`,
-#'   `"stations"` or `"vecchia"`.
+#'   `"stations"`, `"block"`, `"block_grid"` or `"vecchia"`.
 #' @param control A list from [coregp_control()].
 #' @param method String. `"ML"` maximizes the likelihood, as does `"REML"` with no
 #'   trend. `"Bayes"` integrates over the parameters; see [priors].

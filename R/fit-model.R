@@ -31,7 +31,13 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   n_scales <- sum(!table$held & declared(table, "adds_optima"))
   is_bayesian <- plan$optimize && isTRUE(model$has_priors) && !all(table$held)
   # A prior removes most of the optima that lie on a boundary.
-  n_starts <- min(default_starts(solver$flops, n_scales), if (is_bayesian) 2L)
+  # Random effects of one output, with no length to find, seldom have a second.
+  is_mixed_model <- n_scales == 0 && length(model$outputs) == 1 && "group" %in% model$roles
+  n_starts <- min(
+    default_starts(solver$flops, n_scales),
+    if (is_bayesian) 2L,
+    if (is_mixed_model) 1L
+  )
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit

@@ -13,6 +13,8 @@ largest_cheap_block <- function(fit) {
 
 # The dense solver's cost at about 4,000 observations: some seconds a fit on two cores.
 affordable_flops <- 7e10
+# Some milliseconds.
+instant_flops <- 2e8
 # Pseudo-observations multiply an exact solver's work, and are too noisy to need a fine approximation.
 variational_factor <- 20
 
@@ -59,6 +61,10 @@ choose_solver <- function(costs, requested, fit) {
   factor <- if (fit$inference == "variational") variational_factor else 1
   is_affordable <- is_exact & flops <= max(affordable_flops, 10 * min(flops[usable])) / factor
   is_affordable <- is_affordable | (is_exact & flops <= 2 * min(flops[usable]))
+  # One that is nearly exact has to save little.
+  is_near <- usable & vapply(cpp_solvers(), function(solver) solver$is_nearly_exact, NA)
+  is_affordable <- is_near |
+    (is_affordable & flops <= max(instant_flops, 3 * min(flops[is_near], Inf)))
   cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
 }
 

@@ -28,7 +28,7 @@ data_statistics <- function(model, likelihoods) {
     extent = ifelse(sds > 0, sqrt(12) * sds, NA),
     mean_square = sds^2 + vapply(columns, mean, 1)^2,
     n_sites = max(counts, 2),
-    n_inputs = max(1, length(input_columns(model))),
+    n_inputs = max(1, length(metric_columns(model))),
     periods = once_per_column(columns, function(x) strongest_periods(x, standard, by_output)),
     level_step = once_per_column(columns, function(x) level_step(x, max(counts)))
   )

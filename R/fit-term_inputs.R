@@ -37,10 +37,9 @@ place_kernel <- function(node, path, frame, inputs) {
   })
   node$labels <- paste0(path, unlist(labels))
   columns <- unlist(lapply(axes, function(axis) axis$columns))
-  select_dimensions(
-    node,
-    c(columns, if (is_noise(node)) frame_layout(frame, "ML")$replicate_column)
-  )
+  # A sample lies within one group.
+  of_sample <- role_columns(frame_layout(frame, "ML"), c("group", "slope", "replicate"))
+  select_dimensions(node, c(columns, if (is_noise(node)) of_sample))
 }
 
 # Gives a leaf one length scale per axis, unless the user gave a single one, and converts times.

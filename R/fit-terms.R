@@ -4,7 +4,8 @@
 build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
   own <- own_terms(arguments$own_kernel, frame)
-  terms <- c(shared_terms(arguments, frame, likelihoods, outputs %in% names(own)), own)
+  shared <- shared_terms(arguments, frame, likelihoods, outputs %in% names(own))
+  terms <- c(shared, own, group_terms(arguments, frame))
   if (!is.null(frame$choices$nugget)) {
     terms <- c(terms, list(nugget_term(frame, likelihoods)))
   }
@@ -19,7 +20,11 @@ build_kernel <- function(arguments, frame, likelihoods) {
   parts <- lapply(seq_along(terms), function(q) {
     term <- terms[[q]]
     prefix <- sprintf("term%d%s.", numbers[q], suffixes[q])
-    input <- place_kernel(term$kernel, prefix, frame, seq_along(frame$inputs))
+    input <- if (is.null(term$group)) {
+      place_kernel(term$kernel, prefix, frame, seq_along(frame$inputs))
+    } else {
+      place_group_kernel(term, prefix, frame)
+    }
     table <- kernel_table(input)
     between <- coregionalization_kernel(length(outputs), ncol(term$absent) - 1L)
     between$values$kappa[term$absent[, ncol(term$absent)]] <- 0

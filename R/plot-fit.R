@@ -93,6 +93,9 @@ plot_panels <- function(fit, newdata, data, view) {
     )
   }
   view$notes <- c(view$notes, if (is.null(newdata)) held_covariates_note(fit, names(view$known)))
+  if (is.null(newdata) && !is.null(fit$frame$grouping)) {
+    view$notes <- c(view$notes, "For the population, without any group's own effects")
+  }
   if (n_inputs > 2) {
     return(plot_slices(fit, view))
   }
@@ -132,6 +135,8 @@ values_in_words <- function(columns) {
 
 plot_predictions <- function(fit, newdata, view) {
   predicted <- view$predict(newdata)
+  groups <- setdiff(names(group_variables(fit$frame, fit$data)), names(training_inputs(fit)))
+  predicted <- predicted[!names(predicted) %in% groups]
   is_input <- !names(predicted) %in% result_columns
   inputs <- plain_inputs(with_training_units(predicted[is_input], fit, "newdata"))
   new_table(c(plot_positions(fit, inputs, view$cut), predicted[!is_input]))

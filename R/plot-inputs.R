@@ -90,7 +90,7 @@ typical <- function(x, count) {
   take(list(x), rep(row, count))[[1]]
 }
 
-# A grid of plain inputs, as `newdata`, with any other covariates at typical values.
+# A grid of plain inputs, as `newdata`, with any other covariates at typical values and no group.
 as_newdata <- function(fit, grid) {
   grid <- as.list(grid)
   for (axis in Filter(function(axis) !is.null(axis$crs), fit$frame$axes)) {
@@ -101,7 +101,9 @@ as_newdata <- function(fit, grid) {
       crs = axis$crs
     ))
   }
-  new_table(c(grid, lapply(held_covariates(fit, names(grid)), typical, length(grid[[1]]))))
+  grid <- c(grid, lapply(held_covariates(fit, names(grid)), typical, length(grid[[1]])))
+  groups <- setdiff(names(group_variables(fit$frame, fit$data)), names(grid))
+  new_table(replace(grid, groups, list(rep(NA, length(grid[[1]])))))
 }
 
 # The covariates that are none of the `inputs`, at the rows that the fit uses.

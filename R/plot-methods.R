@@ -24,9 +24,13 @@
 #' the empirical variograms and cross-variograms of the detrended data against the
 #' model's; a cross-variogram needs sites where both outputs were measured.
 #'
+#' In a fit with groups, `"fit"` shows the population. `"subjects"` gives a panel to
+#' each of the groups that `newdata` names, or else to some that range from the least
+#' to the most observed. A subject keeps the covariates of its first row.
+#'
 #' @param x A `coregp` fit, or the result of [cross_validate()].
-#' @param which String: `"fit"`, `"stations"`, `"terms"`, `"factors"`, `"B"`,
-#'   `"correlation"`, `"cv"` or `"variogram"`.
+#' @param which String: `"fit"`, `"stations"`, `"subjects"`, `"terms"`, `"factors"`,
+#'   `"B"`, `"correlation"`, `"cv"` or `"variogram"`.
 #' @param type String, as in [predict.coregp()]. With `"latent"`, the data are
 #'   shown on the transformed scale; counts and yes/no values are shown only with
 #'   `"expected"` or `"response"`.
@@ -77,11 +81,22 @@ plot.coregp <- function(
     B = plot_matrices(fit, view$shown, as_correlations = FALSE),
     correlation = plot_matrices(fit, view$shown, as_correlations = TRUE),
     cv = plot.coregp_cv(cross_validate(fit, level = level), fit$outputs[view$shown]),
-    variogram = plot_variograms(fit, view$shown)
+    variogram = plot_variograms(fit, view$shown),
+    subjects = plot_subjects(fit, newdata, view)
   )
 }
 
-plot_kinds <- c("fit", "stations", "terms", "factors", "B", "correlation", "cv", "variogram")
+plot_kinds <- c(
+  "fit",
+  "stations",
+  "subjects",
+  "terms",
+  "factors",
+  "B",
+  "correlation",
+  "cv",
+  "variogram"
+)
 
 #' @rdname plot.coregp
 #' @export

@@ -24,22 +24,28 @@ mean_line <- function() {
   ggplot2::geom_line(ggplot2::aes(y = .data$mean), colour = colours[["blue"]], na.rm = TRUE)
 }
 
+data_points <- function(data, size) {
+  list(
+    ggplot2::geom_point(
+      ggplot2::aes(y = .data$.value, shape = .data$censored),
+      data,
+      size = size,
+      colour = "grey25",
+      alpha = 0.7,
+      show.legend = any(data$censored)
+    ),
+    ggplot2::scale_shape_manual(values = c(`FALSE` = 16, `TRUE` = 6))
+  )
+}
+
 plot_curves <- function(predicted, data, view) {
   input <- view$inputs
   n_panels <- nlevels(predicted$output)
   is_dense <- nrow(data) > 500 * n_panels || n_panels > 8
   ggplot2::ggplot(predicted, ggplot2::aes(.data[[input]])) +
     band_layers(view, attr(data, "note")) +
-    ggplot2::geom_point(
-      ggplot2::aes(y = .data$.value, shape = .data$censored),
-      data,
-      size = if (is_dense) 0.3 else 1.4,
-      colour = "grey25",
-      alpha = 0.7,
-      show.legend = any(data$censored)
-    ) +
+    data_points(data, if (is_dense) 0.3 else 1.4) +
     mean_line() +
-    ggplot2::scale_shape_manual(values = c(`FALSE` = 16, `TRUE` = 6)) +
     ggplot2::facet_wrap(
       "output",
       scales = "free_y",

@@ -34,7 +34,7 @@ variogram_table <- function(fit, shown) {
   model <- fit$model
   observations <- model$observations
   shown <- intersect(shown, which(families_are(fit$likelihoods, "is_additive")))
-  inputs <- input_columns(model)
+  inputs <- metric_columns(model)
   if (length(shown) == 0 || length(inputs) == 0) {
     fail("Variograms need inputs, and an output of measurements.")
   }

@@ -53,6 +53,21 @@
 #' the two. It is split by output for up to 12 outputs and 1,500 values, and by level
 #' under `fidelity`. Above 2,000 runs it is one Matérn-5/2 kernel.
 #'
+#' # Subjects
+#'
+#' With `group`, these terms take the place of the others, and the nugget stays.
+#'
+#' | Term | What it is |
+#' |---|---|
+#' | Shared curve | Matérn-3/2, with a length scale of about 0.1 to 4 times the span of time |
+#' | Subject level | At the mean time; it is correlated with the slope through a `tilt` |
+#' | Subject slope | Along time, or the only input; otherwise there is none |
+#' | Subject curve | Matérn-3/2, of about 0.05 to 2 times the span |
+#'
+#' With several inputs, both curves vary over all of them, under the usual [priors].
+#' The subjects share a cycle only if `seasonal` names it. Random effects in `mean` add
+#' their terms to any model.
+#'
 #' # Exceptions
 #'
 #' * More than 2,000 values at shared sites, with several inputs, get no `term2`:

@@ -177,7 +177,7 @@ length_priors <- function(fit, table) {
     match(kernels, vapply(leaves, function(leaf) leaf$kernel, ""))
   ]
   steps <- (rank(roughness, ties.method = "first") - 1) / max(length(kernels) - 1, 1)
-  n_inputs <- max(1, length(input_columns(fit$model)))
+  n_inputs <- max(1, length(metric_columns(fit$model)))
   spacing <- max(output_counts(fit$model), 2)^(-1 / n_inputs)
   setting <- prior_scales_of(fit)$length
   centres <- log(spacing^(0.3 + 0.55 * steps) / 2)

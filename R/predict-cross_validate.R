@@ -8,6 +8,9 @@
 #' predicted? Neighbouring sites make either optimistic about extrapolation; for
 #' that, give spatial blocks as `folds`.
 #'
+#' `"group"` leaves out all of a subject: how well is a new one predicted before it
+#' is measured? Without `group`, it takes the groups of the first random effect.
+#'
 #' A site is a place, with all its times and depths. The place is given by sf points,
 #' by longitude and latitude, or by two inputs named as coordinates are, such as `x`
 #' and `y`; failing those, by all the inputs that are not dates or times. In a single
@@ -24,7 +27,7 @@
 #' Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
-#' @param by String: `"value"` or `"site"`.
+#' @param by String: `"value"`, `"site"` or `"group"`.
 #' @param folds `NULL`, an integer, or a vector. `NULL` leaves out one value or
 #'   site at a time. A count deals them into that many random folds. A vector
 #'   gives a fold label for each row of the data.
@@ -64,14 +67,14 @@ cross_validate <- function(
   check_required()
   fit <- check_fit(fit)
   plan <- list(
-    by = check_choice(by, "by", c("value", "site")),
+    by = check_choice(by, "by", c("value", "site", "group")),
     refit = check_flag(refit, "refit"),
     level = check_level(level),
     has_folds = !is.null(folds),
     place = if (by == "site") place_inputs(fit)
   )
   # Whether each fold is one point of the inputs, and so holds few values.
-  plan$is_pointwise <- !plan$has_folds && is.null(plan$place)
+  plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by != "group"
   check_flag(independent, "independent")
   labels <- fold_labels(fit, by, read_column(folds))
   values <- held_out(fit, labels, plan)
@@ -99,7 +102,7 @@ cross_validate <- function(
   )
   predictions <- result_table(
     fit,
-    training_inputs(fit),
+    row_labels(fit$frame, fit$data),
     observations,
     c(known, values)
   )
@@ -153,7 +156,12 @@ fold_labels <- function(fit, by, folds) {
     }
     return(unname(folds[row]))
   }
-  unit <- if (by == "site") observation_places(fit$model) else seq_along(row)
+  unit <- switch(
+    by,
+    site = observation_places(fit$model),
+    group = observation_groups(fit),
+    seq_along(row)
+  )
   if (is.null(folds)) {
     return(unit)
   }

@@ -83,7 +83,7 @@ model_variables.coregp_formula_frame <- function(fit) {
   columns <- c(
     responses,
     input_values(frame, fit$data, "data")[!duplicated(frame$inputs)],
-    fit$data[frame[["output"]]],
+    fit$data[unique(c(frame[["output"]], names(group_variables(frame, fit$data))))],
     unlist(trends, recursive = FALSE)
   )
   columns[!duplicated(names(columns))]

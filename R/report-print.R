@@ -21,6 +21,9 @@ print.coregp <- function(x, ...) {
     ))
     print(rlang::set_names(format_each(sqrt(noise)), fit$outputs)[is_noisy], quote = FALSE)
   }
+  if (!is.null(fit$frame$grouping)) {
+    print_effects(fit)
+  }
   if (!is.null(fit$search)) {
     cli::cat_line(c(
       "",
@@ -47,6 +50,7 @@ fit_heading <- function(fit) {
   fields <- c(
     Outputs = paste(outputs, collapse = ", "),
     Model = model_in_words(fit),
+    Groups = groups_in_words(fit),
     Kernel = if (is.null(fit$frame$choices$terms)) kernel_formula(fit$kernel),
     Likelihood = paste0(
       likelihood,
@@ -101,8 +105,13 @@ model_in_words <- function(fit) {
   nugget <- if (!is.null(choices$nugget)) {
     sprintf("errors that the outputs of one sample share (%s, a nugget)", terms[length(terms)])
   }
+  of_groups <- fitted_group_terms(fit)
+  of_groups <- sprintf("%s (%s)", axis_field(of_groups, "name"), names(of_groups))
   if (is.null(choices$terms)) {
-    return(if (!is.null(nugget)) paste("the kernel as given, plus", nugget))
+    given <- if (length(terms) > length(c(of_groups, nugget))) "the kernel as given"
+    return(
+      if (length(c(of_groups, nugget)) > 0) paste(c(given, of_groups, nugget), collapse = ", plus ")
+    )
   }
   kernels <- vapply(choices$terms, function(term) kernel_formula(term$kernel), "")
   shared <- if (!is.null(fit$arguments$fidelity)) {
@@ -115,7 +124,7 @@ model_in_words <- function(fit) {
     shared[1] <- paste0(shared[1], ", whose length scales may differ between outputs")
   }
   own <- if (!is.null(fit$arguments$own_kernel)) "each output's own process"
-  paste(c(shared, own, nugget), collapse = "; plus ")
+  paste(c(shared, own, of_groups, nugget), collapse = "; plus ")
 }
 
 posterior_summary <- function(fit) {
@@ -132,7 +141,11 @@ posterior_summary <- function(fit) {
 
 solver_summary <- function(fit) {
   if (!solver_abilities(fit)$is_exact) {
-    neighbours <- counted(fit$neighbours, "neighbour")
+    neighbours <- if (solver_abilities(fit)$is_nearly_exact) {
+      "the shared curves interpolated"
+    } else {
+      counted(fit$neighbours, "neighbour")
+    }
     kind <- if (fit$inference == "variational") ", and variational inference" else ""
     return(sprintf("%s, an approximation with %s%s", fit$solver, neighbours, kind))
   }

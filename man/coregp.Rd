@@ -57,8 +57,8 @@ for each. With a given kernel, \code{NULL} is one less than the number of
 outputs, and at most 3. Zero makes the outputs independent.}
 
 \item{mean}{One-sided formula for the trend, with coefficients for each
-output; or a list of them named by output. It may hold \code{offset()}, and sf
-points stand for their coordinates.}
+output; or a list of them named by output. It may hold \code{offset()} and random
+effects such as \code{(1 | vessel)}, and sf points stand for their coordinates.}
 
 \item{likelihood}{A likelihood; see \link{likelihoods}.}
 
@@ -105,7 +105,7 @@ match.}
 exact when every output is Gaussian and uncensored.}
 
 \item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
-\code{"stations"} or \code{"vecchia"}.}
+\code{"stations"}, \code{"block"}, \code{"block_grid"} or \code{"vecchia"}.}
 
 \item{na.action}{Function. What to do where an input or covariate is missing
 beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}. With
@@ -135,7 +135,8 @@ calendar or of the \code{ts} that the data span twice and resolve. Or \code{FALS
 as numbers in the unit of time or as a \code{difftime}; or any of \code{"day"}, \code{"week"}
 and \code{"year"}. Names on the periods name the cycles.}
 
-\item{group}{String or \code{NULL}. The column that says which subject a row belongs to.}
+\item{group}{String or \code{NULL}. The column that says which subject a row belongs to:
+a factor, text or numbers. See the section on groups.}
 
 \item{deterministic}{Logical. Whether the data come from a simulator without
 noise. The fit then interpolates, with smooth kernels and length scales for each
@@ -188,6 +189,31 @@ In \code{formula} and \code{mean}, \code{scale(x)}, the knots of a spline and su
 on the same scale. An expression that would still depend on other rows, such as
 \code{rank(x)}, is refused. A variable found outside \code{data} must be a column of any new
 rows.
+}
+
+\section{Groups}{
+With \code{group = "id"}, the subjects share a curve, and each adds a level, a slope in
+time and a curve of its own; see \link{default_model}. A \code{kernel} that you give replaces
+the shared curve alone.
+
+\code{mean} takes random effects in the notation of lme4. With \code{kernel = NULL} and
+\code{method = "REML"}, the fit is then an ordinary linear mixed model.
+\itemize{
+\item \code{(1 | id)} gives each group an intercept.
+\item \code{(x | id)} adds a slope, which is correlated with it. In \code{(x || id)} it is not.
+\item \code{(0 + x | id)} is a slope alone.
+\item \code{(1 | a / b)} nests \code{b} in \code{a}, and is \code{(1 | a) + (1 | a:b)}.
+}
+
+Each intercept and slope is a term with its own \eqn{B}. A \code{tilt} is the share of a
+slope that goes with the intercept, or with an earlier slope, for each sd of its
+covariate; all outputs have the same. \code{\link[=effect_covariance]{effect_covariance()}} puts these together.
+
+In new rows, a label that the fit knows predicts that group. Any other label is a
+new group, with the spread between groups in its interval, until
+\code{\link[=add_observations]{add_observations()}} gives it some values. \code{NA} predicts the population, which has
+no group's effects; through a link or a transform, that is the median group. In
+the training data, a row without a label is dropped as \code{na.action} says.
 }
 
 \section{Reading the data}{

@@ -20,7 +20,7 @@ cross_validate(
 \arguments{
 \item{fit}{A \code{coregp} fit.}
 
-\item{by}{String: \code{"value"} or \code{"site"}.}
+\item{by}{String: \code{"value"}, \code{"site"} or \code{"group"}.}
 
 \item{folds}{\code{NULL}, an integer, or a vector. \code{NULL} leaves out one value or
 site at a time. A count deals them into that many random folds. A vector
@@ -59,6 +59,9 @@ outputs at its site: how well can a gap be filled where the rest were
 measured? \code{"site"} leaves out everything at a site: how well is a new place
 predicted? Neighbouring sites make either optimistic about extrapolation; for
 that, give spatial blocks as \code{folds}.
+
+\code{"group"} leaves out all of a subject: how well is a new one predicted before it
+is measured? Without \code{group}, it takes the groups of the first random effect.
 
 A site is a place, with all its times and depths. The place is given by sf points,
 by longitude and latitude, or by two inputs named as coordinates are, such as \code{x}

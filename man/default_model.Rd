@@ -60,6 +60,21 @@ the two. It is split by output for up to 12 outputs and 1,500 values, and by lev
 under \code{fidelity}. Above 2,000 runs it is one Matérn-5/2 kernel.
 }
 
+\section{Subjects}{
+With \code{group}, these terms take the place of the others, and the nugget stays.\tabular{ll}{
+   Term \tab What it is \cr
+   Shared curve \tab Matérn-3/2, with a length scale of about 0.1 to 4 times the span of time \cr
+   Subject level \tab At the mean time; it is correlated with the slope through a \code{tilt} \cr
+   Subject slope \tab Along time, or the only input; otherwise there is none \cr
+   Subject curve \tab Matérn-3/2, of about 0.05 to 2 times the span \cr
+}
+
+
+With several inputs, both curves vary over all of them, under the usual \link{priors}.
+The subjects share a cycle only if \code{seasonal} names it. Random effects in \code{mean} add
+their terms to any model.
+}
+
 \section{Exceptions}{
 \itemize{
 \item More than 2,000 values at shared sites, with several inputs, get no \code{term2}:

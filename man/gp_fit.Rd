@@ -43,7 +43,7 @@ match.}
 exact when every output is Gaussian and uncensored.}
 
 \item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
-\code{"stations"} or \code{"vecchia"}.}
+\code{"stations"}, \code{"block"}, \code{"block_grid"} or \code{"vecchia"}.}
 
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
 
@@ -92,6 +92,8 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
    \code{"kronecker"} \tab One ICM term and nuggets, at shared sites \tab \eqn{N^3} \cr
    \code{"state_space"} \tab One input and Matérn terms \tab \eqn{n P^2} \cr
    \code{"stations"} \tab Kernels in space times Matérn kernels in time, at \eqn{M} stations \tab \eqn{n P^2 M^2} \cr
+   \code{"block"} \tab Groups of \eqn{b} values that share \eqn{m} distinct times or levels \tab \eqn{n b^2 + m^3 P^3} \cr
+   \code{"block_grid"} \tab The same, with a shared curve interpolated \tab \eqn{n b^2} \cr
    \code{"vecchia"} \tab Anything, approximately \tab \eqn{n} \cr
 }
 
@@ -100,7 +102,8 @@ Replicates are first reduced to their means, exactly, and \eqn{n} counts those.
 \code{"auto"} takes the exact solver of least estimated cost. It takes \code{"vecchia"}
 only if that cost is above the dense solver's at about 4,000 observations,
 and ten times Vecchia's own; with variational inference, from about 1,400.
-\code{vignette("solvers")} gives the conditions in full.
+It takes \code{"block_grid"} wherever that saves two thirds of the time, unless the
+exact cost is tiny. \code{vignette("solvers")} gives the conditions in full.
 A job that would pass \code{memory_limit} in \code{\link[=coregp_control]{coregp_control()}} is refused.
 }
 

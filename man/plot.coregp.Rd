@@ -21,8 +21,8 @@
 \arguments{
 \item{x}{A \code{coregp} fit, or the result of \code{\link[=cross_validate]{cross_validate()}}.}
 
-\item{which}{String: \code{"fit"}, \code{"stations"}, \code{"terms"}, \code{"factors"}, \code{"B"},
-\code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
+\item{which}{String: \code{"fit"}, \code{"stations"}, \code{"subjects"}, \code{"terms"}, \code{"factors"},
+\code{"B"}, \code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
 
 \item{type}{String, as in \code{\link[=predict.coregp]{predict.coregp()}}. With \code{"latent"}, the data are
 shown on the transformed scale; counts and yes/no values are shown only with
@@ -69,6 +69,10 @@ or \code{newdata}, both follow the best observed station of space-time data.
 predictions against the observations, with their intervals. \code{"variogram"} sets
 the empirical variograms and cross-variograms of the detrended data against the
 model's; a cross-variogram needs sites where both outputs were measured.
+
+In a fit with groups, \code{"fit"} shows the population. \code{"subjects"} gives a panel to
+each of the groups that \code{newdata} names, or else to some that range from the least
+to the most observed. A subject keeps the covariates of its first row.
 }
 \examples{
 air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))

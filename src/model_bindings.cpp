@@ -68,6 +68,7 @@ Rcpp::List cpp_solvers() {
     result[type.name] = Rcpp::List::create(
         Rcpp::Named("is_exact") = own.is_exact,
         Rcpp::Named("takes_pseudo_observations") = own.takes_pseudo_observations,
+        Rcpp::Named("is_nearly_exact") = own.is_nearly_exact,
         Rcpp::Named("has_exact_curvature") = own.has_exact_curvature,
         Rcpp::Named("largest_cheap_block") = static_cast<int>(own.largest_cheap_block),
         Rcpp::Named("has_consistent_covariance") = own.has_consistent_covariance);

@@ -1,6 +1,8 @@
 #include "inference/pilot.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 #include "linalg/lots.h"
 #include "solvers/vecchia/cuts.h"
@@ -36,6 +38,24 @@ Vector chances(const Problem& problem, const double count) {
   return result;
 }
 
+// About this share of the points, in whole groups or else in patches of space.
+Indices patches(Model& model, const Vector& parameters, const double share) {
+  const Problem& problem = model.problem();
+  const Points& points = problem.points;
+  const Index column = model.approximate_solver()->group_column();
+  if (column < 0) {
+    const vecchia::Space space(Covariance(problem.structure, parameters), points);
+    return in_patches(space, points, share);
+  }
+  Indices result;
+  for (Index i = 0; i < points.size(); ++i) {
+    std::uint64_t ticket = 0;
+    std::memcpy(&ticket, &points.sites(points.site[i], column), sizeof ticket);
+    if (lot_of(ticket) < share) result.push_back(i);
+  }
+  return result;
+}
+
 Problem subset(const Problem& whole, const Indices& points) {
   Problem part{whole.structure,
                whole.points.subset(points),
@@ -63,11 +83,11 @@ std::optional<Problem> pilot_problem(Model& model, const Vector& parameters) {
   const Points& points = problem.points;
   const auto n = static_cast<double>(points.size());
   const double size = std::max(kLeastSize, kLeastShare * n);
-  if (2 * size > static_cast<double>(model.approximate_solver()->points().size())) return std::nullopt;
+  if (2 * size > static_cast<double>(model.approximate_solver()->points().size()))
+    return std::nullopt;
 
   Vector chance = chances(problem, (1 - kShareInPatches) * size);
-  const vecchia::Space space(Covariance(problem.structure, parameters), points);
-  for (const Index i : in_patches(space, points, kShareInPatches * size / n)) chance[i] = 1;
+  for (const Index i : patches(model, parameters, kShareInPatches * size / n)) chance[i] = 1;
   // A site's outputs are taken together, since that is where their correlation shows.
   Indices chosen;
   for (Index s = 0; s < points.n_sites(); ++s) {

@@ -7,6 +7,8 @@
 #include "kernels/coregionalization.h"
 #include "kernels/cosine.h"
 #include "kernels/delay.h"
+#include "kernels/effect.h"
+#include "kernels/group.h"
 #include "kernels/half_integer_matern.h"
 #include "kernels/harmonic.h"
 #include "kernels/linear.h"
@@ -40,6 +42,8 @@ const KernelType& type_of(const KernelSpec& spec) {
       {"coregionalization", kType<Coregionalization>},
       {"cosine", kType<Cosine>},
       {"delay", kType<Delay>},
+      {"effect", kType<Effect>},
+      {"group", kType<Group>},
       {"harmonic", kType<Harmonic>},
       {"linear", kType<Linear>},
       {"matern", kType<Matern>},

@@ -25,6 +25,8 @@ class ApproximateSolver : public Solver {
 
   // A solver of the same kind for other points.
   virtual std::unique_ptr<Solver> for_points(const Points& points) const = 0;
+  // The column that names groups which a part of the data must take whole, or -1.
+  virtual Index group_column() const { return -1; }
 };
 
 }  // namespace coregp

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "solvers/block/block.h"
 #include "solvers/dense.h"
 #include "solvers/kronecker/kronecker.h"
 #include "solvers/state_space/reduced.h"
@@ -14,7 +15,8 @@ namespace coregp {
 inline std::vector<SolverType> solver_types() {
   return {
       dense_solver(),    kronecker_solver(), reduced_state_space_solver(),
-      stations_solver(), vecchia_solver(),
+      stations_solver(), block_solver(),     block_grid_solver(),
+      vecchia_solver(),
   };
 }
 

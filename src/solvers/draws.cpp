@@ -3,6 +3,8 @@
 // Many points are drawn in steps, from coarse to fine, each given the nearest points drawn so far.
 // That is Vecchia's approximation in blocks, applied to the posterior. Its errors are therefore
 // small beside the posterior's own spread, however much narrower than the prior that is.
+#include "solvers/draws.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -32,22 +34,6 @@ auto with_jitter(const Vector& prior_variance, const Attempt& attempt) {
   return attempt(1e-7 * prior);
 }
 
-// The Cholesky factor, in the lower triangle.
-Matrix root_of(Matrix covariance, const Vector& prior_variance) {
-  const Vector variances = covariance.diagonal();
-  bool is_spoilt = false;
-  with_jitter(prior_variance, [&](const Vector& jitter) {
-    if (std::exchange(is_spoilt, true)) {
-      // The upper triangle still holds what the failed attempt overwrote.
-      covariance.transposeInPlace();
-      mirror_lower(covariance);
-    }
-    covariance.diagonal() = variances + jitter;
-    return cholesky(covariance);
-  });
-  return covariance;
-}
-
 // Draws that are made beside those asked for, only to check each step by.
 constexpr Index kPilots = 16;
 
@@ -62,7 +48,7 @@ Matrix whiten_earlier(const Matrix& covariance, const Vector& prior_variance, Ma
   for (double damping = 1e-8;; damping *= 10) {
     Matrix root = covariance.topLeftCorner(size, size);
     root.diagonal() *= 1 + damping;
-    root = root_of(std::move(root), prior_variance.head(size));
+    root = jittered_root(std::move(root), prior_variance.head(size));
     Matrix pilots = earlier.topRows(kPilots);
     solve_right(transposed(root), pilots);
     const bool is_standard =
@@ -94,7 +80,7 @@ Matrix draw_in_steps(Solver& solver, const Covariance& prior, const Points& at, 
     mirror_lower(rest);
     Matrix fresh(own, draws.rows());
     normal(fresh);
-    multiply_left(root_of(std::move(rest), variance.tail(own)), fresh);
+    multiply_left(jittered_root(std::move(rest), variance.tail(own)), fresh);
     add_product(1, loadings, transposed(values), fresh);
     for (Index k = 0; k < own; ++k) draws.col(step.points[earlier + k]) = fresh.row(k);
   }
@@ -112,7 +98,7 @@ void add_nuggets(const Matrix& nugget, const Points& at, const Indices& sites,
     if (own != outputs) {
       outputs = own;
       const Matrix block = take_rows(take_rows(nugget, own).transpose(), own);
-      root = root_of(block, block.diagonal()).triangularView<Eigen::Lower>();
+      root = jittered_root(block, block.diagonal());
       z.resize(length(own), draws.cols());
     }
     normal(z);
@@ -121,6 +107,22 @@ void add_nuggets(const Matrix& nugget, const Points& at, const Indices& sites,
 }
 
 }  // namespace
+
+Matrix jittered_root(Matrix covariance, const Vector& prior_variance) {
+  const Vector variances = covariance.diagonal();
+  bool is_spoilt = false;
+  with_jitter(prior_variance, [&](const Vector& jitter) {
+    if (std::exchange(is_spoilt, true)) {
+      // The upper triangle still holds what the failed attempt overwrote.
+      covariance.transposeInPlace();
+      mirror_lower(covariance);
+    }
+    covariance.diagonal() = variances + jitter;
+    return cholesky(covariance);
+  });
+  covariance.triangularView<Eigen::StrictlyUpper>().setZero();
+  return covariance;
+}
 
 Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
   if (at.size() <= kMostDrawnExactly) return draw_from(covariance(at), at, count, normal);
@@ -156,7 +158,8 @@ Matrix Solver::draw_from(Matrix covariance, const Points& at, const Index count,
                          const NormalSource& normal) const {
   Matrix draws(at.size(), count);
   normal(draws);
-  multiply_left(root_of(std::move(covariance), prior_variance(system().covariance, at)), draws);
+  multiply_left(jittered_root(std::move(covariance), prior_variance(system().covariance, at)),
+                draws);
   return draws;
 }
 

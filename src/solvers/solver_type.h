@@ -33,6 +33,8 @@ struct Abilities {
 
   // A solver that is not exact is an ApproximateSolver.
   bool is_exact = false;
+  // Whether it is approximate, but refines cheaply until its errors are negligible.
+  bool is_nearly_exact = false;
   // Whether each point's noise may be very large or negative.
   bool takes_pseudo_observations = false;
   // Whether its Curvature is the average information itself, and so can give standard errors.

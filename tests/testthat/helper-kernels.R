@@ -1,9 +1,9 @@
-# Every input kernel that the package describes, for the contract tests.
+# Every input kernel that users can make, for the contract tests.
 
 leaf_types <- function() {
   Filter(
     function(type) identical(names(kernel_types[[type]]$parameters)[1], "variance"),
-    names(kernel_types)
+    setdiff(names(kernel_types), c("group", "effect"))
   )
 }
 

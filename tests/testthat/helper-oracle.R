@@ -44,6 +44,13 @@ oracle_kernel <- function(kernel, x, y = x) {
       linear = Reduce(`+`, pairs(`*`)),
       constant = matrix(1, nrow(x), nrow(y)),
       white_noise = Reduce(`*`, pairs(`==`)),
+      group = Reduce(`*`, pairs(function(a, b) a == b & a != 0)),
+      effect = {
+        along <- function(z) {
+          (if (ncol(z) > length(values$tilt)) z else cbind(1, z)) %*% c(1, values$tilt)
+        }
+        tcrossprod(along(x), along(y))
+      },
       stop("Give the oracle a formula for ", kernel$type)
     )
 }

@@ -1,0 +1,95 @@
+# The terms of a frame's `grouping`, each of which is zero between groups; see ?default_model.
+#
+# An effect's intercept and slopes have a term each. If they are correlated, each term is tilted by
+# the slopes after it, which for one output gives them any covariance matrix.
+
+# A list of terms, as for shared_terms(), each with its `name` and the `group`'s columns of x. Those
+# of an intercept or a slope have no `kernel`, but the position of their `effect` and their `lead`:
+# 0 for the intercept, or which slope.
+group_terms <- function(arguments, frame) {
+  grouping <- frame$grouping
+  terms <- lapply(seq_along(grouping$effects), function(k) {
+    effect <- grouping$effects[[k]]
+    n_outputs <- sum(effect$outputs)
+    rank <- min(max(arguments$rank %||% default_rank(n_outputs)), n_outputs)
+    term <- list(
+      group = effect_columns(effect, grouping),
+      absent = matrix(!effect$outputs, length(effect$outputs), rank + 1L)
+    )
+    leads <- c(if (effect$has_level) 0L, seq_along(effect$slopes))
+    c(
+      lapply(leads, function(lead) {
+        c(term, name = effect_name(effect, lead), effect = k, lead = lead)
+      }),
+      if (effect$is_subject) {
+        list(c(term, list(name = "subject curve", kernel = curve_kernel(frame, c(0.05, 2)))))
+      }
+    )
+  })
+  unlist(terms, recursive = FALSE)
+}
+
+effect_name <- function(effect, lead) {
+  if (effect$is_subject) {
+    c("subject level", "subject slope")[1 + lead]
+  } else if (lead == 0) {
+    paste(effect$name, "intercept")
+  } else {
+    paste(effect$name, "slope in", effect$slopes[lead])
+  }
+}
+
+# Along one input, the prior of its length scale is this `range` of multiples of the input's extent.
+# The usual prior follows the spacing of all the values, which says nothing of one subject's.
+curve_kernel <- function(frame, range) {
+  subject <- frame$grouping$effects[[1]]
+  if (length(frame$axes) > 1 || is.null(subject$axis)) {
+    return(matern32_kernel())
+  }
+  with_rules(matern32_kernel(), length_scale = range * sqrt(12) * subject$scale)
+}
+
+# The default terms that subjects share, or NULL without `group`.
+population_terms <- function(arguments, layout) {
+  if (!is.null(arguments$group)) {
+    rank <- default_rank(length(layout$counts))
+    curve <- default_term("shared curve", curve_kernel(layout, c(0.1, 4)), rank)
+    cycles <- if (asks_for_cycles(arguments$seasonal)) cycle_terms(arguments, layout)
+    list(terms = c(list(curve), cycles))
+  }
+}
+
+# The input kernel of a term from group_terms(), as place_kernel() gives one.
+place_group_kernel <- function(term, prefix, frame) {
+  placed <- function(type, values, labels, columns) {
+    select_dimensions(new_kernel(type, values, labels = paste0(prefix, labels)), columns)
+  }
+  group <- placed("group", list(variance = 1), "group_variance", term$group)
+  if (is.null(term$effect)) {
+    return(product_kernel(group, place_kernel(term$kernel, prefix, frame, seq_along(frame$inputs))))
+  }
+  effect <- frame$grouping$effects[[term$effect]]
+  tilted <- tilted_slopes(effect, term$lead)
+  columns <- effect$columns[c(term$lead, tilted)]
+  if (length(tilted) > 0) {
+    values <- list(variance = 1, tilt = numeric(length(tilted)))
+    labels <- c("variance", sprintf("tilt[%s]", effect$slopes[tilted]))
+    product_kernel(group, placed("effect", values, labels, columns))
+  } else if (term$lead > 0) {
+    product_kernel(group, placed("linear", list(variance = 1), "variance", columns))
+  } else {
+    group
+  }
+}
+
+tilted_slopes <- function(effect, lead) {
+  which(effect$is_correlated & seq_along(effect$slopes) > lead)
+}
+
+# group_terms() of a fit, named as term_nodes() names them. They come last but for a nugget.
+fitted_group_terms <- function(fit) {
+  terms <- as.list(group_terms(fit$arguments, fit$frame))
+  names <- unique(names(term_nodes(fit$kernel)))
+  last <- length(names) - !is.null(fit$frame$choices$nugget)
+  rlang::set_names(terms, names[last - rev(seq_along(terms)) + 1L])
+}

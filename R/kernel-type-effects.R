@@ -1,0 +1,10 @@
+# The kernels of random effects, which only R/fit-group_terms.R makes; see src/kernels/group.h and
+# src/kernels/effect.h.
+
+kernel_types$group <- describe_kernel(variance_parameter, is_white = TRUE, reads_values = FALSE)
+
+# Its columns are standardized, so a tilt is a slope for each sd of them, over the effect itself.
+kernel_types$effect <- describe_kernel(
+  variance_parameter,
+  describe_parameter("tilt", "real", prior = c(-1.5, 1.5), keeps_start = TRUE)
+)

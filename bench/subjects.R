@@ -1,0 +1,44 @@
+# The block solver: patients' markers, many subjects, and mixed models beside nlme.
+source("bench/common.R")
+set.seed(1)
+
+visits <- transform(survival::pbcseq, years = day / 365.25)
+markers <- cbind(log(bili), albumin, log(ast), log(protime)) ~ years
+fit_markers <- function() coregp(markers, visits, group = "id")
+report("pbcseq, four markers", seconds = best_time(fit_markers), solver = fit_markers()$solver)
+
+simulated <- function(n_subjects, curve) {
+  id <- rep(seq_len(n_subjects), each = 6)
+  t <- runif(length(id), 0, 10)
+  own <- function(sd) rnorm(n_subjects, sd = sd)[id]
+  y <- t / 3 + own(1) + own(0.2) * t + curve * (sin(t) + own(0.4) * sin(t / 2 + own(3)))
+  data.frame(id, t, y = y + rnorm(length(id), sd = 0.3))
+}
+
+for (n_subjects in c(5000, 50000)) {
+  data <- simulated(n_subjects, curve = 1)
+  reset_peak()
+  time <- seconds(fit <- coregp(y ~ t, data, group = "id"))
+  report(
+    "default fit, six visits each",
+    subjects = n_subjects,
+    seconds = time,
+    evaluations = fit$evaluations,
+    `seconds to predict all` = seconds(predict(fit)),
+    `peak MB` = memory("VmHWM") / 2^20
+  )
+}
+
+for (n_subjects in c(30, 300, 3000, 30000)) {
+  data <- simulated(n_subjects, curve = 0)
+  ours <- function() coregp(y ~ t, data, kernel = NULL, mean = ~ t + (t | id), method = "REML")
+  peer <- function() nlme::lme(y ~ t, data, ~ t | id, control = list(opt = "optim"))
+  sds <- sqrt(diag(effect_covariance(ours())$id) / diag(nlme::getVarCov(peer())))
+  compare(
+    "random intercepts and slopes, beside nlme",
+    best_time(ours, 1, 2),
+    best_time(peer, 1, 2),
+    subjects = n_subjects,
+    `largest relative difference in sds` = max(abs(sds - 1))
+  )
+}
