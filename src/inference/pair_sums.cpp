@@ -16,7 +16,7 @@ constexpr int kHalvings = 3;  // from one level to the next
 constexpr Index kLargestLastPatch = 256;
 // The items taken from a patch fall from the first to the second, so that levels cost alike.
 constexpr Index kMostTaken = 768;
-constexpr Index kFewestTaken = 32;
+constexpr Index kFewestTaken = 24;
 
 struct Patch {
   Index start;
@@ -177,11 +177,11 @@ class Level {
 
 }  // namespace
 
-Estimate estimate_sum(const PairSum& sum) {
+Estimate estimate_sum(const PairSum& sum, const bool is_along_a_line) {
   const Index n = sum.sizes.size();
   const Index most_taken = 300000 + 3 * n;
   Sampler sampler(sum);
-  std::vector<Level> levels{Level({{0, n}}, kMostTaken)};
+  std::vector<Level> levels{Level({{0, n}}, is_along_a_line ? kMostTaken / 3 : kMostTaken)};
   while (!levels.back().is_last()) levels.push_back(levels.back().next());
   for (Level& level : levels) {
     while (!level.is_known()) level.repeat(sampler);

@@ -29,6 +29,7 @@ struct Estimate {
   double standard_error;
 };
 
-Estimate estimate_sum(const PairSum& sum);
+// Along a line, patches have few close pairs between them, so a smaller sample serves.
+Estimate estimate_sum(const PairSum& sum, bool is_along_a_line);
 
 }  // namespace coregp

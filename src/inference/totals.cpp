@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/layout.h"
 #include "linalg/products.h"
 
 namespace coregp {
@@ -60,7 +61,8 @@ Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum
     if (higher.size() > 0) terms += higher;
     return terms;
   };
-  return estimate_sum(sum);
+  const Matrix layout = layout_of(regression.system().covariance, sample.sites, Groups::far_apart);
+  return estimate_sum(sum, layout.rows() == 1);
 }
 
 }  // namespace coregp

@@ -85,7 +85,7 @@ Marginals predict(Posterior& posterior, const Points& at) {
 std::optional<Matrix> local_covariance(Posterior& posterior, const Points& at,
                                        const Vector& variance) {
   constexpr std::size_t kMostLeaves = 9;
-  constexpr double kTolerance = 0.02;
+  constexpr double kTolerance = 0.1;  // as much as two leaves' approximations may differ
   const Tree& tree = posterior.tree();
   std::map<Index, Index> counts;  // by leaf
   for (Index i = 0; i < at.size(); ++i) ++counts[tree.leaf_at(at, i).id];
