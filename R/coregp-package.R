@@ -18,7 +18,7 @@
 #' * 1,000 outputs, and 5,000 free parameters;
 #' * kernels nested 50 deep;
 #' * values beyond 1e100 in size;
-#' * a solver or a result matrix that needs more than `memory_limit` in
+#' * a job that needs more than `memory_limit` in
 #'   [coregp_control()], 8 GB by default;
 #' * \eqn{2^{31} - 1} rows, as for any R matrix. Sizes are 64-bit within.
 #'
@@ -26,7 +26,9 @@
 #'
 #' # Conditions
 #'
-#' Errors have the class `coregp_error`, and warnings `coregp_warning`.
+#' Errors have the class `coregp_error`, and warnings `coregp_warning`. A fit,
+#' prediction or cross-validation that is estimated to take over a minute first
+#' says so, and why, in a message of class `coregp_slow_message`.
 #'
 #' # Options
 #'

@@ -24,8 +24,8 @@
 #'   makes. Values that the fit already holds get a warning, and count as
 #'   replicates unless [coregp()] takes them for rows entered twice. Without a `censored` or `known_variance` column, the new values
 #'   are not censored and have no known variance.
-#' @param refit Logical. Whether to optimize the parameters again, starting from
-#'   the fitted ones. The trend is estimated anew either way.
+#' @param refit Logical. Whether to optimize the parameters again, both afresh and
+#'   from the fitted ones. The trend is estimated anew either way.
 #' @param ... Must be empty.
 #' @return A `coregp` fit.
 #' @examples

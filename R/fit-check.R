@@ -6,9 +6,18 @@ check_fit <- function(fit, name = "fit") {
     fail("`%s` must be a fit from `coregp()` or `gp_fit()`, not %s.", name, described(fit))
   }
   fit <- check_format(fit, "fit")
-  for (part in names(fit_parts)) {
+  parts <- list(
+    settings = has_whole_settings,
+    outputs = has_whole_outputs,
+    data = has_whole_data,
+    trend = has_whole_trend,
+    kernel = function(fit) is_whole_kernel(fit$kernel),
+    likelihoods = has_whole_likelihoods,
+    parameters = has_whole_parameters
+  )
+  for (part in names(parts)) {
     # A part may be too malformed for its test to run.
-    if (!isTRUE(tryCatch(fit_parts[[part]](fit), error = function(error) FALSE))) {
+    if (!isTRUE(tryCatch(parts[[part]](fit), error = function(error) FALSE))) {
       fail(
         "`%s` is damaged: parts of it are missing or do not match, among them its %s.",
         name,
@@ -20,82 +29,93 @@ check_fit <- function(fit, name = "fit") {
   if (is_behind(fit)) caught_up(fit) else fit
 }
 
-# Whether each part is whole, given that those before it are.
-fit_parts <- list(
-  settings = function(fit) {
-    has_fields(fit$control, c("max_iterations", "tolerance", "memory_limit"), is_number) &&
-      fit$solver %in% solver_names() &&
-      is.list(fit$state) &&
-      is_number(fit[["flops"]] %||% 0)
-  },
-  outputs = function(fit) {
-    model <- fit$model
-    is.character(fit$outputs) &&
-      identical(fit$outputs, model$outputs) &&
-      length(model$transforms) == length(fit$outputs) &&
-      all(model$transforms %in% names(transforms)) &&
-      (length(fit$outputs) == 1 || is_number(model$output_column)) &&
-      model$method %in% c("REML", "ML")
-  },
-  data = function(fit) {
-    observations <- fit$model$observations
-    sizes <- vapply(observations, NROW, 1L)
-    replicate <- fit$model$replicate_column
-    has_fields(observations, c("x", "observed", "output", "row", "covariates"), is.numeric) &&
-      all(sizes[sizes > 0] == length(fit$model$y)) &&
-      min(observations$row) >= 1 &&
-      is.matrix(observations$x) &&
-      is.matrix(observations$covariates) &&
-      sum(output_counts(fit$model)) == length(fit$model$y) &&
-      (is.null(replicate) || identical(as.integer(replicate), ncol(observations$x)))
-  },
-  trend = function(fit) {
-    trend <- fit$model$trend
-    length(trend$blocks) == length(fit$outputs) &&
-      length(trend$first) == length(fit$outputs) + 1 &&
-      all(mapply(is_whole_block, trend$blocks, diff(trend$first), fit$model$covariate_names))
-  },
-  kernel = function(fit) is_whole_kernel(fit$kernel),
-  likelihoods = function(fit) {
-    is_whole <- function(own) {
-      length(own$values) == length(family_of(own)$parameters) &&
-        all(vapply(own$values, is_number, NA))
-    }
-    identical(names(fit$likelihoods), fit$outputs) && all(vapply(fit$likelihoods, is_whole, NA))
-  },
-  parameters = function(fit) {
-    table <- fit$parameters
-    values <- lapply(c(all_nodes(fit$kernel), fit$likelihoods), function(own) own$values)
-    all(lengths(table[saved_columns]) == length(unlist(values, use.names = FALSE))) &&
-      is.logical(table$held) &&
-      !anyNA(table$held)
-  }
-)
-
 is_number <- function(x) is.numeric(x) && length(x) == 1 && !is.na(x)
 
 has_fields <- function(x, names, is_valid) is.list(x) && all(vapply(x[names], is_valid, NA))
 
+has_whole_settings <- function(fit) {
+  all(
+    has_fields(fit$control, c("max_iterations", "tolerance", "memory_limit"), is_number),
+    isTRUE(fit$solver %in% solver_names()),
+    isTRUE(fit$inference %in% c("exact", "variational")),
+    is.list(fit$state),
+    is_number(fit[["flops"]] %||% 0)
+  )
+}
+
+has_whole_outputs <- function(fit) {
+  model <- fit$model
+  all(
+    is.character(fit$outputs),
+    identical(fit$outputs, model$outputs),
+    length(model$transforms) == length(fit$outputs),
+    model$transforms %in% names(transforms),
+    length(fit$outputs) == 1 || is_number(model$output_column),
+    isTRUE(model$method %in% c("REML", "ML"))
+  )
+}
+
+has_whole_data <- function(fit) {
+  observations <- fit$model$observations
+  n <- length(fit$model$y)
+  replicate <- fit$model$replicate_column
+  all(
+    has_fields(observations, c("x", "observed", "output", "row", "covariates"), is.numeric),
+    has_fields(observations, c("x", "covariates"), is.matrix),
+    vapply(observations, NROW, 1L) %in% c(0, n),
+    min(observations$row) >= 1,
+    sum(output_counts(fit$model)) == n,
+    is.null(replicate) || identical(as.integer(replicate), ncol(observations$x))
+  )
+}
+
+has_whole_trend <- function(fit) {
+  trend <- fit$model$trend
+  length(trend$blocks) == length(fit$outputs) &&
+    length(trend$first) == length(fit$outputs) + 1 &&
+    all(mapply(is_whole_block, trend$blocks, diff(trend$first), fit$model$covariate_names))
+}
+
 # `size` is its number of coefficients, and `names` those of its covariates.
 is_whole_block <- function(block, size, names) {
   fields <- c("kept", "basis", "aliases", "centre", "spread")
-  has_fields(block, fields, function(x) is.numeric(x) && !anyNA(x)) &&
-    all(
-      c(length(block$kept), length(block$centre), nrow(block$basis), ncol(block$basis)) == size
-    ) &&
-    is.matrix(block$basis) &&
-    nrow(block$aliases) == length(names) &&
-    all(block$kept %in% seq_along(names))
+  all(
+    has_fields(block, fields, function(x) is.numeric(x) && !anyNA(x)),
+    has_fields(block, c("basis", "aliases"), is.matrix),
+    c(length(block$kept), length(block$centre), dim(block$basis)) == size,
+    nrow(block$aliases) == length(names),
+    block$kept %in% seq_along(names)
+  )
 }
 
 is_whole_kernel <- function(node, depth = 1L) {
   check_node(node, depth)
   columns <- unlist(node[["columns"]])
   is_leaf <- length(node$parts) == 0
-  (is.character(columns) || all(columns >= 1)) &&
-    !anyNA(columns) &&
-    (!declares(node, "shifts_input") || (length(columns) == 2 && !is_leaf)) &&
-    (!is_leaf || length(node$values) > 0) &&
-    is.list(node$values) &&
-    all(vapply(node$parts, is_whole_kernel, NA, depth + 1L))
+  all(
+    is.character(columns) | columns >= 1,
+    !anyNA(columns),
+    !declares(node, "shifts_input") || (length(columns) == 2 && !is_leaf),
+    !is_leaf || length(node$values) > 0,
+    is.list(node$values),
+    vapply(node$parts, is_whole_kernel, NA, depth + 1L)
+  )
+}
+
+has_whole_likelihoods <- function(fit) {
+  is_whole <- function(own) {
+    length(own$values) == length(family_of(own)$parameters) &&
+      all(vapply(own$values, is_number, NA))
+  }
+  identical(names(fit$likelihoods), fit$outputs) && all(vapply(fit$likelihoods, is_whole, NA))
+}
+
+has_whole_parameters <- function(fit) {
+  table <- fit$parameters
+  values <- lapply(c(all_nodes(fit$kernel), fit$likelihoods), function(own) own$values)
+  all(
+    lengths(table[saved_columns]) == length(unlist(values, use.names = FALSE)),
+    is.logical(table$held),
+    !is.na(table$held)
+  )
 }

@@ -13,15 +13,18 @@
 #'   fit stops at 0.01, since its approximation matters more.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
-#'   takes up to 16 for a small problem, and one for a large one.
+#'   takes up to 16 for a small problem, and one for a large one. It also sets
+#'   how thoroughly the optimum is probed; see [gp_fit()].
 #' @param neighbours Integer or `NULL`. The Vecchia solver treats blocks of up to
 #'   this many nearby observations exactly, or more where it needs to, and
 #'   predicts from at least as many again around a block. `NULL` takes 96. The
 #'   solver checks and refines itself, so this seldom needs raising.
 #' @param progress Logical. Whether long work shows a progress bar.
-#' @param memory_limit Number. The most bytes that a solver, or one result
-#'   matrix, may need; a larger job is refused at once. The default lets the
-#'   dense solver take about 31,000 observations.
+#' @param memory_limit Number. The most bytes that a job may add to R's memory at
+#'   its peak. Predictions work in tiles that fit, and a job that is estimated to
+#'   need more is refused at once. The real peak stays within about 1.5 times a
+#'   limit of 100 MB or more. The default lets the dense solver take about 31,000
+#'   observations.
 #' @param evaluations Integer or `NULL`. How many evaluations of the likelihood a
 #'   Bayesian fit spends on drawing from the posterior; about six give a draw. 0
 #'   predicts from the mode. `NULL` follows the rule in [priors].

@@ -4,6 +4,12 @@
 # dense in its orthogonal basis.
 data_bytes <- function(n, width) 8 * (as.numeric(n) * (24 + 8 * width) + 12 * width^2)
 
+# The same for a fit, with its pseudo-observations and the copies that the search keeps of them.
+model_bytes <- function(fit) {
+  n <- length(fit$model$y)
+  data_bytes(n, ncol(fit$model$observations$covariates)) + 800 * n * (fit$inference != "exact")
+}
+
 check_data_size <- function(n, width, control) {
   is_wide <- width > widest_unpacked
   check_memory(
@@ -51,7 +57,7 @@ announce_fit <- function(fit, n_starts, engine) {
       counted(planned$search, "evaluation"),
       if (planned$sampler > 0) sprintf(" and %d more to draw from the posterior", planned$sampler)
     ),
-    other_solvers(cpp_solver_costs(engine, core_settings(fit$control)), fit$solver, fit$control)
+    other_solvers(solver_costs(engine, fit), fit$solver, fit$control)
   )
 }
 
@@ -76,7 +82,7 @@ announce_validation <- function(fit, count, noun, is_refit = FALSE) {
     count * each * evaluation_flops(fit),
     fit$control,
     "This cross-validation",
-    sprintf("%s, for each of %s", solver_at_work(fit), counted(count, noun)),
+    paste0(solver_at_work(fit), if (count > 1) paste(", for each of", counted(count, noun))),
     if (is_refit) "Fewer `folds`, or `refit = FALSE`, would be quicker."
   )
 }

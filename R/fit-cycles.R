@@ -1,7 +1,7 @@
 # Cycles in one input, from the periodogram.
 
-# The period of the highest peak, and then of the next in turn by two measures. A drift has more power
-# than most cycles, but only at low frequencies, so the second measure is power times frequency.
+# The periods of the peaks, taken in turn by power and by power times frequency. A drift has more
+# power than most cycles, but only at low frequencies.
 strongest_periods <- function(time, values, by_output) {
   peaks <- spectral_peaks(time, values, by_output)
   peaks$period[unique(c(rbind(order(-peaks$power), order(-peaks$power / peaks$period))))]

@@ -1,8 +1,8 @@
 # Probes: starts that differ from an optimum in one length scale or period.
 #
-# Newton steps climb the nearest hill. They never halve a period, find a scale far below the one that
-# they began at, or bring back a term that has died. So the search in src/inference/fit.cpp asks for
-# probes around its optimum, evaluates them, and starts again from those that look promising.
+# Newton steps climb the nearest hill. They never halve a period, find a scale far below their
+# start, or bring back a term that has died. So the search in src/inference/fit.cpp asks for probes
+# around its optimum, evaluates them, and starts again from those that look promising.
 
 # What a search tries after its first starts: `probes` is from probe_function(), and `earlier` lists
 # the values of earlier fits.
@@ -52,8 +52,8 @@ probe_function <- function(table, spec, starts, n_starts) {
   }
 }
 
-# The optimum's `values`, made to suit a `value` of period k. Other terms take over what a wrong period
-# misses, so all but the periods start afresh, and too smooth to follow this cycle.
+# The optimum's `values`, made to suit a `value` of period k. Other terms take over what a wrong
+# period misses, so all but the periods start afresh, and too smooth to follow this cycle.
 around_period <- function(value, k, values, table) {
   is_reset <- !table$held & !declared(table, "is_period")
   is_along <- vapply(
@@ -88,8 +88,8 @@ additive_terms <- function(spec, n) {
   replace(integer(n), unlist(members), rep(seq_along(members), lengths(members)))
 }
 
-# Whether the likelihood is flat in each parameter, so that Newton steps cannot move it: its term has
-# no variance left, or it is a length far outside those that the data can resolve.
+# Whether the likelihood is flat in each parameter, so that Newton steps cannot move it: its term
+# has no variance left, or it is a length far outside those that the data can resolve.
 idle_parameters <- function(values, table) {
   role <- parameter_roles[table$role]
   is_size <- !table$held & (role == "variance" | declared(table, "is_loading"))

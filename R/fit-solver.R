@@ -25,10 +25,17 @@ least_pooled_share <- 0.1
 # Those are capped at the reference solver's, so that asking for another never costs starts.
 use_solver <- function(engine, fit, requested) {
   settings <- core_settings(fit$control)
-  costs <- in_core(cpp_solver_costs(engine, settings))
+  costs <- solver_costs(engine, fit)
   name <- choose_solver(costs, requested, fit)
   in_core(cpp_use_solver(engine, name, settings))
   list(name = name, flops = min(costs[[name]]$flops, costs[[1]]$flops))
+}
+
+# Each solver's `obstacle`, `flops`, and `bytes` with those of the fit's data.
+solver_costs <- function(engine, fit) {
+  costs <- in_core(cpp_solver_costs(engine, core_settings(fit$control)))
+  beside <- model_bytes(fit)
+  lapply(costs, function(cost) replace(cost, "bytes", cost$bytes + beside))
 }
 
 choose_solver <- function(costs, requested, fit) {
@@ -76,13 +83,16 @@ refuse_size <- function(costs, solver, control, n) {
     format_bytes(costs[[solver]]$bytes),
     counted(n, "observation"),
     format_bytes(control$memory_limit),
-    hint = paste(
-      if (length(fits) > 0) {
-        sprintf("Use `solver = %s`,", quoted(names(fits)[1]))
-      } else {
-        "Use fewer observations,"
-      },
-      "or raise `memory_limit` in `coregp_control()`."
+    hint = c(
+      paste(
+        if (length(fits) > 0) {
+          sprintf("Use `solver = %s`,", quoted(names(fits)[1]))
+        } else {
+          "Use fewer observations,"
+        },
+        "or raise `memory_limit` in `coregp_control()`."
+      ),
+      other_solvers(costs[setdiff(names(costs), names(fits))], solver, control)
     ),
     class = "coregp_memory_error"
   )

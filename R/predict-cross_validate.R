@@ -76,6 +76,7 @@ cross_validate <- function(
   # Whether each fold is one point of the inputs, and so holds few values.
   plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by != "group"
   check_flag(independent, "independent")
+  check_data_size(length(fit$model$y), ncol(fit$model$observations$covariates), fit$control)
   labels <- fold_labels(fit, by, read_column(folds))
   values <- held_out(fit, labels, plan)
   observations <- fit$model$observations
@@ -176,6 +177,7 @@ held_out <- function(fit, labels, plan) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }
   drawn <- if (has_draws(fit)) with_drawn_mixture(fit) else fit
+  announce_validation(fit, length(component_weights(drawn)), "posterior draw")
   parts <- lapply(seq_along(component_weights(drawn)), function(k) {
     call_engine(drawn, cpp_leave_out, fold, component = k)
   })
@@ -200,6 +202,7 @@ held_out <- function(fit, labels, plan) {
 # The same for the observations `held`, by a new fit for each of their folds.
 predict_folds <- function(fit, held, fold, plan) {
   groups <- unname(split(held, fold[held]))
+  announce_validation(fit, length(groups), "fold", plan$refit)
   parts <- map_tasks(
     length(groups),
     function(k) groups[[k]],

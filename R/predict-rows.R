@@ -121,6 +121,7 @@ predict.coregp <- function(
     )
   }
   query <- new_query(fit, newdata, outputs)
+  announce_prediction(fit, length(query$rows$output))
   if (!is.null(derivative)) {
     if (!is.null(average_by)) {
       fail("`derivative` and `average_by` cannot be used together.")

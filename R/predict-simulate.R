@@ -35,8 +35,9 @@ simulate.coregp <- function(
   fit <- check_fit(object, "object")
   nsim <- check_count(nsim, "nsim")
   type <- check_choice(type, "type", prediction_types)
-  rows <- new_query(fit, newdata, outputs)$rows
-  check_matrix_size(length(rows$output), nsim, fit$control, "A joint draw")
+  check_size <- function(n) check_joint_size(fit, n, nsim, "A joint draw", 5 + 40 / nsim)
+  rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
+  announce_prediction(fit, length(rows$output))
 
   if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
     stats::runif(1)

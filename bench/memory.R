@@ -30,12 +30,12 @@ fitting <- function(data, ...) {
 
 using <- function(fit, method, ...) {
   arguments <- list(...)
-  # As if it had been read from a file, the fit has no factorization in memory.
-  saved <- fit
+  force(fit)
+  # Another fit takes the place of its factorization, as if it had been read from a file.
   quick_fit(plane(20))
   function(limit) {
-    saved$control$memory_limit <- limit
-    do.call(method, c(list(saved), arguments))
+    fit$control$memory_limit <- limit
+    do.call(method, c(list(fit), arguments))
   }
 }
 
@@ -45,11 +45,11 @@ count_fit <- function() {
 }
 
 jobs <- alist(
-  "fit, dense" = fitting(plane(3500), solver = "dense"),
-  "fit, kronecker" = fitting(plane(1500), cbind(y, z) ~ a + b, solver = "kronecker"),
-  "fit, state space" = fitting(plane(3e5), y ~ a),
+  "fit, dense" = fitting(plane(4500), solver = "dense"),
+  "fit, kronecker" = fitting(plane(2500), cbind(y, z) ~ a + b, solver = "kronecker"),
+  "fit, state space" = fitting(plane(1e6), y ~ a),
   "fit, vecchia" = fitting(plane(3e4), solver = "vecchia"),
-  "fit, variational" = fitting(plane(1e5), count ~ a, likelihood = poisson_likelihood()),
+  "fit, variational" = fitting(plane(4e5), count ~ a, likelihood = poisson_likelihood()),
   "fit, 200 levels" = fitting(plane(1e4, 200), y ~ a, mean = ~f),
   "predict, 500 levels" = using(factor_fit(), predict, plane(1e5, 500)),
   "predict, many rows" = using(quick_fit(plane(100)), predict, plane(1e6)),
@@ -71,7 +71,7 @@ jobs <- alist(
     cross_validate,
     folds = 2
   ),
-  "cross-validation, series" = using(quick_fit(plane(3e5), y ~ a), cross_validate),
+  "cross-validation, series" = using(quick_fit(plane(1e6), y ~ a), cross_validate),
   "summary" = using(quick_fit(plane(3000), solver = "dense"), summary)
 )
 
@@ -88,15 +88,14 @@ measure <- function(name) {
     # This sets the peak back to the present size.
     cat("5", file = "/proc/self/clear_refs")
     before <- resident_bytes("VmRSS")
-    time <- seconds(result <- tryCatch(work(limit), coregp_memory_error = identity))
+    time <- system.time(result <- tryCatch(work(limit), coregp_memory_error = identity), FALSE)
     if (!inherits(result, "error")) {
       break
     }
-    refusal <- max(refusal, time)
+    refusal <- max(refusal, time[["elapsed"]])
   }
   peak <- resident_bytes("VmHWM") - before
-  report(
-    name,
+  list(
     `limit (MB)` = limit / 1e6,
     `peak (MB)` = peak / 1e6,
     ratio = peak / limit,
@@ -107,5 +106,9 @@ measure <- function(name) {
 chosen <- grep(paste(commandArgs(TRUE), collapse = "|"), names(jobs), value = TRUE)
 for (name in chosen) {
   result <- parallel::mccollect(parallel::mcparallel(suppressWarnings(measure(name))))[[1]]
-  if (inherits(result, "try-error")) message(name, ": ", result)
+  if (inherits(result, "try-error")) {
+    message(name, ": ", result)
+  } else {
+    do.call(report, c(name, result))
+  }
 }

@@ -15,8 +15,8 @@ makes. Values that the fit already holds get a warning, and count as
 replicates unless \code{\link[=coregp]{coregp()}} takes them for rows entered twice. Without a \code{censored} or \code{known_variance} column, the new values
 are not censored and have no known variance.}
 
-\item{refit}{Logical. Whether to optimize the parameters again, starting from
-the fitted ones. The trend is estimated anew either way.}
+\item{refit}{Logical. Whether to optimize the parameters again, both afresh and
+from the fitted ones. The trend is estimated anew either way.}
 
 \item{...}{Must be empty.}
 }

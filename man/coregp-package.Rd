@@ -23,7 +23,7 @@ Beyond these, a job is refused at once:
 \item 1,000 outputs, and 5,000 free parameters;
 \item kernels nested 50 deep;
 \item values beyond 1e100 in size;
-\item a solver or a result matrix that needs more than \code{memory_limit} in
+\item a job that needs more than \code{memory_limit} in
 \code{\link[=coregp_control]{coregp_control()}}, 8 GB by default;
 \item \eqn{2^{31} - 1} rows, as for any R matrix. Sizes are 64-bit within.
 }
@@ -32,7 +32,9 @@ An interrupt takes effect within about a second.
 }
 
 \section{Conditions}{
-Errors have the class \code{coregp_error}, and warnings \code{coregp_warning}.
+Errors have the class \code{coregp_error}, and warnings \code{coregp_warning}. A fit,
+prediction or cross-validation that is estimated to take over a minute first
+says so, and why, in a message of class \code{coregp_slow_message}.
 }
 
 \section{Options}{

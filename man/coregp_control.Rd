@@ -31,7 +31,8 @@ fit stops at 0.01, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}
-takes up to 16 for a small problem, and one for a large one.}
+takes up to 16 for a small problem, and one for a large one. It also sets
+how thoroughly the optimum is probed; see \code{\link[=gp_fit]{gp_fit()}}.}
 
 \item{neighbours}{Integer or \code{NULL}. The Vecchia solver treats blocks of up to
 this many nearby observations exactly, or more where it needs to, and
@@ -40,9 +41,11 @@ solver checks and refines itself, so this seldom needs raising.}
 
 \item{progress}{Logical. Whether long work shows a progress bar.}
 
-\item{memory_limit}{Number. The most bytes that a solver, or one result
-matrix, may need; a larger job is refused at once. The default lets the
-dense solver take about 31,000 observations.}
+\item{memory_limit}{Number. The most bytes that a job may add to R's memory at
+its peak. Predictions work in tiles that fit, and a job that is estimated to
+need more is refused at once. The real peak stays within about 1.5 times a
+limit of 100 MB or more. The default lets the dense solver take about 31,000
+observations.}
 
 \item{evaluations}{Integer or \code{NULL}. How many evaluations of the likelihood a
 Bayesian fit spends on drawing from the posterior; about six give a draw. 0

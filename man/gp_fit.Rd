@@ -79,6 +79,15 @@ valid optimum. Besides those named in \code{fixed}, the fit holds a \code{kappa}
 noise variance given as 0, a variance that only repeats the scale of another
 factor in a product, and the first delay.
 
+The search then probes around its optimum, one parameter at a time: multiples
+and fractions of each period, and other peaks of the periodogram; and each
+length scale at the finest that the data resolve. With more than two \code{starts},
+or for a term that has died or whose length is beyond the data, it probes lengths
+up to three times the data's diameter. It starts again from the most promising
+probes. A period that was given is not probed, nor a value named in the \code{start}
+of \code{\link[=coregp]{coregp()}}. A refit, or a fit that starts from an earlier one, searches as a
+fresh fit does and then from the earlier values.
+
 If the covariance matrix has no Cholesky factor, as can happen without noise,
 the smallest workable jitter is added to its diagonal: from 1e-13 of each
 output's prior variance (1e-11 while optimizing), up to 1e-6. \verb{$jitter} and

@@ -90,3 +90,22 @@ test_that("durations are rounded", {
   durations <- vapply(c(61, 100, 7000, 8000, 1e6), format_duration, "")
   expect_identical(durations, c("1 minute", "2 minutes", "120 minutes", "2 hours", "12 days"))
 })
+
+test_that("slow predictions and cross-validations say so once", {
+  withr::local_seed(6)
+  data <- many_levels(30, 2)
+  fit <- plug_in_fit(a ~ x, data)
+  local_replacement("flops_per_second", 100)
+  expect_message(predict(fit, data), "Predicting 30 values may take", class = "coregp_slow_message")
+  said <- capture_messages(cross_validate(fit, folds = 3, refit = TRUE))
+  expect_length(said, 1)
+  expect_match(said, "cross-validation may take .* each of 3 folds")
+})
+
+test_that("a refusal says what rules out the other solvers", {
+  withr::local_seed(7)
+  data <- many_levels(5000, 2)
+  refused <- function() plug_in_fit(a ~ x + u, data, control = list(memory_limit = 2e6))
+  expect_refusal(refused(), "\"state_space\" solver does not apply: ")
+  expect_refusal(refused(), "\"dense\" solver needs 2\\d\\d")
+})
