@@ -149,7 +149,7 @@ test_that("an interrupt ends a long fit, and the session goes on", {
     control <- coregp_control(starts = 1000)
     system(sprintf("(sleep 1; kill -INT %d)", Sys.getpid()), wait = FALSE)
     cat(tryCatch(
-      gp_fit(x, rnorm(4000), matern32_kernel(), control = control),
+      suppressMessages(gp_fit(x, rnorm(4000), matern32_kernel(), control = control)),
       interrupt = function(condition) "stopped"
     ))
     cat(nobs(gp_fit(1:5, c(1, 3, 2, 5, 4), rbf_kernel())))
