@@ -36,8 +36,8 @@ simulate.coregp <- function(
   nsim <- check_count(nsim, "nsim")
   type <- check_choice(type, "type", prediction_types)
   check_size <- function(n) {
-    # Beside the draws, each row has a few numbers, and its share of an exact draw's covariance.
-    beside <- 40 + min(n, 3000)^2 / max(n, 1)
+    # Beside the draws, each row has a few numbers, and in an exact draw its covariances.
+    beside <- 40 + if (n <= 3000) n else 0
     check_joint_size(fit, n, nsim, "A joint draw", 5 + beside / nsim)
   }
   rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
