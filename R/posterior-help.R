@@ -68,6 +68,31 @@
 #' The subjects share a cycle only if `seasonal` names it. Random effects in `mean` add
 #' their terms to any model.
 #'
+#' # Series in time
+#'
+#' Where the one input is time (see `time` in [coregp()]), further terms carry a
+#' forecast on past the data. The model stays exact, and linear in the data's length.
+#'
+#' | Name | What it is |
+#' |---|---|
+#' | level | A random walk: Matérn-1/2, with a length scale held at 30 times the record |
+#' | trend | A line whose slope wanders: Matérn-3/2, held likewise |
+#' | yearly cycle, and so on | A shape that slowly changes: Matérn-1/2 times [harmonic_kernel()] |
+#'
+#' `seasonal = "auto"` takes the day, the week and the year for dates and times, and
+#' the unit of time for a `ts`. It keeps those that the data span twice, with a usual
+#' step of at most half the period. A cycle that you ask for need not be spanned, but it
+#' is an error if the times cannot resolve it. Each cycle has as many harmonics as they
+#' do resolve, up to 6. A day is 24 hours, whatever the clocks do in summer.
+#'
+#' The level and the trend share their constant with the intercept, so read them
+#' together, as in `predict(fit, terms = c("mean", "level", "trend"))`. Their \eqn{B} is
+#' far larger than their variation within the record, and only that variation counts
+#' in the total of [output_correlation()] and in [summary.coregp()].
+#'
+#' There is no level, trend or automatic cycle with more than 12 outputs, a `delay`,
+#' a `rank` for each term, or `solver = "kronecker"`.
+#'
 #' # Exceptions
 #'
 #' * More than 2,000 values at shared sites, with several inputs, get no `term2`:
@@ -142,10 +167,16 @@ NULL
 #' | Tweedie `power` | 1.15 to 1.95 |
 #' | Tweedie `dispersion` | 0.0001 to 10,000 times the root of the mean value |
 #' | Matérn `smoothness` | 0.35 to 5 |
+#' | Harmonic `decay` | 0.7 to 6 |
+#' | The length scale over which a default cycle changes | 5 to 2,000 periods |
 #' | Other shapes, such as `alpha` | 0.2 to 20 |
 #' | `period` | 0.001 to 1 times the input's extent |
 #' | `delay` | Within \eqn{5/\sqrt{n}} of the input's extent |
 #' | A `variance` beside \eqn{B}'s | 0.002 to 10 times its share of the data's |
+#'
+#' For the level and the trend of a series, the priors of the sds apply to their
+#' variation within the record. A weekly cycle that you did not ask for has 0.3 times
+#' the usual sds.
 #'
 #' The trend's coefficients have flat priors. On a link scale they are normal, with
 #' an sd of 2.5 for a standardized covariate, about the least-squares fit.
