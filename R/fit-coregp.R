@@ -210,7 +210,7 @@ coregp <- function(
   check_required()
   arguments <- mget(setdiff(names(formals()), c("data", "...")))
   arguments["lonlat"] <- list(if (!missing(lonlat)) check_flag(lonlat, "lonlat"))
-  fit_frame(arguments, data)
+  with_stream(fit_frame(arguments, data))
 }
 
 # `context` may hold an earlier fit's `frame` and `has_priors`, to read the data as that fit did, and

@@ -54,12 +54,18 @@ apply_start <- function(table, start) {
   matches <- match_parameters(as.character(names(start)), table$label, "start")
   for (i in seq_along(start)) {
     index <- matches[[i]]
+    # A name for many parameters leaves alone those that the default model's form rests on.
+    if (!all(is_held_by_rule(table)[index])) {
+      index <- index[!is_held_by_rule(table)[index]]
+    }
     sign <- table$description[[index[1]]]$sign
     table$value[index] <- check_numbers(start[[i]], names(start)[i], sign)
     table$given[index] <- table$started[index] <- TRUE
   }
   table
 }
+
+is_held_by_rule <- function(table) declared(table, "has_rule") & declared(table, "is_held")
 
 held_parameters <- function(table, fixed) {
   is_left_out <- declared(table, "sign", "") == "non-negative" & table$value %in% 0

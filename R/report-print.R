@@ -182,7 +182,8 @@ scale_table <- function(fit) {
   axes <- unname(parameter_axes(fit$kernel, fit$model, fit$frame)[table$label])
   is_delay <- declared(table, "is_relative")
   is_first_delay <- is_delay & table$structural & values == 0
-  index <- which((declared(table, "is_length") | declared(table, "is_shape")) & !is_first_delay)
+  is_shown <- !is_first_delay & !is_held_by_rule(table)
+  index <- which((declared(table, "is_length") | declared(table, "is_shape")) & is_shown)
   # Delays are there to be compared, so they share a unit.
   sizes <- ifelse(is_delay, max(abs(values[is_delay]), 0), values)
   list(

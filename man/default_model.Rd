@@ -75,6 +75,31 @@ The subjects share a cycle only if \code{seasonal} names it. Random effects in \
 their terms to any model.
 }
 
+\section{Series in time}{
+Where the one input is time (see \code{time} in \code{\link[=coregp]{coregp()}}), further terms carry a
+forecast on past the data. The model stays exact, and linear in the data's length.\tabular{ll}{
+   Name \tab What it is \cr
+   level \tab A random walk: Matérn-1/2, with a length scale held at 30 times the record \cr
+   trend \tab A line whose slope wanders: Matérn-3/2, held likewise \cr
+   yearly cycle, and so on \tab A shape that slowly changes: Matérn-1/2 times \code{\link[=harmonic_kernel]{harmonic_kernel()}} \cr
+}
+
+
+\code{seasonal = "auto"} takes the day, the week and the year for dates and times, and
+the unit of time for a \code{ts}. It keeps those that the data span twice, with a usual
+step of at most half the period. A cycle that you ask for need not be spanned, but it
+is an error if the times cannot resolve it. Each cycle has as many harmonics as they
+do resolve, up to 6. A day is 24 hours, whatever the clocks do in summer.
+
+The level and the trend share their constant with the intercept, so read them
+together, as in \code{predict(fit, terms = c("mean", "level", "trend"))}. Their \eqn{B} is
+far larger than their variation within the record, and only that variation counts
+in the total of \code{\link[=output_correlation]{output_correlation()}} and in \code{\link[=summary.coregp]{summary.coregp()}}.
+
+There is no level, trend or automatic cycle with more than 12 outputs, a \code{delay},
+a \code{rank} for each term, or \code{solver = "kronecker"}.
+}
+
 \section{Exceptions}{
 \itemize{
 \item More than 2,000 values at shared sites, with several inputs, get no \code{term2}:

@@ -51,12 +51,18 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
    Tweedie \code{power} \tab 1.15 to 1.95 \cr
    Tweedie \code{dispersion} \tab 0.0001 to 10,000 times the root of the mean value \cr
    Matérn \code{smoothness} \tab 0.35 to 5 \cr
+   Harmonic \code{decay} \tab 0.7 to 6 \cr
+   The length scale over which a default cycle changes \tab 5 to 2,000 periods \cr
    Other shapes, such as \code{alpha} \tab 0.2 to 20 \cr
    \code{period} \tab 0.001 to 1 times the input's extent \cr
    \code{delay} \tab Within \eqn{5/\sqrt{n}} of the input's extent \cr
    A \code{variance} beside \eqn{B}'s \tab 0.002 to 10 times its share of the data's \cr
 }
 
+
+For the level and the trend of a series, the priors of the sds apply to their
+variation within the record. A weekly cycle that you did not ask for has 0.3 times
+the usual sds.
 
 The trend's coefficients have flat priors. On a link scale they are normal, with
 an sd of 2.5 for a standardized covariate, about the least-squares fit.

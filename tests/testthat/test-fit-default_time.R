@@ -69,3 +69,10 @@ test_that("`seasonal` takes words, numbers and difftimes, and refuses what canno
   expect_refusal(cycles_for(1:40, seasonal = 7), "needs one input that is time")
   expect_refusal(cycles_for(days, seasonal = 7, kernel = rbf_kernel()), "default model")
 })
+
+test_that("a start for all length scales leaves the level and the trend as they are", {
+  fit <- coregp(y ~ time, Nile, start = list(length_scale = 5), fixed = "length_scale")
+  scales <- coef(fit)[sprintf("term%d.length_scale[time]", 1:4)]
+  expect_equal(unname(scales), c(5, 5, 30 * 99, 30 * 99))
+  expect_false(any(grepl("term3.length_scale", capture.output(print(fit)))))
+})
