@@ -11,6 +11,13 @@
 #' `"group"` leaves out all of a subject: how well is a new one predicted before it
 #' is measured? Without `group`, it takes the groups of the first random effect.
 #'
+#' `"time"` forecasts from rolling origins: how well is the future predicted from the
+#' past alone? The origins are a `horizon` apart, back from the end of the record through
+#' its second half, and each forecasts the values up to the next. Its parameters are
+#' those of the whole fit, unless you `refit`. For Gaussian series that the state-space
+#' solver takes, this is one pass over the data. Otherwise each origin costs a fit, and
+#' at most 20 are used unless `folds` asks for more.
+#'
 #' A site is a place, with all its times and depths. The place is given by sf points,
 #' by longitude and latitude, or by two inputs named as coordinates are, such as `x`
 #' and `y`; failing those, by all the inputs that are not dates or times. In a single
@@ -27,14 +34,18 @@
 #' Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
-#' @param by String: `"value"`, `"site"` or `"group"`.
+#' @param by String: `"value"`, `"site"`, `"group"` or `"time"`.
 #' @param folds `NULL`, an integer, or a vector. `NULL` leaves out one value or
 #'   site at a time. A count deals them into that many random folds. A vector
-#'   gives a fold label for each row of the data.
+#'   gives a fold label for each row of the data. With `by = "time"`, a count takes
+#'   that many of the latest origins.
 #' @param refit Logical. Whether to optimize the parameters again for each fold.
 #' @param independent Logical. Whether to also fit each output alone, with the
 #'   same input kernels and trend, and score that on the same folds.
 #' @param level Number. The probability of the intervals.
+#' @param horizon Number, `difftime` or `NULL`. With `by = "time"`, how far ahead to
+#'   forecast, in the unit of time: a year of a monthly `ts` is 1. `NULL` forecasts each
+#'   time from the one before.
 #' @param x The result of `cross_validate()`.
 #' @param ... Must be empty.
 #' @return A list of class `coregp_cv`.
@@ -42,7 +53,8 @@
 #'   `predictions` has a row for each observation: its inputs, `output`, `fold`,
 #'   `observed`, whether it is `censored`, the columns of [predict.coregp()] for a
 #'   new measurement, and its `log_density`. An input with one of those names
-#'   gains a suffix, as in `fold.1`.
+#'   gains a suffix, as in `fold.1`. With `by = "time"` it has only the values that
+#'   were forecast, and how far `ahead` of its origin each was.
 #'
 #'   `scores` has a row for each output: `n`, `rmse` (of the mean), `mae` (of the
 #'   median), `nlpd` (the mean negative log density) and `coverage`, on the
@@ -53,6 +65,7 @@
 #' fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air, kernel = matern12_kernel())
 #' cross_validate(fit, independent = TRUE)
 #' cross_validate(fit, folds = air$Month)
+#' cross_validate(fit, by = "time", horizon = 7)
 #' @export
 cross_validate <- function(
   fit,
@@ -61,26 +74,35 @@ cross_validate <- function(
   refit = FALSE,
   independent = FALSE,
   level = 0.95,
+  horizon = NULL,
   ...
 ) {
   check_dots(...)
   check_required()
   fit <- check_fit(fit)
   plan <- list(
-    by = check_choice(by, "by", c("value", "site", "group")),
+    by = check_choice(by, "by", names(validation_questions)),
     refit = check_flag(refit, "refit"),
     level = check_level(level),
     has_folds = !is.null(folds),
+    has_labels = length(folds) > 1,
     place = if (by == "site") place_inputs(fit)
   )
   # Whether each fold is one point of the inputs, and so holds few values.
   plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by != "group"
   check_flag(independent, "independent")
   check_data_size(length(fit$model$y), ncol(fit$model$observations$covariates), fit$control)
-  labels <- fold_labels(fit, by, read_column(folds))
+  if (by == "time") {
+    plan <- with_origins(plan, fit, horizon, read_column(folds))
+  } else if (!is.null(horizon)) {
+    fail("`horizon` needs `by = \"time\"`.")
+  }
+  labels <- plan[["origin"]] %||% fold_labels(fit, by, read_column(folds))
+  is_held <- !is.na(labels)
   values <- held_out(fit, labels, plan)
   observations <- fit$model$observations
   scores <- score_table(fit, values)
+  scores$n <- tabulate(observations$output[is_held], length(fit$outputs))
   if (independent) {
     alone <- by_output(fit, observations$output, function(p, i) {
       held_out(output_alone(fit, p), labels[i], plan)
@@ -89,10 +111,10 @@ cross_validate <- function(
     scores[paste0(score_names, "_independent")] <- others
     scores <- scores[c("output", "n", rbind(score_names, paste0(score_names, "_independent")))]
   }
-  if (anyNA(values$mean)) {
+  if (anyNA(values$mean[is_held])) {
     caution(
       "%s cannot be predicted, because without their fold the trend has no data.",
-      counted(sum(is.na(values$mean)), "held-out value"),
+      counted(sum(is.na(values$mean[is_held])), "held-out value"),
       hint = "They are NA, and left out of the scores."
     )
   }
@@ -101,11 +123,15 @@ cross_validate <- function(
     observed = observations$observed,
     censored = is_censored(observations)
   )
+  if (by == "time") {
+    known[c("fold", "ahead")] <- list(match(labels, sort(unique(labels))), plan$ahead)
+    plan[c("origin", "ahead")] <- NULL
+  }
   predictions <- result_table(
     fit,
     row_labels(fit$frame, fit$data),
-    observations,
-    c(known, values)
+    take(observations[c("row", "output")], is_held),
+    take(c(known, values), is_held)
   )
   structure(
     list(predictions = with_geometry(predictions), scores = scores, plan = plan),
@@ -116,7 +142,10 @@ cross_validate <- function(
 #' @rdname cross_validate
 #' @export
 print.coregp_cv <- function(x, ...) {
-  scheme <- if (x$plan$has_folds) {
+  scheme <- if (x$plan$by == "time") {
+    origins <- counted(max(x$predictions$fold), "origin")
+    sprintf("forecasting %s ahead from %s", x$plan$horizon, origins)
+  } else if (x$plan$has_folds) {
     paste("in", counted(length(unique(x$predictions$fold)), "fold"))
   } else {
     sprintf("leaving out one %s at a time", x$plan$by)
@@ -126,8 +155,20 @@ print.coregp_cv <- function(x, ...) {
   }
   cli::cat_line("Cross-validation, ", scheme, if (x$plan$refit) ", with refitting", ":")
   print(x$scores, digits = 3, row.names = FALSE)
+  is_ahead_of_fit <- x$plan$by == "time" && !x$plan$refit
+  cli::cat_line(strwrap(c(
+    if (!isTRUE(x$plan$has_labels)) paste("This answers:", validation_questions[[x$plan$by]]),
+    if (is_ahead_of_fit) "The parameters have seen the future; `refit = TRUE` hides it from them."
+  )))
   invisible(x)
 }
+
+validation_questions <- c(
+  value = "how well is a gap filled, given all other values?",
+  site = "how well is a site predicted where nothing was measured?",
+  group = "how well is a new subject predicted?",
+  time = "how well is the future predicted from the past alone?"
+)
 
 is_censored <- function(observations) {
   if (is.null(observations$censoring)) {
@@ -171,6 +212,9 @@ fold_labels <- function(fit, by, folds) {
 
 # The columns of predict(), and `log_density`, for each observation without its fold.
 held_out <- function(fit, labels, plan) {
+  if (plan$by == "time") {
+    return(forecast_held_out(fit, labels, plan))
+  }
   fold <- match(labels, unique(labels))
   is_cheap <- max(tabulate(fold)) <= largest_cheap_block(fit)
   if (plan$refit || (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))) {
@@ -219,9 +263,7 @@ predict_fold <- function(held, fit, plan) {
   rows <- take(observations, held)
   # Fitted alone, an output may lie wholly in one fold.
   if (length(held) == length(fit$model$y)) {
-    unknown <- rep(NA_real_, length(held))
-    latent <- new_mixture(list(list(mean = unknown, variance = unknown)))
-    return(held_out_columns(component_fit(fit, 1L), rows, latent, plan$level))
+    return(unknown_columns(fit, rows, plan$level))
   }
   others <- take(observations, -held)
   # The rest may be too few to estimate the parameters, which only a `refit` insists on.
@@ -234,6 +276,12 @@ predict_fold <- function(held, fit, plan) {
   rest <- rest %||% refit_model(fit, others, plan$refit)
   latent <- suppressWarnings(latent_mixture(rest, rows), "coregp_trend_warning")
   held_out_columns(rest, rows, latent, plan$level)
+}
+
+unknown_columns <- function(fit, rows, level) {
+  unknown <- rep(NA_real_, length(rows$output))
+  latent <- new_mixture(list(list(mean = unknown, variance = unknown)))
+  held_out_columns(component_fit(fit, 1L), rows, latent, level)
 }
 
 # `latent` is a mixture of the fit's components, whose weights may differ from row to row.
@@ -290,7 +338,9 @@ output_alone <- function(fit, p) {
     } else {
       variances[[sprintf("term%d", node$term)]]
     }
-    coregionalization_kernel(1, 0, kappa = variance)
+    alone <- coregionalization_kernel(1, 0, kappa = variance)
+    alone$relative_sd <- node$relative_sd
+    alone
   })
   table <- described_parameters(fit)
   labels <- parameter_table(kernel, fit$likelihoods[p])$label

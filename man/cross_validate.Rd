@@ -12,6 +12,7 @@ cross_validate(
   refit = FALSE,
   independent = FALSE,
   level = 0.95,
+  horizon = NULL,
   ...
 )
 
@@ -20,11 +21,12 @@ cross_validate(
 \arguments{
 \item{fit}{A \code{coregp} fit.}
 
-\item{by}{String: \code{"value"}, \code{"site"} or \code{"group"}.}
+\item{by}{String: \code{"value"}, \code{"site"}, \code{"group"} or \code{"time"}.}
 
 \item{folds}{\code{NULL}, an integer, or a vector. \code{NULL} leaves out one value or
 site at a time. A count deals them into that many random folds. A vector
-gives a fold label for each row of the data.}
+gives a fold label for each row of the data. With \code{by = "time"}, a count takes
+that many of the latest origins.}
 
 \item{refit}{Logical. Whether to optimize the parameters again for each fold.}
 
@@ -32,6 +34,10 @@ gives a fold label for each row of the data.}
 same input kernels and trend, and score that on the same folds.}
 
 \item{level}{Number. The probability of the intervals.}
+
+\item{horizon}{Number, \code{difftime} or \code{NULL}. With \code{by = "time"}, how far ahead to
+forecast, in the unit of time: a year of a monthly \code{ts} is 1. \code{NULL} forecasts each
+time from the one before.}
 
 \item{...}{Must be empty.}
 
@@ -43,7 +49,8 @@ A list of class \code{coregp_cv}.
 \code{predictions} has a row for each observation: its inputs, \code{output}, \code{fold},
 \code{observed}, whether it is \code{censored}, the columns of \code{\link[=predict.coregp]{predict.coregp()}} for a
 new measurement, and its \code{log_density}. An input with one of those names
-gains a suffix, as in \code{fold.1}.
+gains a suffix, as in \code{fold.1}. With \code{by = "time"} it has only the values that
+were forecast, and how far \code{ahead} of its origin each was.
 
 \code{scores} has a row for each output: \code{n}, \code{rmse} (of the mean), \code{mae} (of the
 median), \code{nlpd} (the mean negative log density) and \code{coverage}, on the
@@ -62,6 +69,13 @@ that, give spatial blocks as \code{folds}.
 
 \code{"group"} leaves out all of a subject: how well is a new one predicted before it
 is measured? Without \code{group}, it takes the groups of the first random effect.
+
+\code{"time"} forecasts from rolling origins: how well is the future predicted from the
+past alone? The origins are a \code{horizon} apart, back from the end of the record through
+its second half, and each forecasts the values up to the next. Its parameters are
+those of the whole fit, unless you \code{refit}. For Gaussian series that the state-space
+solver takes, this is one pass over the data. Otherwise each origin costs a fit, and
+at most 20 are used unless \code{folds} asks for more.
 
 A site is a place, with all its times and depths. The place is given by sf points,
 by longitude and latitude, or by two inputs named as coordinates are, such as \code{x}
@@ -83,4 +97,5 @@ air <- transform(airquality, day = seq_along(Day))
 fit <- coregp(cbind(log(Ozone), Wind, Temp) ~ day, air, kernel = matern12_kernel())
 cross_validate(fit, independent = TRUE)
 cross_validate(fit, folds = air$Month)
+cross_validate(fit, by = "time", horizon = 7)
 }
