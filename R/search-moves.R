@@ -98,6 +98,11 @@ vary_terms <- function(design, space) {
 }
 
 vary_cycles <- function(design, space) {
+  if (!is.null(space$seasons)) {
+    return(lapply(setdiff(space$periods, design$cycles), function(period) {
+      replace(design, "cycles", list(c(design$cycles, period)))
+    }))
+  }
   periods <- setdiff(space$periods, unlist(lapply(design$terms, function(term) term$period)))
   lapply(periods, function(period) plus_term(design, type = "matern12", period = period))
 }

@@ -3,6 +3,7 @@
 #   terms          each with `type`, `rank` and perhaps `period`; coregp() adds any nugget
 #   own            the type of each output's own term, or NULL
 #   shares_scale   whether all inputs have one length scale
+#   cycles         for a series in time, the periods that it has beside those of its calendar
 #   delay
 #   has_trend      FALSE for a zero mean
 
@@ -13,6 +14,16 @@ search_space <- function(arguments, data, held) {
   frame <- prepared$frame
   n_outputs <- length(frame$outputs)
   is_series <- length(frame$axes) == 1 && frame$axes[[1]]$width == 1
+  has_time <- length(axes_with(frame$axes, "time")) > 0
+  has_seasons <- is_series &&
+    has_time &&
+    takes_rules(arguments) &&
+    !any(c("kernel", "seasonal") %in% held)
+  # The defaults for time, subjects and simulators say what lasts beyond the data, which the evidence
+  # within them can barely judge. Their terms stay.
+  if (has_time || !is.null(arguments$group) || arguments$deterministic) {
+    held <- c(held, "kernel", "rank")
+  }
   is_free <- function(...) !any(c(...) %in% held)
   has_terms <- is_free("kernel", "own_kernel", "fidelity", "start", "fixed")
   by_output <- rows_by_output(model$observations$output, n_outputs)
@@ -22,11 +33,15 @@ search_space <- function(arguments, data, held) {
     families_are(prepared$likelihoods, "takes_transform")
   # A transform of Student-t noise would leave predictions without a mean.
   is_gaussian <- families_are(prepared$likelihoods, "is_gaussian")
-  peaks <- if (is_series && has_terms) {
+  peaks <- if (has_seasons || (is_series && has_terms)) {
     statistics <- data_statistics(model, prepared$likelihoods)
     spectral_peaks(statistics$x[, 1], statistics$standard, by_output)
   }
-  rank <- if (n_outputs <= most_for_full_rank) n_outputs - 1L else 3L
+  seasons <- if (has_seasons) {
+    axis <- replace(frame$axes[[1]], "frequency", list(attr(prepared$data, "ts_frequency")))
+    cycle_periods("auto", axis, time_sampling(model$observations$x[, 1]))
+  }
+  rank <- default_rank(n_outputs)
   list(
     # Its terms are those to vary. While they stay as they are, coregp() chooses its own.
     default = list(
@@ -68,15 +83,18 @@ search_space <- function(arguments, data, held) {
         )
       ),
     n = length(model$y),
-    periods = distinct_periods(peaks)
+    seasons = seasons,
+    periods = distinct_periods(peaks, seasons)
   )
 }
 
-# The two most prominent cycles that are not the same one.
-distinct_periods <- function(peaks) {
+# The two most prominent cycles that are not the same one, nor a harmonic of the `seasons`.
+distinct_periods <- function(peaks, seasons) {
+  known <- outer(as.double(seasons), seq_len(most_harmonics), "/")
   periods <- numeric()
   for (k in order(-as.double(peaks$prominence))) {
-    if (peaks$prominence[k] > 8 && all(abs(log(peaks$period[k] / periods)) > 0.3)) {
+    is_far <- function(others, by) all(abs(log(peaks$period[k] / others)) > by)
+    if (peaks$prominence[k] > 8 && is_far(periods, 0.3) && is_far(known, 0.02)) {
       periods <- c(periods, peaks$period[k])
     }
   }
@@ -107,6 +125,11 @@ design_arguments <- function(design, space) {
   }
   if (!is.null(design$own)) {
     arguments$own_kernel <- kernel_of(design$own)
+  }
+  if (length(design$cycles) > 0) {
+    periods <- as.list(c(space$seasons, design$cycles))
+    is_time <- space$axis$kind == "time"
+    arguments$seasonal <- if (is_time) lapply(periods, as.difftime, units = "secs") else periods
   }
   if (design$delay) {
     arguments$delay <- TRUE
@@ -140,7 +163,7 @@ describe_design <- function(design, space) {
     ""
   )
   if (has_default_terms(design, space)) {
-    terms <- if (length(space$types) == 0) "kernel" else "default"
+    terms <- if (is_auto(space$arguments$kernel)) "default" else "kernel"
   }
   used <- setdiff(design$transforms, "none")
   transforms <- vapply(
@@ -160,6 +183,9 @@ describe_design <- function(design, space) {
   paste(
     c(
       paste(c(terms, if (!is.null(design$own)) paste("own", design$own)), collapse = " + "),
+      if (length(design$cycles) > 0) {
+        paste("cycle of", vapply(design$cycles, format_length, "", space$axis))
+      },
       transforms,
       if (design$shares_scale) "one length scale",
       if (design$delay) "delays",

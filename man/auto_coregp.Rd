@@ -40,7 +40,8 @@ that lowers the score by 2: the transforms, each term's smoothness, the rank (0
 makes the outputs independent), shared or separate length scales for the inputs,
 delays, the number of terms, cycles that the periodogram suggests, a separate
 process for each output, and a zero mean for data that straddle zero. It repeats
-this until nothing helps or the time is up.
+this until nothing helps or the time is up. The defaults for time, subjects and
+simulators keep their terms; a series may gain cycles, named in the input's units.
 }
 \details{
 The score is -2 times the log of a model's marginal likelihood under its \link{priors},

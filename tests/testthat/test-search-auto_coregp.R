@@ -31,8 +31,19 @@ test_that("the search finds a transform, a cycle and a rank", {
   data <- data.frame(t = x[, 1], output = x[, 2], y = exp(f + rnorm(750, sd = 0.2)))
   fit <- auto_coregp(y ~ t, data, "output", delay = FALSE, trace = FALSE)
   expect_identical(fit$search$model[fit$search$chosen], "matern32 (rank 1), log")
-  fit <- auto_coregp(y ~ time, datasets::nottem, trace = FALSE)
+  monthly <- data.frame(year = c(time(datasets::nottem)), y = c(datasets::nottem))
+  fit <- auto_coregp(y ~ year, monthly[1:120, ], transform = "none", trace = FALSE)
   expect_digits(max(coef(fit)[grep("period", names(coef(fit)))]), 1, 2)
+})
+
+test_that("a series keeps its daily cycle and gains the tide's", {
+  withr::local_seed(5)
+  hours <- 0:719
+  data <- data.frame(when = as.POSIXct("2024-01-01", "UTC") + 3600 * hours)
+  data$y <- sinpi(hours / 12) + 2 * sinpi(2 * hours / 12.42) + rnorm(720, sd = 0.3)
+  fit <- auto_coregp(y ~ when, data[1:672, ], mean = ~1, trace = FALSE)
+  expect_true(all(c("daily cycle", "cycle of 12.4 hours") %in% term_names(fit)))
+  expect_lt(sqrt(mean((predict(fit, data[673:720, ])$mean - data$y[673:720])^2)), 0.5)
 })
 
 test_that("the report stars the models that were kept, also in a near tie", {
