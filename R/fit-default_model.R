@@ -54,26 +54,28 @@ data_layout <- function(frame, cells, likelihoods) {
   n_outputs <- length(frame$outputs)
   n_columns <- ncol(cells$x) - 1L
   site <- if (n_outputs > 1) site_index(cells$x[, seq_len(n_columns), drop = FALSE]) else 1L
-  is_distinct <- !duplicated(cell_key(site, cells$output, n_outputs))
-  is_exact <- !any(is_approximated(cells, likelihoods))
+  cell <- cell_key(site, cells$output, n_outputs)
+  is_distinct <- !duplicated(cell)
+  is_plain <- !any(is_approximated(cells, likelihoods)) && is.null(cells$known_variance)
+  # Whatever the nugget, a solver sees only the means of plain replicates.
+  n <- if (is_plain && n_outputs > 1) sum(is_distinct) else length(cells$row)
   list(
     axes = frame$axes,
     grouping = frame$grouping,
     ts_frequency = frame$ts_frequency,
     x = cells$x,
     output = cells$output,
-    n = length(cells$row),
+    n = n,
     counts = tabulate(cells$output, n_outputs),
     n_inputs = length(frame$axes),
     is_series = n_columns == 1 + length(grouping_roles(frame$grouping)),
     n_shared_sites = sum(tabulate(site[is_distinct[seq_along(site)]]) > 1),
     # What the Kronecker solver needs of the data.
     is_grid = n_outputs > 1 &&
-      is_exact &&
+      is_plain &&
       is.null(frame$grouping) &&
-      all(is_distinct) &&
-      is.null(cells$known_variance) &&
-      length(site) > 0.8 * max(site) * n_outputs,
+      length(unique(tabulate(match(cell, cell[is_distinct])))) == 1 &&
+      n > 0.8 * max(site) * n_outputs,
     is_noise_free = is_noise_free(likelihoods),
     needs_own_nugget = !all(families_are(likelihoods, "absorbs_nugget"))
   )

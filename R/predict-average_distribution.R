@@ -111,7 +111,7 @@ summarize_binary_total <- function(total, level, threshold, ...) {
   result
 }
 
-# Many probits as the `count` in each of some narrow bins, and the `value` with their mean probability.
+# Many probits as the `count` in each narrow bin, and the `value` with their mean probability.
 in_bins <- function(probits, most = 1000L) {
   if (length(probits) <= most) {
     return(list(value = probits, count = rep(1, length(probits))))

@@ -54,8 +54,8 @@ estimate_linear_total <- function(fit, rows, latent) {
   estimate_totals(fit, rows, latent, terms, known = 0)
 }
 
-# Of the total on the data's scale, as joint_covariance() defines it. Its first order is exact in the
-# components. The higher ones give each component's correlations the mixture's mean variance.
+# Of the total on the data's scale, as joint_covariance() defines it. Its first order is exact in
+# the components. The higher ones give each component's correlations the mixture's mean variance.
 estimate_nonlinear_total <- function(fit, rows, predictive, type) {
   latent <- predictive$latent
   coefficients <- hermite_coefficients(predictive, useful_order(predictive))
