@@ -20,7 +20,8 @@ new_engine <- function(fit, spec, values) {
     design_first = model$trend$first,
     prior_precision = model$trend$prior_precision,
     reml = model$method == "REML",
-    neighbours = fit$neighbours
+    neighbours = fit$neighbours,
+    memory_limit = fit$control$memory_limit
   )))
 }
 

@@ -61,7 +61,8 @@ Engine::Engine(const Rcpp::List& list)
                Rf_xlength(list["values"]),
                has_known_variance(problem),
                !problem.approximated.empty(),
-               Rcpp::as<int>(list["neighbours"])} {
+               Rcpp::as<int>(list["neighbours"]),
+               Rcpp::as<double>(list["memory_limit"])} {
   require(workload.neighbours >= 1, "number of neighbours");
   parameters(list["values"]);
 }

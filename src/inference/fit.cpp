@@ -33,6 +33,8 @@ constexpr double kShareOfLevelGap = 2e-3;
 // An approximation is chosen again if the search then gains more than this for each observation.
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
+// Of the last ELBO on an approximate solver.
+constexpr double kApproximateAccuracy = 1e-6;
 // In the first search: the steps of its first leg, and the gain, in tolerances, that earns another.
 constexpr Index kFirstLeg = 3;
 constexpr double kLeastLegGain = 5;
@@ -70,7 +72,7 @@ class Search {
     double value = best.value - log_prior;
     if (model_.is_variational() && (goes_on() || !objective_.is_at(best.parameters))) {
       model_.start = best.pseudo;
-      value = model_.evaluate(best.parameters);
+      value = model_.evaluate(best.parameters, is_staged() ? kApproximateAccuracy : kFullAccuracy);
     } else if (!objective_.is_at(best.parameters)) {
       model_.evaluate(best.parameters);
     }
@@ -202,7 +204,8 @@ class Search {
   }
 
   Estimate climb(Estimate start, const Stopping& stopping) {
-    if (model_.is_variational() || !objective_.is_at(start.parameters)) {
+    const bool is_too_rough = model_.is_variational() && stopping.tolerance < kScreeningAccuracy;
+    if (is_too_rough || !objective_.is_at(start.parameters)) {
       model_.start = start.pseudo;
       start.value = evaluate(start, 1e-4);
       // More jitter since the screening changes the rounding, and a marginal start can then fail.

@@ -18,6 +18,7 @@ struct Workload {
   bool has_known_variance;
   bool has_pseudo_observations;
   Index neighbours;  // how many observations an approximate solver may treat exactly together
+  double memory_limit = 0;  // in bytes, for a solver that can trade memory for time
 };
 
 // One evaluation with its gradient and curvature, by a rough count of the work.

@@ -216,6 +216,21 @@ test_that("a prediction depends on neither the other rows, the threads nor the s
   expect_close(predict(fit, new)[c("mean", "sd")], expected, 1e-10)
 })
 
+test_that("cells that there is no room to keep give the same results", {
+  withr::local_seed(11)
+  sites <- data.frame(u = runif(200), v = runif(200))
+  dense <- mixed_case(sites, 0.1, matern32_kernel())
+  new <- data.frame(u = runif(5), v = runif(5), z = 0)
+  results <- function(bytes) {
+    fit <- update(dense, solver = "vecchia", control = small_cells)
+    fit$control$memory_limit <- bytes
+    forget_engine()
+    objective <- gp_objective(fit)
+    list(attr(objective$fn(objective$par), "gradient"), predict(fit, new)[c("mean", "sd")])
+  }
+  expect_identical(results(3e6), results(8e9))
+})
+
 test_that("a search is not held at the length scales that it starts from", {
   withr::local_seed(10)
   x <- matrix(runif(3000), 1500)

@@ -13,6 +13,7 @@ namespace {
 constexpr double kDetail = 0.1;
 // Data that are one leaf are treated exactly, and so are up to this many new points with them.
 constexpr Index kMostExact = 2000;
+constexpr double kMostKept = 2e8;  // bytes
 
 Points joined(Points data, const Points& at) {
   data.append(at);
@@ -39,7 +40,7 @@ Joint::Joint(const System& system, const Points& data, const Points& at, Vector 
       all_(joined(data, at)),
       tree_(system.covariance, all_, joined(system.noise, variance_),
             with_room(resolution, data.size(), at.size())),
-      posterior_(tree_, all_),
+      posterior_(tree_, all_, kMostKept),
       placement_(tree_),
       first_knot_{0} {
   posterior_.condition(system);

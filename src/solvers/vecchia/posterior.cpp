@@ -43,7 +43,7 @@ Matrix Conditional::on_inherited(const Matrix& weights) const {
   return result;
 }
 
-Posterior::Posterior(const Tree& tree, const Points& points)
+Posterior::Posterior(const Tree& tree, const Points& points, const double most_bytes)
     : tree_(tree), points_(points), nodes_(tree.cells().size()), is_kept_(nodes_.size()) {
   std::vector<const Cell*> cells = tree.cells();
   std::stable_sort(cells.begin(), cells.end(),
@@ -51,7 +51,7 @@ Posterior::Posterior(const Tree& tree, const Points& points)
   double bytes = 0;
   for (const Cell* cell : cells) {
     bytes += bytes_of(*cell);
-    is_kept_[cell->id] = bytes <= kMostKept;
+    is_kept_[cell->id] = bytes <= most_bytes;
   }
 }
 

@@ -13,9 +13,6 @@
 
 namespace coregp::vecchia {
 
-// Beyond this many bytes, cells are computed afresh at each visit, the small ones first.
-constexpr double kMostKept = 7e8;
-
 // The latent function at a leaf's data is Φ z plus an independent residual of covariance R.
 struct LeafPrior {
   Points data;      // `row` refers to all the data
@@ -58,8 +55,9 @@ struct Node {
 
 class Posterior {
  public:
-  // The tree's points are the data, and after them any that are not observed.
-  Posterior(const Tree& tree, const Points& points);
+  // The tree's points are the data, and after them any that are not observed. Cells are kept up to
+  // `most_bytes`, the large ones first, and the rest are computed afresh at each visit.
+  Posterior(const Tree& tree, const Points& points, double most_bytes);
 
   // Throws NotPositiveDefinite. What depends only on the parameters is reused while they stay.
   Factorization condition(const System& system);

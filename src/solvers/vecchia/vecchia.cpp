@@ -17,6 +17,9 @@ namespace {
 
 constexpr Index kCheckPoints = 160;
 
+// The bytes of cells to keep between visits.
+double most_kept(const Workload& workload) { return std::min(1.1e9, workload.memory_limit / 4); }
+
 // With U = Φ' D^-1, a leaf's block of S^-1 is D^-1 - U' Cov(z) U.
 Vector inverse_diagonal_at(const Node& leaf) {
   const Matrix u = leaf.system->factor.solve(leaf.system->loadings);
@@ -26,13 +29,13 @@ Vector inverse_diagonal_at(const Node& leaf) {
 
 class VecchiaSolver final : public JointSolver {
  public:
-  VecchiaSolver(const Points& points, const Index leaf_size)
-      : JointSolver(points), leaf_size_(leaf_size) {}
+  VecchiaSolver(const Points& points, const Index leaf_size, const double most_kept)
+      : JointSolver(points), leaf_size_(leaf_size), most_kept_(most_kept) {}
 
   void adapt(const Covariance& covariance, const Vector& noise, const int level) override {
     posterior_.reset();
     tree_.emplace(covariance, points(), noise, Resolution{level, leaf_size_});
-    posterior_.emplace(*tree_, points());
+    posterior_.emplace(*tree_, points(), most_kept_);
   }
 
   bool has_levels() const override { return points().size() > leaf_size_; }
@@ -60,7 +63,7 @@ class VecchiaSolver final : public JointSolver {
   }
 
   std::unique_ptr<Solver> for_points(const Points& others) const override {
-    return std::make_unique<VecchiaSolver>(others, leaf_size_);
+    return std::make_unique<VecchiaSolver>(others, leaf_size_, most_kept_);
   }
 
   Gradient differentiate(const Matrix& mix, const FreeParameters& free) override {
@@ -120,6 +123,7 @@ class VecchiaSolver final : public JointSolver {
   }
 
   const Index leaf_size_;
+  const double most_kept_;
   std::optional<Tree> tree_;
   std::optional<Posterior> posterior_;
 };
@@ -146,14 +150,14 @@ Cost vecchia_cost(const Workload& workload) {
   const auto columns = static_cast<double>(workload.n_columns + workload.n_parameters);
   const double for_each_point = size * size / leaf * (6 * size + 4 * kFlopsPerEntry * terms) +
                                 columns * (2 * columns + 12 * size);
-  const double kept = std::max(std::min(n * 6 * size * sizeof(double), kMostKept),
-                               6 * flops_of(1, 1, sizeof(double)) * size * size);
+  const double kept = 6 * sizeof(double) * size * size +
+                      std::min(6 * sizeof(double) * size * n, most_kept(workload));
   return {"", n * for_each_point,
           kept + n * (40 + knots + 3 * static_cast<double>(workload.n_columns)) * sizeof(double)};
 }
 
 std::unique_ptr<Solver> make_vecchia_solver(const Workload& workload) {
-  return std::make_unique<VecchiaSolver>(workload.points, workload.neighbours);
+  return std::make_unique<VecchiaSolver>(workload.points, workload.neighbours, most_kept(workload));
 }
 
 }  // namespace
