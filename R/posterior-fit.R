@@ -127,8 +127,8 @@ enough_draws <- 60L
 
 most_draws <- 400L
 
-# How many `evaluations` the chain gets, the coordinates that it leaves at the mode (`held`), and the
-# most `components` that predictions may mix.
+# How many `evaluations` the chain gets, the coordinates that it leaves at the mode (`held`), and
+# the most `components` that predictions may mix.
 #
 # Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
 # follows that share, for the output where it is greatest, as far as about a second allows.
@@ -138,6 +138,7 @@ chain_budget <- function(fit, flops) {
   n_outputs <- length(fit$outputs)
   counts <- pmin(informative_counts(fit$model), count_sites(fit$model))
   shares <- (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / pmax(counts, 1)
+  shares <- shares + station_shares(fit)
   share <- max(shares[counts > 0], 0)
   affordable <- chain_flops / flops / if (fit$inference == "exact") 1 else 3
   evaluations <- fit$control$evaluations %||%
@@ -149,6 +150,20 @@ chain_budget <- function(fit, flops) {
     components = min(max(round(30 * share), 4), 16),
     held = which(is_known[owner] %in% TRUE)
   )
+}
+
+# However long the records, each station gives one value of what lasts there. That has two
+# variances: the field's and the station effects'.
+station_shares <- function(fit) {
+  white <- nodes_with(kernel_spec(fit$kernel, fit$model$observations$x), "is_white")
+  is_of_places <- function(leaf) setequal(leaf$columns, role_columns(fit$model, "space"))
+  if (!any(vapply(white, is_of_places, NA))) {
+    return(0)
+  }
+  output <- fit$model$observations$output
+  n_outputs <- length(fit$outputs)
+  is_first <- !duplicated(cell_key(observation_places(fit$model), output, n_outputs))
+  2 / pmax(tabulate(output[is_first], n_outputs), 1)
 }
 
 negligible_share <- 0.045

@@ -25,6 +25,7 @@ ours <- best_time(least = 2, function() {
 
 # The steps of gstat's vignette "spatio-temporal-kriging": a sample variogram over 6 days, the
 # sum-metric model that does best there, and kriging from 50 neighbours.
+# nolint start: object_usage_linter.
 with_gstat <- function() {
   as_spacetime <- function(data) {
     stations <- sort(unique(data$station))
@@ -66,6 +67,7 @@ with_gstat <- function() {
   })
   list(fitting = fitting, kriging = kriging, rmse = rmse(kriged@data$var1.pred, kriged@data$value))
 }
+# nolint end
 theirs <- if (with_peers) with_gstat() else list(fitting = NA, kriging = NA, rmse = NA)
 compare(
   "fit and held-out stations against gstat",

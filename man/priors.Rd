@@ -87,7 +87,8 @@ Estimating \eqn{p} parameters from \eqn{n} values adds about \eqn{p / n} to a
 prediction's variance. For the output where that share is greatest, the sampler
 gets \eqn{3000 p / n} evaluations of the likelihood: at least 60, and at most 1,600 or
 about a second's worth. Below a share of 4.5\% it does not run, and predictions use
-the mode. \code{evaluations} in \code{\link[=coregp_control]{coregp_control()}} sets the number instead.
+the mode. \code{evaluations} in \code{\link[=coregp_control]{coregp_control()}} sets the number instead. With effects of
+\eqn{M} stations the share is \eqn{2 / M} more, since longer records say no more of them.
 
 Intervals for parameters and correlations come from the draws if there are 60 or
 more, and otherwise from the normal that matches the posterior at its mode. The

@@ -36,6 +36,12 @@ test_that("the default for stations covers new stations' days and means", {
   expect_equal(effects$mean[2], 0)
 })
 
+test_that("a fit to few stations integrates over its parameters, however long their records", {
+  withr::local_seed(3)
+  fit <- coregp(value ~ x + y + date, network(9, 49), seasonal = FALSE)
+  expect_gt(length(component_weights(fit)), 1)
+})
+
 test_that("the terms for space and time follow the layout of the data", {
   withr::local_seed(2)
   terms_of <- function(formula, data, ...) {
