@@ -99,6 +99,7 @@ with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
   check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
   axes <- new_axes(values, isTRUE(arguments$lonlat))
+  axes <- with_rotated_axis(axes, arguments$anisotropy, time_inputs(axes, arguments$time, data))
   frame$axes <- with_roles(axes, time_inputs(axes, arguments$time, data))
   for (axis in Filter(function(axis) isTRUE(axis$is_height), frame$axes)) {
     frame$inputs[[axis$name]] <- frame$inputs[[axis$points]]

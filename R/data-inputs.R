@@ -5,7 +5,8 @@
 #   kind   "number", "date", "time", "duration", "plane" or "sphere"
 #   origin the value that a date or time is counted from
 # and perhaps `crs`, `to_degrees` (see data-sphere.R), `scale` and `is_ignored` (see
-# data-rescale.R), and `is_height` for the Z of points on the sphere.
+# data-rescale.R), `is_rotated` (see fit-anisotropy.R), and `is_height` for the Z of points on the
+# sphere.
 
 seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
 
@@ -45,6 +46,10 @@ new_axes <- function(values, lonlat) {
     height <- list(unit = if (!is.na(own$crs)) "m", is_height = TRUE, points = own$name)
     axes <- c(axes, list(c(new_axis(numeric(), name), height)))
   }
+  with_axis_columns(axes)
+}
+
+with_axis_columns <- function(axes) {
   used <- 0L
   lapply(axes, function(axis) {
     axis$columns <- used + seq_len(axis$width)
@@ -172,7 +177,7 @@ check_crs <- function(x, crs, label) {
 axis_numbers <- function(x, name, axis) {
   label <- paste("Input", quoted(name))
   kind <- input_kind(x, name)
-  expected <- if (axis$kind == "sphere") "number" else axis$kind
+  expected <- if (axis$kind %in% c("sphere", "plane")) "number" else axis$kind
   if (kind != expected && !all(is.na(x))) {
     classes <- c(number = "numeric", date = "a Date", time = "a POSIXct", duration = "a difftime")
     fail("%s must be %s, as in the fit, not a %s.", label, classes[[expected]], class(x)[1])

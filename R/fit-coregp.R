@@ -63,6 +63,26 @@
 #' no group's effects; through a link or a transform, that is the median group. In
 #' the training data, a row without a label is dropped as `na.action` says.
 #'
+#' # Anisotropy
+#'
+#' With `anisotropy = TRUE`, correlation reaches furthest in one direction, which all
+#' terms share. The coordinates are projected sf points; or the inputs named as `x`
+#' and `y` are, with any `z`; or else the two or three numeric inputs. A length scale
+#' is that along the first axis, and the other parameters are those of `anis` in
+#' `gstat::vgm()`, in its order:
+#'
+#' | Name | Meaning | 95% prior range |
+#' |---|---|---|
+#' | `angle` | The first axis, in degrees clockwise from north | Nearly flat |
+#' | `dip` | In three dimensions, its rise in degrees | Narrower in a thin layer |
+#' | `roll` | In three dimensions, the turn of the other axes about it | The same |
+#' | `ratio` | The length along the second axis, over that along the first | 1/4 to 4 |
+#' | `ratio2` | The same for the third | 1/10 to 10 times the data's height over their breadth |
+#'
+#' Estimates have the longest axis first and an `angle` from 0 to 180, unless held
+#' values or priors say otherwise. An interval for `ratio` that covers 1 means that
+#' the direction is not established.
+#'
 #' # Reading the data
 #'
 #' A column may have any class whose `is.na()` and `as.double()` methods give its
@@ -158,6 +178,8 @@
 #' @param deterministic Logical. Whether the data come from a simulator without
 #'   noise. The fit then interpolates, with smooth kernels and length scales for each
 #'   output or level; see [default_model].
+#' @param anisotropy Logical, or the names of the inputs that point east, north and
+#'   perhaps up. Whether the coordinates get rotated axes; see below.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
@@ -204,6 +226,7 @@ coregp <- function(
   seasonal = "auto",
   group = NULL,
   deterministic = FALSE,
+  anisotropy = FALSE,
   ...
 ) {
   check_dots(...)

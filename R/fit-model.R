@@ -62,7 +62,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   if (length(kinked) > 0) {
     result <- settle_delays(result, kinked, table, c(job, spacing = delay_spacing(spec, model)))
   }
-  fit <- with_result(fit, result)
+  fit <- with_result(fit, in_standard_axes(result, spec, !table$held & plan$optimize, job))
   if (is_bayesian) {
     return(with_posterior(fit, engine, solver$flops, report))
   }

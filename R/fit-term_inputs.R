@@ -26,7 +26,7 @@ place_kernel <- function(node, path, frame, inputs) {
   )
   axes <- frame$axes[unique(axis_of)]
   if (sum(lengths(lapply(axes, function(axis) axis$inputs))) != length(seen)) {
-    fail("A kernel must take longitude and latitude together.")
+    fail("A kernel must take longitude and latitude together, and likewise rotated coordinates.")
   }
   node <- apply_rules(in_axis_units(node, axes, seen))
   labels <- lapply(names(node$values), function(name) {

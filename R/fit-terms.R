@@ -44,7 +44,7 @@ build_kernel <- function(arguments, frame, likelihoods) {
   if (!isFALSE(arguments$delay)) {
     parts <- with_delay(parts, delay_axis(arguments$delay, frame)$columns, output_column, outputs)
   }
-  list(kernel = sum_or_single(parts), structural = structural)
+  list(kernel = with_rotation(sum_or_single(parts), frame), structural = structural)
 }
 
 # A period that the user gave, and whatever a rule holds.

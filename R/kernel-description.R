@@ -20,7 +20,7 @@ kernel_types <- list()
 # value that is being estimated is NA.
 #
 # The other kernels declare what they do with their parts or the outputs:
-#   adds, multiplies, selects_columns, shifts_input, mixes_outputs
+#   adds, multiplies, selects_columns, shifts_input, rotates_inputs, mixes_outputs
 #   dimensions     a function of its values, for the sizes that they imply
 #   formula        a function of its node and its parts' texts, for kernel_formula()
 describe_kernel <- function(
@@ -36,6 +36,7 @@ describe_kernel <- function(
   multiplies = FALSE,
   selects_columns = FALSE,
   shifts_input = FALSE,
+  rotates_inputs = FALSE,
   mixes_outputs = FALSE,
   dimensions = function(values) list(),
   formula = function(node, parts) node$type
@@ -53,6 +54,7 @@ describe_kernel <- function(
 #   is_relative       only differences between its values matter, so a fit holds the first
 #   is_period         coregp() holds it if it is given
 #   is_held_if_given  every fit does; in that kernel's table it then declares `is_held`
+#   is_orientation    it is an angle or a ratio of rotated axes
 #   keeps_start       if it is given, the search tries no other start for it
 #   least_for_state_space   below this value, the kernel has no state-space form
 #   adds_optima       the likelihood tends to have several optima in it

@@ -57,7 +57,7 @@ resolve_columns <- function(wanted, available, names) {
 }
 
 node_columns <- function(node, columns, names) {
-  if (declares(node, "shifts_input")) {
+  if (declares(node, "shifts_input") || declares(node, "rotates_inputs")) {
     return(vapply(node$columns, resolve_columns, 1L, columns, names))
   }
   most <- declares(node, "most_columns")

@@ -5,7 +5,7 @@
 #   held    the names of those that a fit must not change, if any
 #   times   for a value given as a difftime, which of its entries are in seconds
 #   parts   the kernels inside it
-#   columns for a selection and a delay
+#   columns for a selection, a delay and a rotation
 # coregp() adds `labels`, the names of the values in coef(); `groups`, the length scale that each
 # column uses; `is_noise` (see R/kernel-noise.R); and `relative_sd`, `rules`, and the `properties`
 # that those add to its parameters' descriptions (see R/fit-default_term.R). auto_coregp() sets

@@ -42,6 +42,9 @@ with_output_panels <- function(view, fit) {
   } else {
     fit$outputs
   }
+  if (!is.null(view$threshold)) {
+    titles[view$shown] <- paste(titles[view$shown], "above", format_each(view$threshold))
+  }
   view$label <- function(output) factor(as.integer(output), view$shown, titles[view$shown])
   view$subject <- c(
     response = "a new measurement",
@@ -51,7 +54,7 @@ with_output_panels <- function(view, fit) {
   view$predict <- function(newdata) {
     # The median of a response stands in for a mean that does not exist.
     predicted <- as.list(suppressWarnings(
-      stats::predict(fit, newdata, fit$outputs[view$shown], view$type, view$level),
+      stats::predict(fit, newdata, fit$outputs[view$shown], view$type, view$level, view$threshold),
       if (view$type == "response") "coregp_infinite_mean_warning" else character()
     ))
     predicted$mean <- ifelse(is.infinite(predicted$mean), predicted$median, predicted$mean)
@@ -84,6 +87,9 @@ plotted_data <- function(fit, view) {
 }
 
 plot_panels <- function(fit, newdata, data, view) {
+  if (is_raster(newdata)) {
+    newdata <- raster_table(fit, newdata, given = names(view$at))
+  }
   n_inputs <- length(view$inputs)
   if (n_inputs > 2 && !is.null(newdata)) {
     fail(

@@ -4,9 +4,16 @@
 #' and band. For two, or for coordinates, it maps each output's mean and sd. For
 #' more, it shows a slice along each input with the others at their medians.
 #' Covariates are held at their median or commonest level, which the caption names.
-#' Of many thousand values only some are drawn, always with the extremes. Maps shade
-#' each panel over its own range, which its title gives, since outputs differ in
-#' their units. Across the date line, longitudes run on past 180.
+#' Of many thousand values only some are drawn, always with the extremes. Each map has
+#' its own colour bar, in its output's units, and dots at that output's sites; with more
+#' than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
+#'
+#' `"exceedance"` maps the probability of being above `threshold`. Its default `type` is
+#' `"expected"`, so that the threshold is in the data's units.
+#'
+#' `"diagnostics"` checks the quantile residuals of [residuals.coregp()]: a normal QQ
+#' plot, the coverage of intervals at each level, and a map, or for a series the
+#' residuals in order. More than four outputs are pooled.
 #'
 #' `at` holds some inputs, and the plot is of the rest. So `at = list(depth = 50)`
 #' maps that depth, and `at = list(date = as.Date("2005-03-01"))` that day.
@@ -30,17 +37,18 @@
 #'
 #' @param x A `coregp` fit, or the result of [cross_validate()].
 #' @param which String: `"fit"`, `"stations"`, `"subjects"`, `"terms"`, `"factors"`,
-#'   `"B"`, `"correlation"`, `"cv"` or `"variogram"`.
+#'   `"exceedance"`, `"diagnostics"`, `"B"`, `"correlation"`, `"cv"` or `"variogram"`.
 #' @param type String, as in [predict.coregp()]. With `"latent"`, the data are
 #'   shown on the transformed scale; counts and yes/no values are shown only with
 #'   `"expected"` or `"response"`.
-#' @param newdata Data frame, matrix or `NULL`. The rows to draw for one or two
+#' @param newdata Data frame, matrix, raster or `NULL`. The rows to draw for one or two
 #'   inputs that `at` leaves free; with more, it must be `NULL`. The default is a
 #'   grid over the data.
 #' @param outputs Character names or integer positions of the outputs to show;
 #'   `NULL` is all.
 #' @param level Number. The probability of the bands.
 #' @param at Named list or `NULL`. One value for each input to hold.
+#' @param threshold Numbers, as in [predict.coregp()], for `"exceedance"`.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -58,10 +66,14 @@ plot.coregp <- function(
   outputs = NULL,
   level = 0.95,
   at = NULL,
+  threshold = NULL,
   ...
 ) {
   check_dots(...)
   fit <- check_fit(x, "x")
+  if (missing(type) && identical(which, "exceedance")) {
+    type <- "expected"
+  }
   view <- list(
     type = check_choice(type, "type", prediction_types),
     level = check_level(level),
@@ -78,6 +90,8 @@ plot.coregp <- function(
     stations = plot_stations(fit, newdata, view),
     terms = plot_terms(fit, newdata, view),
     factors = plot_factors(fit, newdata, view),
+    exceedance = plot_exceedance(fit, newdata, threshold, view),
+    diagnostics = plot_diagnostics(fit, view),
     B = plot_matrices(fit, view$shown, as_correlations = FALSE),
     correlation = plot_matrices(fit, view$shown, as_correlations = TRUE),
     cv = plot.coregp_cv(cross_validate(fit, level = level), fit$outputs[view$shown]),
@@ -92,6 +106,8 @@ plot_kinds <- c(
   "subjects",
   "terms",
   "factors",
+  "exceedance",
+  "diagnostics",
   "B",
   "correlation",
   "cv",

@@ -6,7 +6,8 @@
 #' outputs at its site: how well can a gap be filled where the rest were
 #' measured? `"site"` leaves out everything at a site: how well is a new place
 #' predicted? Neighbouring sites make either optimistic about extrapolation; for
-#' that, give spatial blocks as `folds`.
+#' that, `"block"` lays a grid over the places and leaves out one square at a time.
+#' Make its `size` about the distance from the data at which you mean to predict.
 #'
 #' `"group"` leaves out all of a subject: how well is a new one predicted before it
 #' is measured? Without `group`, it takes the groups of the first random effect.
@@ -34,7 +35,7 @@
 #' Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
-#' @param by String: `"value"`, `"site"`, `"group"` or `"time"`.
+#' @param by String: `"value"`, `"site"`, `"block"`, `"group"` or `"time"`.
 #' @param folds `NULL`, an integer, or a vector. `NULL` leaves out one value or
 #'   site at a time. A count deals them into that many random folds. A vector
 #'   gives a fold label for each row of the data. With `by = "time"`, a count takes
@@ -46,13 +47,16 @@
 #' @param horizon Number, `difftime` or `NULL`. With `by = "time"`, how far ahead to
 #'   forecast, in the unit of time: a year of a monthly `ts` is 1. `NULL` forecasts each
 #'   time from the one before.
+#' @param size Number or `NULL`. The side of a block, in the unit of the coordinates, or
+#'   in km for longitude and latitude. The default is a fifth of the data's extent.
 #' @param x The result of `cross_validate()`.
 #' @param ... Must be empty.
 #' @return A list of class `coregp_cv`.
 #'
 #'   `predictions` has a row for each observation: its inputs, `output`, `fold`,
 #'   `observed`, whether it is `censored`, the columns of [predict.coregp()] for a
-#'   new measurement, and its `log_density`. An input with one of those names
+#'   new measurement, its quantile `residual` (see [residuals.coregp()]) and its
+#'   `log_density`. An input with one of those names
 #'   gains a suffix, as in `fold.1`. With `by = "time"` it has only the values that
 #'   were forecast, and how far `ahead` of its origin each was.
 #'
@@ -75,6 +79,7 @@ cross_validate <- function(
   independent = FALSE,
   level = 0.95,
   horizon = NULL,
+  size = NULL,
   ...
 ) {
   check_dots(...)
@@ -88,8 +93,13 @@ cross_validate <- function(
     has_labels = length(folds) > 1,
     place = if (by == "site") place_inputs(fit)
   )
+  if (by != "block" && !is.null(size)) {
+    fail("`size` is the side of a block, so it needs `by = \"block\"`.")
+  }
+  plan$size <- if (by == "block") block_size(fit, size)
+  plan$size_text <- if (by == "block") format_length(plan$size, block_axis(fit))
   # Whether each fold is one point of the inputs, and so holds few values.
-  plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by != "group"
+  plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by %in% c("value", "site")
   check_flag(independent, "independent")
   check_data_size(length(fit$model$y), ncol(fit$model$observations$covariates), fit$control)
   if (by == "time") {
@@ -97,7 +107,7 @@ cross_validate <- function(
   } else if (!is.null(horizon)) {
     fail("`horizon` needs `by = \"time\"`.")
   }
-  labels <- plan[["origin"]] %||% fold_labels(fit, by, read_column(folds))
+  labels <- plan[["origin"]] %||% fold_labels(fit, by, read_column(folds), plan$size)
   is_held <- !is.na(labels)
   values <- held_out(fit, labels, plan)
   observations <- fit$model$observations
@@ -153,6 +163,9 @@ print.coregp_cv <- function(x, ...) {
   if (!is.null(x$plan$place)) {
     scheme <- sprintf("%s (a site is all rows with the same %s)", scheme, toString(x$plan$place))
   }
+  if (!is.null(x$plan$size)) {
+    scheme <- sprintf("%s (a block has sides of %s)", scheme, x$plan$size_text)
+  }
   cli::cat_line("Cross-validation, ", scheme, if (x$plan$refit) ", with refitting", ":")
   print(x$scores, digits = 3, row.names = FALSE)
   is_ahead_of_fit <- x$plan$by == "time" && !x$plan$refit
@@ -166,6 +179,7 @@ print.coregp_cv <- function(x, ...) {
 validation_questions <- c(
   value = "how well is a gap filled, given all other values?",
   site = "how well is a site predicted where nothing was measured?",
+  block = "how well is an area with no samples predicted?",
   group = "how well is a new subject predicted?",
   time = "how well is the future predicted from the past alone?"
 )
@@ -179,7 +193,7 @@ is_censored <- function(observations) {
 }
 
 # A label for each observation.
-fold_labels <- function(fit, by, folds) {
+fold_labels <- function(fit, by, folds, size) {
   row <- fit$model$observations$row
   if (length(folds) > 1) {
     n_rows <- nrow(fit$data)
@@ -202,6 +216,7 @@ fold_labels <- function(fit, by, folds) {
     by,
     site = observation_places(fit$model),
     group = observation_groups(fit),
+    block = observation_blocks(fit, size),
     seq_along(row)
   )
   if (is.null(folds)) {
@@ -210,7 +225,7 @@ fold_labels <- function(fit, by, folds) {
   sample(rep_len(seq_len(check_count(folds, "folds", 2L, max(unit))), max(unit)))[unit]
 }
 
-# The columns of predict(), and `log_density`, for each observation without its fold.
+# The columns of predict(), `residual` and `log_density`, for each observation without its fold.
 held_out <- function(fit, labels, plan) {
   if (plan$by == "time") {
     return(forecast_held_out(fit, labels, plan))
@@ -289,7 +304,10 @@ held_out_columns <- function(fit, rows, latent, level) {
   density <- log_density(fit, rows, latent)
   latent$variance <- latent$variance + (rows$known_variance %||% 0)
   columns <- by_predictive(fit, rows$output, latent, function(predictive, i) {
-    summarize_predictive(predictive, list(type = "response", level = level))
+    c(
+      summarize_predictive(predictive, list(type = "response", level = level)),
+      list(residual = normal_scores(predictive, take(rows, i)))
+    )
   })
   c(columns, list(log_density = density))
 }
@@ -354,6 +372,13 @@ output_alone <- function(fit, p) {
 kernel_alone <- function(fit, p) {
   choices <- fit$frame$choices
   has_nugget <- !is.null(choices$nugget) && family_of(fit$likelihoods[[p]])$absorbs_nugget
-  dropped <- c(seq_along(choices$leaders)[-1], if (has_nugget) length(fit$kernel$parts))
-  if (length(dropped) == 0) fit$kernel else sum_or_single(fit$kernel$parts[-dropped])
+  without_added <- function(sum) {
+    dropped <- c(seq_along(choices$leaders)[-1], if (has_nugget) length(sum$parts))
+    if (length(dropped) == 0) sum else sum_or_single(sum$parts[-dropped])
+  }
+  if (declares(fit$kernel, "rotates_inputs")) {
+    replace(fit$kernel, "parts", list(lapply(fit$kernel$parts, without_added)))
+  } else {
+    without_added(fit$kernel)
+  }
 }

@@ -38,6 +38,20 @@
 #' average of several rows has `NA` for its median and interval. The median and
 #' interval of a single `"response"` are exact.
 #'
+#' # Rasters and polygons
+#'
+#' `newdata` may be a terra `SpatRaster` or a stars raster. The result is one of the
+#' same kind, with layers such as `zinc_mean` and `zinc_sd`, worked out a tile at a
+#' time at the centres of the cells. Layers named as the data's columns supply
+#' covariates and any further inputs, and so do the other dimensions of a stars object,
+#' such as time. A cell that lacks one of these is `NA`; if the fit needs none, the
+#' first layer is a mask. For a fit to sf points, the CRS must be the fit's. Plain
+#' coordinates are taken to be the raster's.
+#'
+#' With polygons as `average_by`, each averages the rows or the cell centres that lie
+#' in it, and the result is an sf object with the polygons' columns. Polygons may
+#' overlap. A point on the border between two counts for one of them.
+#'
 #' # Terms and slopes
 #'
 #' `terms` predicts the sum of some parts of the latent process. Name them as
@@ -57,8 +71,8 @@
 #' only for a smoothness just above 1.
 #'
 #' @param object A `coregp` fit.
-#' @param newdata Data frame or sf object with the inputs and any covariates; for
-#'   a [gp_fit()] model, a matrix laid out like `x`, with or without the output
+#' @param newdata Data frame, sf object or raster with the inputs and any covariates;
+#'   for a [gp_fit()] model, a matrix laid out like `x`, with or without the output
 #'   column; one from [gp_stack_outputs()] gives its outputs by name. The default
 #'   is the training rows.
 #' @param outputs Character names or integer positions of the outputs to predict;
@@ -72,7 +86,7 @@
 #' @param threshold Numbers or `NULL`: one for all outputs, one for each, or some
 #'   by name. Adds the probability of being above it, on the scale of `type`.
 #' @param average_by Character names of columns of `newdata`, a vector with a
-#'   label for each of its rows, or `NULL`. Predicts the mean over each group of
+#'   label for each of its rows, sf polygons, or `NULL`. Predicts the mean over each group of
 #'   rows, such as a field or a month. Text that could be either is read as names;
 #'   a factor is always labels.
 #' @param terms Character names of the terms to predict, or `NULL` for the whole.
@@ -109,6 +123,10 @@ predict.coregp <- function(
   fit <- (if (is_plain) fit_to_forecast(object, newdata)) %||% check_fit(object, "object")
   if (!is.null(terms) || !is.null(derivative)) {
     type <- check_latent(if (missing(type)) "latent" else type)
+  }
+  if (is_raster(newdata) || is_polygons(average_by)) {
+    others <- setdiff(names(formals()), c("object", "newdata", "average_by", "..."))
+    return(predict_spatial(fit, newdata, average_by, mget(others)))
   }
   terms <- if (!is.null(terms)) check_terms(terms, fit)
   request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))

@@ -34,6 +34,12 @@
 #'   from all earlier times, over their sds, and on the transformed scale. Under a
 #'   sound model, each output's are uncorrelated in time and have variance 1. They
 #'   are `NA` until the past determines the trend, and for censored values.
+#'
+#'   `"quantile"` residuals are the ones that check a fit. Each is the normal score
+#'   of a value in its leave-one-out distribution (see [cross_validate()]), so under
+#'   a sound model they are standard normal for any likelihood. A count, an exact zero
+#'   or a censored value covers a range of scores, and takes a pseudo-random one that
+#'   is the same at every call. Scores stop at about 8 either way.
 #' @return As for other models. `fitted()` and `residuals()` have a value for
 #'   each observation, on the data's scale: in the order of the rows for long
 #'   data, and output by output for wide. Where Student-t noise under a transform
@@ -121,9 +127,12 @@ fitted.coregp <- function(object, ...) {
 #' @export
 residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
-  type <- check_choice(type, "type", c("response", "pearson", "one_step"))
+  type <- check_choice(type, "type", c("response", "pearson", "one_step", "quantile"))
   object <- check_fit(object, "object")
   rows <- object$model$observations
+  if (type == "quantile") {
+    return(with_excluded(object, quantile_residuals(object)))
+  }
   if (type == "one_step") {
     return(with_excluded(object, one_step_residuals(object)))
   }

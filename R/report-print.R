@@ -183,7 +183,8 @@ scale_table <- function(fit) {
   is_delay <- declared(table, "is_relative")
   is_first_delay <- is_delay & table$structural & values == 0
   is_shown <- !is_first_delay & !is_held_by_rule(table)
-  index <- which((declared(table, "is_length") | declared(table, "is_shape")) & is_shown)
+  is_number <- declared(table, "is_shape") | declared(table, "is_orientation")
+  index <- which((declared(table, "is_length") | is_number) & is_shown)
   # Delays are there to be compared, so they share a unit.
   sizes <- ifelse(is_delay, max(abs(values[is_delay]), 0), values)
   list(

@@ -146,13 +146,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_response_cdf
-Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent, const double y);
+Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent, const Rcpp::NumericVector& y);
 RcppExport SEXP _coregp_cpp_response_cdf(SEXP likelihoodSEXP, SEXP latentSEXP, SEXP ySEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type latent(latentSEXP);
-    Rcpp::traits::input_parameter< const double >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_response_cdf(likelihood, latent, y));
     return rcpp_result_gen;
 END_RCPP

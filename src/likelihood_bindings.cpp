@@ -181,13 +181,15 @@ Rcpp::NumericMatrix cpp_response_quantiles(const Rcpp::List& likelihood, const R
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_response_cdf(const Rcpp::List& likelihood, const Rcpp::List& latent,
-                                     const double y) {
+                                     const Rcpp::NumericVector& y) {
   PredictiveRows predictives(likelihood);
   const LatentRows rows(latent, predictives.common().n_components());
   Rcpp::NumericVector result(rows.size(), NA_REAL);
-  if (std::isnan(y)) return result;
+  r::require(y.size() == 1 || y.size() == rows.size(), "y");
   rows.visit_all([&](const Index i, const NormalMixture& mixture) {
-    if (predictives.is_known(i)) result[i] = predictives[i].cdf(y, mixture);
+    const double limit = y[i % y.size()];
+    if (predictives.is_known(i) && !std::isnan(limit))
+      result[i] = predictives[i].cdf(limit, mixture);
   });
   return result;
 }

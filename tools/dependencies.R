@@ -1,7 +1,7 @@
 # Installs the R packages that a job lacks. Sourced by the other scripts here.
 
 # Suggested packages that need system libraries. They are used if present, and never installed.
-system_bound <- c("gstat", "sf", "units")
+system_bound <- c("gstat", "sf", "stars", "terra", "units")
 
 described_packages <- function(fields) {
   entries <- unlist(strsplit(stats::na.omit(c(read.dcf("DESCRIPTION", fields))), ","))

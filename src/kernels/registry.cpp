@@ -16,6 +16,7 @@
 #include "kernels/periodic.h"
 #include "kernels/rational_quadratic.h"
 #include "kernels/rbf.h"
+#include "kernels/rotation.h"
 #include "kernels/spherical.h"
 #include "kernels/white_noise.h"
 
@@ -54,6 +55,8 @@ const KernelType& type_of(const KernelSpec& spec) {
       {"product", kType<Product>},
       {"rational_quadratic", kType<RationalQuadratic>},
       {"rbf", kType<Rbf>},
+      {"rotation2", kType<Rotation>},
+      {"rotation3", kType<Rotation>},
       {"spherical", kType<Spherical>},
       {"sum", kType<Sum>},
       {"white_noise", kType<WhiteNoise>},

@@ -40,6 +40,25 @@ bool has_coregionalization(const KernelSpec& spec) {
          std::any_of(spec.parts.begin(), spec.parts.end(), has_coregionalization);
 }
 
+bool is_rotation(const KernelSpec& spec) {
+  return spec.type == "rotation2" || spec.type == "rotation3";
+}
+
+// The same kernel, with the rotation around each leaf that it changes. Solvers then see the sums,
+// products and nuggets as they would without it.
+KernelSpec with_rotated_leaves(KernelSpec spec, KernelSpec rotation) {
+  if (!spec.parts.empty()) {
+    for (KernelSpec& part : spec.parts) part = with_rotated_leaves(std::move(part), rotation);
+    return spec;
+  }
+  const bool is_changed =
+      reads_of(spec) == Reads::values &&
+      std::count(spec.columns.begin(), spec.columns.end(), rotation.columns.at(0)) > 0;
+  if (!is_changed) return spec;
+  rotation.parts = {std::move(spec)};
+  return rotation;
+}
+
 std::vector<Term> lower(const KernelSpec& spec, const Index output_column) {
   if (spec.type == "coregionalization" && spec.columns[0] == output_column) return {{one(), spec}};
   if (spec.parts.empty() || !has_coregionalization(spec)) return {{spec, std::nullopt}};
@@ -86,7 +105,10 @@ void sort_unique(Indices& values) {
 }  // namespace
 
 Structure::Structure(const KernelSpec& kernel, const Index n_outputs, const Index output_column)
-    : n_outputs(n_outputs), output_column(output_column), terms(lower(kernel, output_column)) {
+    : n_outputs(n_outputs),
+      output_column(output_column),
+      terms(lower(is_rotation(kernel) ? with_rotated_leaves(kernel.parts.at(0), kernel) : kernel,
+                  output_column)) {
   for (const Term& term : terms) {
     if (term.outputs) require_shape(*term.outputs, term.outputs->n_outputs() == n_outputs);
     walk(term.input, [&](const KernelSpec& spec) {

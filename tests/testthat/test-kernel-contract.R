@@ -74,6 +74,7 @@ for (type in leaf_types()) {
 test_that("every exported kernel has a description", {
   exported <- grep("^[a-z0-9_]+_kernel$", getNamespaceExports("coregp"), value = TRUE)
   types <- sub("_kernel$", "", setdiff(exported, "evaluate_kernel"))
-  expect_setequal(types, setdiff(names(kernel_types), c("select", "group", "effect")))
+  internal <- c("select", "group", "effect", "rotation2", "rotation3")
+  expect_setequal(types, setdiff(names(kernel_types), internal))
   expect_setequal(setdiff(types, leaf_types()), c("sum", "product", "delay", "coregionalization"))
 })

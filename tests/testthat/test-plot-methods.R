@@ -72,7 +72,7 @@ test_that("a map across the date line covers only the data", {
   data <- transform(datasets::quakes[1:40, ], lon = ifelse(long > 180, long - 360, long))
   fit <- plug_in_fit(depth ~ lon + lat, data, lonlat = TRUE, optimize = FALSE)
   expect_close(range(plot(fit)$data$lon), range(data$long))
-  expect_close(ggplot2::layer_data(plot(fit), 2)$x, data$long)
+  expect_close(ggplot2::layer_data(plot(fit), 2)$x, rep(data$long, 2))
   skip_if_not_installed("sf")
   points <- sf::st_as_sf(data, coords = c("lon", "lat"), crs = 4326)
   fit <- plug_in_fit(depth ~ geometry, points, optimize = FALSE)
