@@ -71,10 +71,10 @@
 #' only for a smoothness just above 1.
 #'
 #' @param object A `coregp` fit.
-#' @param newdata Data frame, sf object or raster with the inputs and any covariates;
-#'   for a [gp_fit()] model, a matrix laid out like `x`, with or without the output
+#' @param newdata Data frame or sf object with the inputs and any covariates; for
+#'   a [gp_fit()] model, a matrix laid out like `x`, with or without the output
 #'   column; one from [gp_stack_outputs()] gives its outputs by name. The default
-#'   is the training rows.
+#'   is the training rows. `predict()` also takes a raster.
 #' @param outputs Character names or integer positions of the outputs to predict;
 #'   `NULL` is all.
 #' @param type String. `"response"` is a new measurement, on the data's scale and

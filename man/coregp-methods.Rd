@@ -55,7 +55,13 @@ arguments of \code{\link[=coregp]{coregp()}} or \code{\link[=gp_fit]{gp_fit()}} 
 with the same \code{known_variance}. \code{"one_step"} ones are the errors of forecasts
 from all earlier times, over their sds, and on the transformed scale. Under a
 sound model, each output's are uncorrelated in time and have variance 1. They
-are \code{NA} until the past determines the trend, and for censored values.}
+are \code{NA} until the past determines the trend, and for censored values.
+
+\code{"quantile"} residuals are the ones that check a fit. Each is the normal score
+of a value in its leave-one-out distribution (see \code{\link[=cross_validate]{cross_validate()}}), so under
+a sound model they are standard normal for any likelihood. A count, an exact zero
+or a censored value covers a range of scores, and takes a pseudo-random one that
+is the same at every call. Scores stop at about 8 either way.}
 }
 \value{
 As for other models. \code{fitted()} and \code{residuals()} have a value for

@@ -33,6 +33,7 @@ coregp(
   seasonal = "auto",
   group = NULL,
   deterministic = FALSE,
+  anisotropy = FALSE,
   ...
 )
 }
@@ -142,6 +143,9 @@ a factor, text or numbers. See the section on groups.}
 noise. The fit then interpolates, with smooth kernels and length scales for each
 output or level; see \link{default_model}.}
 
+\item{anisotropy}{Logical, or the names of the inputs that point east, north and
+perhaps up. Whether the coordinates get rotated axes; see below.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -214,6 +218,26 @@ new group, with the spread between groups in its interval, until
 \code{\link[=add_observations]{add_observations()}} gives it some values. \code{NA} predicts the population, which has
 no group's effects; through a link or a transform, that is the median group. In
 the training data, a row without a label is dropped as \code{na.action} says.
+}
+
+\section{Anisotropy}{
+With \code{anisotropy = TRUE}, correlation reaches furthest in one direction, which all
+terms share. The coordinates are projected sf points; or the inputs named as \code{x}
+and \code{y} are, with any \code{z}; or else the two or three numeric inputs. A length scale
+is that along the first axis, and the other parameters are those of \code{anis} in
+\code{gstat::vgm()}, in its order:\tabular{lll}{
+   Name \tab Meaning \tab 95\% prior range \cr
+   \code{angle} \tab The first axis, in degrees clockwise from north \tab Nearly flat \cr
+   \code{dip} \tab In three dimensions, its rise in degrees \tab Narrower in a thin layer \cr
+   \code{roll} \tab In three dimensions, the turn of the other axes about it \tab The same \cr
+   \code{ratio} \tab The length along the second axis, over that along the first \tab 1/4 to 4 \cr
+   \code{ratio2} \tab The same for the third \tab 1/10 to 10 times the data's height over their breadth \cr
+}
+
+
+Estimates have the longest axis first and an \code{angle} from 0 to 180, unless held
+values or priors say otherwise. An interval for \code{ratio} that covers 1 means that
+the direction is not established.
 }
 
 \section{Reading the data}{

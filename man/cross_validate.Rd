@@ -13,6 +13,7 @@ cross_validate(
   independent = FALSE,
   level = 0.95,
   horizon = NULL,
+  size = NULL,
   ...
 )
 
@@ -21,7 +22,7 @@ cross_validate(
 \arguments{
 \item{fit}{A \code{coregp} fit.}
 
-\item{by}{String: \code{"value"}, \code{"site"}, \code{"group"} or \code{"time"}.}
+\item{by}{String: \code{"value"}, \code{"site"}, \code{"block"}, \code{"group"} or \code{"time"}.}
 
 \item{folds}{\code{NULL}, an integer, or a vector. \code{NULL} leaves out one value or
 site at a time. A count deals them into that many random folds. A vector
@@ -39,6 +40,9 @@ same input kernels and trend, and score that on the same folds.}
 forecast, in the unit of time: a year of a monthly \code{ts} is 1. \code{NULL} forecasts each
 time from the one before.}
 
+\item{size}{Number or \code{NULL}. The side of a block, in the unit of the coordinates, or
+in km for longitude and latitude. The default is a fifth of the data's extent.}
+
 \item{...}{Must be empty.}
 
 \item{x}{The result of \code{cross_validate()}.}
@@ -48,7 +52,8 @@ A list of class \code{coregp_cv}.
 
 \code{predictions} has a row for each observation: its inputs, \code{output}, \code{fold},
 \code{observed}, whether it is \code{censored}, the columns of \code{\link[=predict.coregp]{predict.coregp()}} for a
-new measurement, and its \code{log_density}. An input with one of those names
+new measurement, its quantile \code{residual} (see \code{\link[=residuals.coregp]{residuals.coregp()}}) and its
+\code{log_density}. An input with one of those names
 gains a suffix, as in \code{fold.1}. With \code{by = "time"} it has only the values that
 were forecast, and how far \code{ahead} of its origin each was.
 
@@ -65,7 +70,8 @@ Predicts each observation from the others, and scores the predictions.
 outputs at its site: how well can a gap be filled where the rest were
 measured? \code{"site"} leaves out everything at a site: how well is a new place
 predicted? Neighbouring sites make either optimistic about extrapolation; for
-that, give spatial blocks as \code{folds}.
+that, \code{"block"} lays a grid over the places and leaves out one square at a time.
+Make its \code{size} about the distance from the data at which you mean to predict.
 
 \code{"group"} leaves out all of a subject: how well is a new one predicted before it
 is measured? Without \code{group}, it takes the groups of the first random effect.

@@ -13,6 +13,7 @@
   outputs = NULL,
   level = 0.95,
   at = NULL,
+  threshold = NULL,
   ...
 )
 
@@ -22,13 +23,13 @@
 \item{x}{A \code{coregp} fit, or the result of \code{\link[=cross_validate]{cross_validate()}}.}
 
 \item{which}{String: \code{"fit"}, \code{"stations"}, \code{"subjects"}, \code{"terms"}, \code{"factors"},
-\code{"B"}, \code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
+\code{"exceedance"}, \code{"diagnostics"}, \code{"B"}, \code{"correlation"}, \code{"cv"} or \code{"variogram"}.}
 
 \item{type}{String, as in \code{\link[=predict.coregp]{predict.coregp()}}. With \code{"latent"}, the data are
 shown on the transformed scale; counts and yes/no values are shown only with
 \code{"expected"} or \code{"response"}.}
 
-\item{newdata}{Data frame, matrix or \code{NULL}. The rows to draw for one or two
+\item{newdata}{Data frame, matrix, raster or \code{NULL}. The rows to draw for one or two
 inputs that \code{at} leaves free; with more, it must be \code{NULL}. The default is a
 grid over the data.}
 
@@ -38,6 +39,8 @@ grid over the data.}
 \item{level}{Number. The probability of the bands.}
 
 \item{at}{Named list or \code{NULL}. One value for each input to hold.}
+
+\item{threshold}{Numbers, as in \code{\link[=predict.coregp]{predict.coregp()}}, for \code{"exceedance"}.}
 
 \item{...}{Must be empty.}
 }
@@ -49,11 +52,18 @@ A ggplot.
 and band. For two, or for coordinates, it maps each output's mean and sd. For
 more, it shows a slice along each input with the others at their medians.
 Covariates are held at their median or commonest level, which the caption names.
-Of many thousand values only some are drawn, always with the extremes. Maps shade
-each panel over its own range, which its title gives, since outputs differ in
-their units. Across the date line, longitudes run on past 180.
+Of many thousand values only some are drawn, always with the extremes. Each map has
+its own colour bar, in its output's units, and dots at that output's sites; with more
+than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
 }
 \details{
+\code{"exceedance"} maps the probability of being above \code{threshold}. Its default \code{type} is
+\code{"expected"}, so that the threshold is in the data's units.
+
+\code{"diagnostics"} checks the quantile residuals of \code{\link[=residuals.coregp]{residuals.coregp()}}: a normal QQ
+plot, the coverage of intervals at each level, and a map, or for a series the
+residuals in order. More than four outputs are pooled.
+
 \code{at} holds some inputs, and the plot is of the rest. So \code{at = list(depth = 50)}
 maps that depth, and \code{at = list(date = as.Date("2005-03-01"))} that day.
 

@@ -23,7 +23,7 @@
 \item{newdata}{Data frame or sf object with the inputs and any covariates; for
 a \code{\link[=gp_fit]{gp_fit()}} model, a matrix laid out like \code{x}, with or without the output
 column; one from \code{\link[=gp_stack_outputs]{gp_stack_outputs()}} gives its outputs by name. The default
-is the training rows.}
+is the training rows. \code{predict()} also takes a raster.}
 
 \item{outputs}{Character names or integer positions of the outputs to predict;
 \code{NULL} is all.}
@@ -40,7 +40,7 @@ probability.}
 by name. Adds the probability of being above it, on the scale of \code{type}.}
 
 \item{average_by}{Character names of columns of \code{newdata}, a vector with a
-label for each of its rows, or \code{NULL}. Predicts the mean over each group of
+label for each of its rows, sf polygons, or \code{NULL}. Predicts the mean over each group of
 rows, such as a field or a month. Text that could be either is read as names;
 a factor is always labels.}
 
@@ -96,6 +96,20 @@ warning, \code{mean} and \code{sd} are then \code{Inf}, as is all of \code{"expe
 average of several rows has \code{NA} for its median and interval. The median and
 interval of a single \code{"response"} are exact.
 }
+\section{Rasters and polygons}{
+\code{newdata} may be a terra \code{SpatRaster} or a stars raster. The result is one of the
+same kind, with layers such as \code{zinc_mean} and \code{zinc_sd}, worked out a tile at a
+time at the centres of the cells. Layers named as the data's columns supply
+covariates and any further inputs, and so do the other dimensions of a stars object,
+such as time. A cell that lacks one of these is \code{NA}; if the fit needs none, the
+first layer is a mask. For a fit to sf points, the CRS must be the fit's. Plain
+coordinates are taken to be the raster's.
+
+With polygons as \code{average_by}, each averages the rows or the cell centres that lie
+in it, and the result is an sf object with the polygons' columns. Polygons may
+overlap. A point on the border between two counts for one of them.
+}
+
 \section{Terms and slopes}{
 \code{terms} predicts the sum of some parts of the latent process. Name them as
 \code{print()} does, in words or as \code{"term1"}; \code{"mean"} is the trend with any offset.

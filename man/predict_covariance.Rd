@@ -12,7 +12,7 @@ predict_covariance(fit, newdata = NULL, outputs = NULL, type = "response", ...)
 \item{newdata}{Data frame or sf object with the inputs and any covariates; for
 a \code{\link[=gp_fit]{gp_fit()}} model, a matrix laid out like \code{x}, with or without the output
 column; one from \code{\link[=gp_stack_outputs]{gp_stack_outputs()}} gives its outputs by name. The default
-is the training rows.}
+is the training rows. \code{predict()} also takes a raster.}
 
 \item{outputs}{Character names or integer positions of the outputs to predict;
 \code{NULL} is all.}

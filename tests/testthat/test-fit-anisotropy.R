@@ -106,7 +106,9 @@ test_that("a fit finds the direction, and every method takes it", {
   expect_output(print(summary(fit)), "angle")
   expect_true(findInterval(135, confint(fit)["angle", ]) == 1)
   expect_false(anyNA(cross_validate(fit, independent = TRUE)$scores))
-  parts <- lapply(c("mean", "term1", "term2"), function(term) predict(fit, data[51:52, ], terms = term)$mean)
+  parts <- lapply(c("mean", "term1", "term2"), function(term) {
+    predict(fit, data[51:52, ], terms = term)$mean
+  })
   expect_close(Reduce(`+`, parts), predict(fit, data[51:52, ], type = "latent")$mean, 1e-6)
   expect_identical(nobs(add_observations(fit, data[51:52, ])), 104L)
 })

@@ -1,4 +1,6 @@
-quake_fit <- function() plug_in_fit(cbind(depth, mag) ~ long + lat, quakes[1:60, ], lonlat = TRUE, optimize = FALSE)
+quake_fit <- function() {
+  plug_in_fit(cbind(depth, mag) ~ long + lat, quakes[1:60, ], lonlat = TRUE, optimize = FALSE)
+}
 
 drawn_text <- function(plot) {
   withr::local_pdf(NULL)

@@ -5,10 +5,14 @@ test_that("quantile residuals are the normal scores of fits without each value",
     start <- c(length_scale = 0.3, kappa = 1, noise = 0.2)
     plug_in_fit(log(y) ~ x, rows, known_variance = "error", start = start, optimize = FALSE)
   }
-  expected <- vapply(1:15, function(i) {
-    latent <- predict(fit_to(data[-i, ]), data[i, ], type = "latent")
-    (log(data$y[i]) - latent$mean) / sqrt(latent$sd^2 + 0.2 + data$error[i])
-  }, 1)
+  expected <- vapply(
+    1:15,
+    function(i) {
+      latent <- predict(fit_to(data[-i, ]), data[i, ], type = "latent")
+      (log(data$y[i]) - latent$mean) / sqrt(latent$sd^2 + 0.2 + data$error[i])
+    },
+    1
+  )
   expect_close(residuals(fit_to(data), "quantile"), expected, 1e-8)
 })
 
@@ -33,7 +37,13 @@ test_that("they are standard normal and repeatable for counts, zeros and censore
   }
   expect_identical(.Random.seed, seed)
   data$count <- rnbinom(400, 0.5, mu = 5)
-  wrong <- plug_in_fit(count ~ x, data, likelihood = poisson_likelihood(), start = c(length_scale = 5), fixed = "length_scale")
+  wrong <- plug_in_fit(
+    count ~ x,
+    data,
+    likelihood = poisson_likelihood(),
+    start = c(length_scale = 5),
+    fixed = "length_scale"
+  )
   expect_gt(sd(residuals(wrong, "quantile")), 1.5)
 })
 

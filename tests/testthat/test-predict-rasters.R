@@ -32,7 +32,10 @@ test_that("a terra raster gives the predictions of its cells, in any tiles", {
     expect_equal(c(terra::values(result[[c("a_mean", "b_mean")]])), expected$mean)
     expect_equal(c(terra::values(result[[c("a_exceedance", "b_exceedance")]])), expected$exceedance)
   }
-  expect_named(predict(plain, raster, "b"), paste0("b_", c("mean", "sd", "median", "lower", "upper")))
+  expect_named(
+    predict(plain, raster, "b"),
+    paste0("b_", c("mean", "sd", "median", "lower", "upper"))
+  )
   expect_equal(
     predict(plain, raster, average_by = "soil")$mean,
     predict(plain, na.omit(cells), average_by = "soil")$mean
@@ -72,7 +75,10 @@ test_that("polygons average the points in them, and share none on a border", {
     zone = c("far", "inner", "all"),
     geometry = sf::st_sfc(square_at(50, 60), square_at(4, 11, -1, 21), square_at(-1, 31, -1, 21))
   )
-  expect_warning(result <- predict(fit, grid, "a", average_by = zones), "1 polygon, such as number 1")
+  expect_warning(
+    result <- predict(fit, grid, "a", average_by = zones),
+    "1 polygon, such as number 1"
+  )
   expect_s3_class(result, "sf")
   expect_identical(result$zone, zones$zone)
   each <- predict(fit, grid, "a")$mean
