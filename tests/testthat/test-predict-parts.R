@@ -85,6 +85,27 @@ test_that("all the terms together are the latent process, whatever the model", {
   }
 })
 
+test_that("the terms add up on the solvers for groups, stations and replicates", {
+  withr::local_seed(10)
+  data <- merge(cbind(plane(6), id = 1:6), data.frame(t = 1:8))
+  data$y <- sin(data$t) + data$a + rnorm(48, sd = 0.3)
+  repeated <- transform(data[rep(1:48, 4), ], y = y + rnorm(192, sd = 0.1))
+  fits <- list(
+    coregp(y ~ t, data, group = "id", method = "REML", solver = "block"),
+    coregp(y ~ t, data, mean = ~ (1 | id), method = "REML"),
+    coregp(y ~ a + b + t, data, time = "t", method = "REML", solver = "stations"),
+    coregp(y ~ a + t, repeated, method = "REML")
+  )
+  new <- transform(data[c(1, 9, 20), ], t = t + 0.5)
+  for (fit in fits) {
+    all <- unname(c(signal_terms(fit), "mean"))
+    whole <- predict(fit, new, type = "latent")
+    expect_equal(predict(fit, new, terms = all), whole, tolerance = 1e-5)
+    each <- lapply(all, function(term) predict(fit, new, terms = term)$mean)
+    expect_equal(Reduce(`+`, each), whole$mean, tolerance = 1e-5)
+  }
+})
+
 test_that("slopes equal those of the kernel's own derivatives", {
   withr::local_seed(3)
   new <- grid_data(data.frame(t = c(-0.5, 1, 2.2)), 2)

@@ -35,7 +35,7 @@ test_that("the stations solver equals the dense one", {
     (in_space(rbf_kernel()) + in_space(white_noise_kernel())) *
       in_time(matern52_kernel() * cosine_kernel() + white_noise_kernel() + constant_kernel()),
     list(
-      in_time(matern32_kernel() * harmonic_kernel()),
+      in_time(matern32_kernel() * periodic_kernel()),
       usual_terms[[1]] * in_time(harmonic_kernel())
     ),
     list(select_dimensions(linear_kernel(), "a") * in_time(cosine_kernel()), usual_terms[[4]])
