@@ -35,10 +35,15 @@ plotted_terms <- function(fit) {
   c(rlang::set_names(list(c(trend_name, names(names)[joins_trend])), title), parts)
 }
 
-plot_factors <- function(fit, newdata, view) {
+plot_factors <- function(fit, newdata, view, most = 5L) {
   loadings <- factor_loadings(fit)
+  sizes <- colSums((loadings / output_scales(fit))[view$shown, , drop = FALSE]^2)
+  largest <- utils::head(order(-sizes), most)
+  if (ncol(loadings) > most) {
+    view$notes <- sprintf("These %d of the %d factors matter most", most, ncol(loadings))
+  }
   titles <- vapply(
-    seq_len(ncol(loadings)),
+    largest,
     function(j) {
       shown <- view$shown[order(-abs(loadings[view$shown, j] / output_scales(fit)[view$shown]))]
       shown <- utils::head(shown, 3)
@@ -50,8 +55,8 @@ plot_factors <- function(fit, newdata, view) {
   view$subject <- "each factor, under its largest loadings"
   view$predict <- function(newdata) {
     table <- as.list(latent_factors(fit, newdata, view$level)$factors)
-    table$output <- factor(as.integer(table$factor), seq_along(titles), titles)
-    table[names(table) != "factor"]
+    table$output <- factor(as.integer(table$factor), largest, titles)
+    take(table[names(table) != "factor"], !is.na(table$output))
   }
   plot_parts(fit, newdata, view)
 }
@@ -64,21 +69,23 @@ plot_parts <- function(fit, newdata, view) {
     view$subtitle <- paste("At", stations$titles[best])
   }
   view <- with_inputs(view, fit)
-  if (length(view$inputs) == 2) {
-    view$predict <- without_flat_panels(view$predict)
-    view$notes <- "Parts that are the same all over the map are left out"
-  }
+  is_map <- length(view$inputs) == 2
+  view$predict <- without_empty_panels(view$predict, is_map)
+  view$notes <- c(view$notes, if (is_map) "Parts that are the same all over the map are left out")
   view$label <- function(output) factor(rep(NA, length(output)))
   plot_panels(fit, newdata, plotted_data(fit, view), view)
 }
 
-without_flat_panels <- function(predict) {
+# A curve shows nothing if it is certainly zero, as a subject's terms are for the population. Nor
+# does a map of one colour.
+without_empty_panels <- function(predict, is_map) {
   force(predict)
   function(newdata) {
     table <- predict(newdata)
-    spreads <- tapply(table$mean, table$output, stats::sd, na.rm = TRUE)
-    is_flat <- spreads <= 1e-9 * tapply(table$sd, table$output, mean, na.rm = TRUE)
-    table <- take(table, !(is_flat %in% TRUE)[table$output] | all(is_flat %in% TRUE))
+    by_panel <- function(x, summary) tapply(x, table$output, summary, na.rm = TRUE)
+    is_flat <- by_panel(table$mean, stats::sd) <= 1e-9 * by_panel(table$sd, mean)
+    is_empty <- (is_flat & (is_map | by_panel(table$sd, mean) == 0)) %in% TRUE
+    table <- take(table, !is_empty[table$output] | all(is_empty))
     table$output <- droplevels(table$output)
     table
   }

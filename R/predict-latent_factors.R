@@ -9,6 +9,8 @@
 #' data cannot tell `W` from `kappa`, as by default for a few outputs, they are the
 #' leading principal axes of all of \eqn{B}. A Bayesian fit turns the factors of each
 #' draw to match the mode's as nearly as they can, and gives the mode's loadings.
+#' The default model's `level` and `trend` have no zero that the data can fix. So their
+#' factors are changes since the first time, with about unit variance over the record.
 #' Under `delay`, the factors keep the time of the first output.
 #'
 #' @param fit A `coregp` fit with two or more outputs.
@@ -97,10 +99,19 @@ factor_loadings <- function(fit, groups = factor_groups(fit)) {
   structure(loadings, dimnames = list(fit$outputs, names))
 }
 
-# The variance of the input kernel that the k-th of the term_nodes() multiplies.
+# The variance of the input kernel that the k-th of the term_nodes() multiplies, as far as it shows
+# in the record.
 node_size <- function(fit, k, values) {
   node <- term_nodes(kernel_spec(fit$kernel, fit$model$observations$x))[[k]]
-  term_sizes(fit, values)[[as.character(node$offset)]]
+  term_sizes(fit, values)[[as.character(node$offset)]] * (share_in_record(fit, k) %||% 1)
+}
+
+# NULL, unless that node's term outlasts the data; see lasting_terms().
+share_in_record <- function(fit, k) {
+  number <- term_nodes(fit$kernel)[[k]]$term
+  if (isTRUE(number <= length(fit$frame$choices$terms))) {
+    fit$frame$choices$terms[[number]]$share_in_record
+  }
 }
 
 # The columns of the result for one group's factors, at the `rows` of one output.
@@ -122,6 +133,17 @@ predict_factors <- function(group, fit, rows, level) {
     # The rows' output now stands for factor j alone.
     own <- parts
     own$model$parts$sources <- replace(0L * sources, j, 1L)
-    summarize_normals(latent_mixture(own, rows), level, NULL, fit$control)
+    latent <- if (is.null(share_in_record(fit, group$index))) {
+      latent_mixture(own, rows)
+    } else {
+      difference_mixtures(own, list(at_first_time(rows, fit$model), rows))[[1]]
+    }
+    summarize_normals(latent, level, NULL, fit$control)
   }))
+}
+
+at_first_time <- function(rows, model) {
+  column <- role_columns(model, "time")
+  rows$x[, column] <- min(model$observations$x[, column])
+  rows
 }

@@ -162,33 +162,18 @@ shortest_scales <- function(fit, spec, terms) {
 # solver's process jumps a little between its cells, which would swamp a difference across their
 # border. So of the two sides, the lesser counts.
 slope_mixture <- function(fit, points) {
-  latents <- with_one_trend_warning(lapply(points, latent_mixture, fit = fit))
   widths <- lapply(1:2, function(j) points[[j + 1]]$position - points[[j]]$position)
-  means <- lapply(1:2, function(j) (latents[[j + 1]]$mean - latents[[j]]$mean) / widths[[j]])
-  mean <- ifelse(abs(means[[1]]) < abs(means[[2]]), means[[1]], means[[2]])
-  variance <- mean
-  known <- which(!is.na(mean[, 1]))
-  # Neighbours go together. A call to an approximate solver costs much, however few its rows.
-  known <- known[do.call(order, unname(matrix_columns(points[[2]]$x[known, , drop = FALSE])))]
-  batches <- in_blocks(length(known), if (solver_abilities(fit)$is_exact) 64L else 700L)
-  for (k in seq_len(ncol(mean))) {
-    for (i in lapply(batches, function(batch) known[batch])) {
-      sides <- difference_variances(fit, lapply(points, take, i), k)
-      variance[i, k] <- pmin(sides[[1]] / widths[[1]][i]^2, sides[[2]] / widths[[2]][i]^2)
-    }
-  }
-  list(mean = mean, variance = variance, weight = latents[[2]]$weight)
-}
-
-# In one component, the variances of each set of rows less the one before.
-difference_variances <- function(fit, points, component) {
-  cores <- lapply(points, function(rows) core_rows(fit$model, rows)$core)
-  joined <- do.call(Map, c(function(...) if (is.matrix(..1)) rbind(...) else c(...), cores))
-  covariance <- call_engine(fit, cpp_covariance, joined, component = component)
-  n <- length(points[[1]]$output)
-  lapply(seq_along(points[-1]), function(j) {
-    a <- (j - 1L) * n + seq_len(n)
-    sizes <- diag(covariance)[a] + diag(covariance)[a + n]
-    clamp_rounding(sizes - 2 * covariance[cbind(a, a + n)], sizes)
-  })
+  sides <- Map(
+    function(latent, width) {
+      list(mean = latent$mean / width, variance = latent$variance / width^2, weight = latent$weight)
+    },
+    difference_mixtures(fit, points),
+    widths
+  )
+  means <- lapply(sides, function(side) side$mean)
+  list(
+    mean = ifelse(abs(means[[1]]) < abs(means[[2]]), means[[1]], means[[2]]),
+    variance = pmin(sides[[1]]$variance, sides[[2]]$variance),
+    weight = sides[[1]]$weight
+  )
 }

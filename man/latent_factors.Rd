@@ -32,6 +32,8 @@ first, each with its largest loading positive. Where the rank is so high that th
 data cannot tell \code{W} from \code{kappa}, as by default for a few outputs, they are the
 leading principal axes of all of \eqn{B}. A Bayesian fit turns the factors of each
 draw to match the mode's as nearly as they can, and gives the mode's loadings.
+The default model's \code{level} and \code{trend} have no zero that the data can fix. So their
+factors are changes since the first time, with about unit variance over the record.
 Under \code{delay}, the factors keep the time of the first output.
 }
 \examples{

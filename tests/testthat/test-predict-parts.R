@@ -233,3 +233,17 @@ test_that("a Bayesian fit's factor follows the process behind the data", {
   expect_gt(abs(cor(result$factors$mean, truth)), 0.99)
   expect_close(result$loadings / result$loadings[3], c(3, -2, 1), 0.1)
 })
+
+test_that("the factor of a level is its change since the first time", {
+  withr::local_seed(11)
+  walk <- cumsum(rnorm(150))
+  data <- data.frame(t = 1:150, outer(walk, c(2, -1)) + rnorm(300, sd = 0.2))
+  fit <- coregp(cbind(X1, X2) ~ t, data, time = "t", method = "REML")
+  result <- latent_factors(fit)
+  own <- result$factors[result$factors$factor == "level: factor 1", ]
+  expect_equal(own$mean[1], 0)
+  expect_lt(own$sd[1], 1e-3 * own$sd[150])
+  # The walk is all that the outputs share, so this factor is nearly all of their level.
+  level <- predict(fit, outputs = "X1", terms = "level")$mean
+  expect_close(result$loadings["X1", "level: factor 1"] * own$mean, level - level[1], 0.05)
+})
