@@ -49,6 +49,9 @@ with_slopes <- function(effect, data, rows, frame) {
     }
     effect$slopes <- setdiff(effect$design$names, "(Intercept)")
   }
+  if (identical(effect$earlier$slopes, effect$slopes)) {
+    return(utils::modifyList(effect, c(effect$earlier, list(earlier = NULL))))
+  }
   values <- slope_values(effect, frame, data, rows, "data")
   # Only a correlated intercept can make up for a shift of the slopes' origin.
   effect$centre <- colMeans(values, na.rm = TRUE) * (effect$has_level && effect$is_correlated)

@@ -38,7 +38,20 @@ new_grouping <- function(frame, data, arguments) {
     c(effect, name = paste(effect$factors, collapse = ":"))
   })
   check_one_level(effects)
+  effects <- lapply(effects, with_earlier_scales, arguments$start)
   list(factors = factors[!duplicated(names(factors))], effects = effects)
+}
+
+# The values of a fit in `start` mean the same only if the slopes are standardized as they were there.
+with_earlier_scales <- function(effect, start) {
+  frame <- if (inherits(start, "coregp")) check_fit(start, "start")$frame else attr(start, "frame")
+  identity <- function(own) list(own$name, own$label, own$axis[c("name", "unit")])
+  earlier <- Find(function(own) identical(identity(own), identity(effect)), frame$grouping$effects)
+  if (!is.null(earlier)) {
+    effect$earlier <- earlier[c("slopes", "centre", "scale")]
+    effect$axis <- earlier$axis
+  }
+  effect
 }
 
 subject_effect <- function(group, frame, data) {

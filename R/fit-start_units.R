@@ -32,7 +32,7 @@ start_in_units <- function(start, kernel, prepared) {
     for (label in names(values)) {
       values[label] <- values[label] * unit_ratio(old[[label]]$unit, axes[[label]]$unit)
     }
-    return(structure(values, frame = start$frame[c("outputs", "choices")]))
+    return(structure(values, frame = start$frame[c("outputs", "choices", "grouping")]))
   }
   if (!rlang::is_named(start) || !(is.list(start) || inherits(start, "difftime"))) {
     return(start)

@@ -83,11 +83,17 @@ test_that("leaving out a group equals predicting it as a new subject", {
   result <- cross_validate(plain, by = "group")
   expect_output(print(result), "one group at a time")
   is_held <- subjects$id == "s007"
-  fold <- match(plain$model$observations$row, which(is_held), 0) > 0
-  again <- predict_fold(which(fold), plain, list(refit = FALSE, level = 0.95))
+  fold <- is_held[plain$model$observations$row]
+  rest <- refit_at(subjects_fit, data = subjects[!is_held, ])
+  again <- suppressMessages(predict(rest, subjects[is_held, ]))
   expect_identical(unique(result$predictions$id[fold]), "s007")
   expect_close(result$predictions[fold, c("mean", "sd")], unlist(again[c("mean", "sd")]), 1e-3)
   expect_gt(min(result$scores$rmse / cross_validate(plain)$scores$rmse), 2)
+})
+
+test_that("a fit's values mean the same on other times", {
+  early <- refit_at(subjects_fit, data = subjects[subjects$t < 4, ])
+  expect_close(effect_covariance(early)$id, effect_covariance(subjects_fit)$id)
 })
 
 test_that("a subject's slope and terms are those of its predictions", {

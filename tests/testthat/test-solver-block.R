@@ -105,6 +105,16 @@ test_that("a shared curve on a grid predicts as the exact one does", {
   expect_close(attr(objective$fn(at), "gradient"), finite_differences(objective$fn, at), 1e-5)
 })
 
+test_that("a series with a few groups gets no grid, and the Vecchia solver keeps many whole", {
+  withr::local_seed(8)
+  data <- simulated_subjects(200)
+  at_start <- function(...) plug_in_fit(a ~ t, data, optimize = FALSE, ...)
+  data$lab <- sample(5, nrow(data), TRUE)
+  expect_error(at_start(mean = ~ (1 | lab), solver = "block_grid"), "share a smooth curve")
+  exact <- at_start(mean = ~ (t | id), solver = "dense", start = c(noise = 0.1))
+  expect_close(logLik(update(exact, solver = "vecchia")), logLik(exact), 2, scale = 1)
+})
+
 test_that("draws at many rows keep what subjects have to themselves, and what they share", {
   withr::local_seed(7)
   fit <- refit_at(coregp(a ~ t, simulated_subjects(30), group = "id"))

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "solvers/block/block_system.h"
+#include "solvers/crossing_groups.h"
 
 namespace coregp {
 namespace block {
@@ -13,7 +14,6 @@ namespace {
 constexpr Index kFewestIntervals = 12;
 constexpr Index kMostIntervals = 192;
 constexpr Index kTypicalIntervals = 48;
-constexpr Index kRoughIntervals = 384;
 
 Cost cost_of(const Workload& workload, const Split& split, const Blocks& blocks,
              const KnotCount& knots) {
@@ -40,16 +40,18 @@ Cost cost_of(const Workload& workload, const Split& split, const Blocks& blocks,
           doubles * sizeof(double)};
 }
 
-// A grid is for what subjects share, and would serve a long series badly.
-bool needs_grid(const Split& split, Levels& levels) {
+// A grid is for a curve that subjects share. A long series with some random effects may have detail
+// that neither of two coarse grids shows.
+bool suits_grid(const Split& split, const Points& points, Levels& levels) {
   return split.has_groups &&
          std::any_of(split.shared.begin(), split.shared.end(), [&](const SharedTerms& part) {
            const Index column = curve_column(part);
-           return column >= 0 && length(levels.of(column)) > kFewestIntervals + 1;
+           return column >= 0 && length(levels.of(column)) > kFewestIntervals + 1 &&
+                  (split.has_own_curves || many_groups_cross(points, split.key.front(), column));
          });
 }
 
-// A curve with corners or cycles needs a far finer grid than a smooth one.
+// A curve with corners or cycles may need all of its distinct values.
 bool is_rough(const Split& split) {
   return std::any_of(split.shared.begin(), split.shared.end(), [](const SharedTerms& part) {
     for (const Term& term : part.structure.terms) {
@@ -72,13 +74,13 @@ Plan cheapest_plan(const Workload& workload, const Index intervals) {
   Levels levels(workload.points);
   for (const Indices& key : candidate_keys(workload.structure)) {
     const Split split(workload.structure, key);
-    if (intervals != kNoGrid && !needs_grid(split, levels)) {
-      if (best.key.empty()) best.cost.obstacle = "the groups share no curve with many knots";
+    if (intervals != kNoGrid && (is_rough(split) || !suits_grid(split, workload.points, levels))) {
+      if (best.key.empty())
+        best.cost.obstacle = "it needs subjects that share a smooth curve over many times";
       continue;
     }
-    const Index expected = is_rough(split) ? std::max(intervals, kRoughIntervals) : intervals;
     const Cost cost = cost_of(workload, split, Blocks(split, workload.points),
-                              count_knots(split, workload.points, levels, expected));
+                              count_knots(split, workload.points, levels, intervals));
     if (best.key.empty() || cost.flops < best.cost.flops) best = {key, cost};
   }
   return best;

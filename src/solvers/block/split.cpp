@@ -84,13 +84,16 @@ void Terms::add_gradient(const CovarianceGradient& own, CovarianceGradient& whol
 
 Split::Split(const Structure& structure, Indices key) : key(std::move(key)), local(structure) {
   const auto part_for = [&](const KernelSpec& input) -> Terms& {
+    std::map<Index, Dependence> found;
+    read_columns(input, found);
     const Columns white = white_columns(input);
     if (std::includes(white.begin(), white.end(), this->key.begin(), this->key.end())) {
       has_groups = has_groups || !has_noise(input);
+      has_own_curves = has_own_curves ||
+                       std::any_of(found.begin(), found.end(),
+                                   [](const auto& own) { return own.second == Dependence::any; });
       return local;
     }
-    std::map<Index, Dependence> found;
-    read_columns(input, found);
     SharedTerms part(structure);
     part.structure.site_columns.clear();
     for (const auto& [column, dependence] : found) {

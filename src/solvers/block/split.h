@@ -37,6 +37,7 @@ struct Split {
   Indices key;
   Terms local;
   bool has_groups = false;          // whether some local term is not noise
+  bool has_own_curves = false;      // whether one of those is more than affine in an input
   std::vector<SharedTerms> shared;  // one for each way of reading the columns
 };
 

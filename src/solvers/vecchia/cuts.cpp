@@ -47,7 +47,9 @@ Cut cut_in_two(const Space& space, const Points& points, const Indices& members,
     Vector x(length(members));
     for (Index k = 0; k < x.size(); ++k) x[k] = space.position(points, members[k], column);
     if (x.minCoeff() == x.maxCoeff()) continue;
-    const double spread = space.rate(column) * (x.array() - x.mean()).abs().sum();
+    const double spread = column == space.group_column()
+                              ? HUGE_VAL
+                              : space.rate(column) * (x.array() - x.mean()).abs().sum();
     if (along.size() > 0 && !(spread > kClearlyMore * widest)) continue;
     widest = spread;
     cut.column = column;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/tiles.h"
+#include "solvers/crossing_groups.h"
 
 namespace coregp::vecchia {
 namespace {
@@ -20,6 +21,14 @@ bool is_index(const KernelSpec& spec, const Index column) {
   return (spec.type == "coregionalization" && spec.columns[0] == column) ||
          std::any_of(spec.parts.begin(), spec.parts.end(),
                      [&](const KernelSpec& part) { return is_index(part, column); });
+}
+
+// Whether a kernel that is not noise is zero between the column's values.
+bool is_group(const KernelSpec& spec, const Index column) {
+  return (reads_of(spec) == Reads::equality && !spec.is_noise &&
+          std::count(spec.columns.begin(), spec.columns.end(), column) > 0) ||
+         std::any_of(spec.parts.begin(), spec.parts.end(),
+                     [&](const KernelSpec& part) { return is_group(part, column); });
 }
 
 // From the shortest distance up, summed over the outputs, and without the jump at 0.
@@ -72,6 +81,17 @@ Space::Space(const Covariance& covariance, const Points& points)
     const double rate = 1 / (spans * (high_[column] - low_[column]));
     if (std::isfinite(rate)) rates_[column] = rate;
   }
+  const auto has_groups = [&](const Index column) {
+    const std::vector<Term>& terms = structure_.terms;
+    return metric_.rates[column] < 0 &&
+           std::any_of(terms.begin(), terms.end(),
+                       [&](const Term& term) { return is_group(term.input, column); }) &&
+           std::any_of(columns().begin(), columns().end(), [&](const Index along) {
+             return rate(along) > 0 && many_groups_cross(points, column, along);
+           });
+  };
+  const auto found = std::find_if(columns().begin(), columns().end(), has_groups);
+  if (found != columns().end()) group_column_ = *found;
 }
 
 Points Space::points_at(Matrix positions, const Indices& outputs) const {

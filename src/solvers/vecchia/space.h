@@ -15,6 +15,8 @@ class Space {
   // One over the distance along a column at which the latent function has changed by some fixed
   // amount. It is 0 for a column that changes it only by jumps, such as a group's.
   double rate(const Index column) const { return rates_[column]; }
+  // The column of groups that are too many to cut across, or -1.
+  Index group_column() const { return group_column_; }
 
   // A point's input, less its output's delay.
   double position(const Points& points, const Index i, const Index column) const {
@@ -39,6 +41,7 @@ class Space {
   Vector low_;
   Vector high_;
   Vector rates_;
+  Index group_column_ = -1;
 };
 
 }  // namespace coregp::vecchia
