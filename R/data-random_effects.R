@@ -42,7 +42,7 @@ new_grouping <- function(frame, data, arguments) {
   list(factors = factors[!duplicated(names(factors))], effects = effects)
 }
 
-# The values of a fit in `start` mean the same only if the slopes are standardized as they were there.
+# The values of a fit in `start` keep their meaning only if its slopes keep their scales.
 with_earlier_scales <- function(effect, start) {
   frame <- if (inherits(start, "coregp")) check_fit(start, "start")$frame else attr(start, "frame")
   identity <- function(own) list(own$name, own$label, own$axis[c("name", "unit")])

@@ -15,7 +15,7 @@ largest_cheap_block <- function(fit) {
 affordable_flops <- 7e10
 # Some milliseconds.
 instant_flops <- 2e8
-# Pseudo-observations multiply an exact solver's work, and are too noisy to need a fine approximation.
+# Pseudo-observations multiply an exact solver's work, and are too noisy to need fine detail.
 variational_factor <- 20
 
 # Replicates are reduced to their means, if that does away with this share of the values.
@@ -68,11 +68,25 @@ choose_solver <- function(costs, requested, fit) {
   factor <- if (fit$inference == "variational") variational_factor else 1
   is_affordable <- is_exact & flops <= max(affordable_flops, 10 * min(flops[usable])) / factor
   is_affordable <- is_affordable | (is_exact & flops <= 2 * min(flops[usable]))
+  is_affordable <- is_affordable | (is_exact & has_crossed_groups(fit$model))
   # One that is nearly exact has to save little.
   is_near <- usable & vapply(cpp_solvers(), function(solver) solver$is_nearly_exact, NA)
   is_affordable <- is_near |
     (is_affordable & flops <= max(instant_flops, 3 * min(flops[is_near], Inf)))
   cheapest(if (any(usable & is_affordable)) usable & is_affordable else usable)
+}
+
+# Whether two factors with many levels each cut across the other. No cut of the data then keeps the
+# groups of both whole, as an approximation would need.
+has_crossed_groups <- function(model) {
+  count <- function(columns) max(distinct_inputs(model, columns))
+  columns <- role_columns(model, "group")
+  if (length(columns) < 2) {
+    return(FALSE)
+  }
+  counts <- vapply(columns, count, 1)
+  is_many <- counts > 200
+  sum(is_many) > 1 && count(columns[is_many]) > 2 * max(counts)
 }
 
 refuse_size <- function(costs, solver, control, n) {

@@ -1,5 +1,5 @@
-# The kernels of random effects, which only R/fit-group_terms.R makes; see src/kernels/group.h and
-# src/kernels/effect.h.
+# The kernels of random effects, which only R/fit-group_terms.R makes. Their formulas are in
+# the headers of the same names.
 
 kernel_types$group <- describe_kernel(variance_parameter, is_white = TRUE, reads_values = FALSE)
 

@@ -66,7 +66,7 @@ subject_input <- function(fit, inputs) {
   along
 }
 
-# The groups that `newdata` names in its `columns`, or else some from the least to the most observed.
+# The groups that `newdata` names in its `columns`, or some from the least to the most observed.
 # `labels` and `group` are for each observation, and `key()` gives the labels of any rows.
 chosen_subjects <- function(labels, group, newdata, key, columns, view) {
   if (is.null(newdata)) {

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 # Long data of some subjects, each seen a few times, with a factor `lab` that crosses them.
 subject_data <- function(n_subjects, n_outputs, times, missing = 0.2) {
   visits <- c(1, sample(6, n_subjects - 1, TRUE))
@@ -6,6 +7,7 @@ subject_data <- function(n_subjects, n_outputs, times, missing = 0.2) {
   sites$dose <- round(runif(nrow(sites)), 2)
   grid_data(sites, n_outputs, missing)
 }
+# nolint end
 
 # Wide data from a shared curve, and a level, a slope and a wave for each subject.
 simulated_subjects <- function(n_subjects, n_visits = 6) {

@@ -2,6 +2,7 @@ mixed_fit <- function(formula, data, mean, method = "REML", ...) {
   coregp(formula, data, kernel = NULL, mean = mean, method = method, ...)
 }
 
+# nolint start: object_usage_linter.
 expect_as_nlme <- function(ours, theirs, data) {
   testthat::expect_true(ours$converged)
   expect_close(logLik(ours), logLik(theirs), 1e-4, scale = 1)
@@ -15,6 +16,7 @@ expect_as_nlme <- function(ours, theirs, data) {
   roots <- function(matrices) unlist(lapply(matrices, chol))
   expect_close(roots(effect_covariance(ours)), roots(expected), 1e-4)
 }
+# nolint end
 
 test_that("random intercepts and slopes equal nlme's", {
   skip_if_not_installed("nlme")
@@ -84,6 +86,19 @@ test_that("crossed effects in a balanced table equal the analysis of variance", 
   squares <- stats::anova(stats::lm(y ~ factor(a) + b, data))[["Mean Sq"]]
   expect_close(unlist(effect_covariance(fit)), (squares[1:2] - squares[3]) / c(15, 40), 1e-4)
   expect_close(sigma(fit)^2, squares[3], 1e-4)
+})
+
+test_that("many crossed levels get an exact solver, however slow", {
+  fit <- list(control = coregp_control(), inference = "exact")
+  costs <- lapply(cpp_solvers(), function(solver) list(obstacle = "none", flops = 1, bytes = 1))
+  costs$block[c("obstacle", "flops")] <- list("", 1e12)
+  costs$vecchia[c("obstacle", "flops")] <- list("", 1e9)
+  choice <- function(a, b) {
+    fit$model <- list(roles = c("group", "group"), y = a, observations = list(x = cbind(a, b)))
+    choose_solver(costs, "auto", fit)
+  }
+  expect_identical(choice(1:3000 %% 301, 1:3000 %% 400), "block")
+  expect_identical(choice(1:3000 %/% 10, 1:3000 %/% 5), "vecchia")
 })
 
 test_that("random effects leave the rest of `mean` as it is", {
