@@ -22,8 +22,9 @@
 #' @param data Data frame laid out like the fit's own. For a [gp_fit()] model, a
 #'   list of `x`, `y` and perhaps `known_variance`, such as [gp_stack_outputs()]
 #'   makes. Values that the fit already holds get a warning, and count as
-#'   replicates unless [coregp()] takes them for rows entered twice. Without a `censored` or `known_variance` column, the new values
-#'   are not censored and have no known variance.
+#'   replicates unless [coregp()] takes them for rows entered twice.
+#'   Without a `censored` or `known_variance` column, the new values are not censored
+#'   and have no known variance.
 #' @param refit Logical. Whether to optimize the parameters again, both afresh and
 #'   from the fitted ones. The trend is estimated anew either way.
 #' @param ... Must be empty.

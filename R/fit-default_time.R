@@ -26,8 +26,8 @@ carries_on <- function(arguments, layout) {
 }
 
 # A Matern process whose length scale is r times the record does not turn back within it. With
-# smoothness 1/2 it is a random walk, and a share 1 / (3 r) of its variance shows in the record. With
-# 3/2 it is a line whose slope wanders, and that share is 1 / (4 r^2).
+# smoothness 1/2 it is a random walk, and a share 1 / (3 r) of its variance shows in the record.
+# With 3/2 it is a line whose slope wanders, and that share is 1 / (4 r^2).
 lasting_terms <- function(layout, r = 30) {
   axis <- axes_with(layout$axes, "time")[[1]]
   span <- diff(range(layout$x[, axis$columns]))

@@ -12,8 +12,9 @@ add_observations(fit, data, refit = FALSE, ...)
 \item{data}{Data frame laid out like the fit's own. For a \code{\link[=gp_fit]{gp_fit()}} model, a
 list of \code{x}, \code{y} and perhaps \code{known_variance}, such as \code{\link[=gp_stack_outputs]{gp_stack_outputs()}}
 makes. Values that the fit already holds get a warning, and count as
-replicates unless \code{\link[=coregp]{coregp()}} takes them for rows entered twice. Without a \code{censored} or \code{known_variance} column, the new values
-are not censored and have no known variance.}
+replicates unless \code{\link[=coregp]{coregp()}} takes them for rows entered twice.
+Without a \code{censored} or \code{known_variance} column, the new values are not censored
+and have no known variance.}
 
 \item{refit}{Logical. Whether to optimize the parameters again, both afresh and
 from the fitted ones. The trend is estimated anew either way.}
