@@ -17,7 +17,7 @@ find_copies <- function(cells, likelihoods) {
       next
     }
     own <- take(cells, i)
-    point <- site_index(cbind(own$x, own$covariates, own$offset))
+    point <- site_index(cbind(own$x, own$covariates, own$offset, own$trials))
     is_tie <- duplicated(site_index(cbind(point, own$observed, own$known_variance, own$censoring)))
     if (!any(is_tie)) {
       next

@@ -8,9 +8,10 @@
 #   output                                the name of the output column, for long data
 #   outputs, transforms, classes          classes are the levels of yes/no factors
 #   response_units                        a unit's name or NULL for each response
-#   known_variance, censored              a column name or NULL for each output
+#   known_variance, censored, trials      a column name or NULL for each output
 #   trends, trend_of_output               see data-covariates.R
 #   grouping                              see data-random_effects.R
+#   n_gates                               how many outputs hurdles add; see likelihood-hurdle.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
 #   builds_kernel                         whether the package made the kernel from the user's terms
 new_frame <- function(arguments, data) {
@@ -25,7 +26,7 @@ new_frame <- function(arguments, data) {
   taken <- c(
     ".added",
     output,
-    unlist(arguments[c("known_variance", "censored", "group")]),
+    unlist(arguments[c("known_variance", "censored", "group", "trials")]),
     unlist(lapply(trends, all.vars))
   )
   frame <- parse_formula(arguments$formula, names(data), taken)
@@ -172,7 +173,7 @@ training_cells <- function(frame, data, arguments, likelihoods) {
   list(frame = frame, cells = cells)
 }
 
-# Adds `x`, `covariates` and `offset` to cells; a replicate number is left to the caller.
+# Adds `x`, `covariates`, `offset` and `trials` to cells; a replicate number is left to the caller.
 locate_cells <- function(frame, data, cells, argument, is_new = TRUE) {
   x <- input_matrix(frame$axes, input_values(frame, data, argument))
   cells$x <- cbind(
@@ -181,6 +182,7 @@ locate_cells <- function(frame, data, cells, argument, is_new = TRUE) {
     cells$output,
     if (frame$has_replicates) rep(1, length(cells$row))
   )
+  cells$trials <- cell_trials(frame, data, cells, is_new)
   c(cells, cell_covariates(frame, data, cells, argument, is_new))
 }
 

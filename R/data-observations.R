@@ -6,7 +6,7 @@
 #   output          its output's index
 #   row             its row in the user's data
 #   covariates      its row of its output's trend design, padded with zeros
-#   offset, known_variance, censoring   each may be NULL
+#   offset, known_variance, censoring, trials   each may be NULL
 # `layout` holds what is true of any rows:
 #   outputs, transforms, covariate_names (by output), method, roles (see data-roles.R),
 #   output_column, replicate_column
@@ -26,7 +26,7 @@ new_model <- function(observations, layout, likelihoods) {
   model
 }
 
-value_fields <- c("observed", "row", "known_variance", "censoring")
+value_fields <- c("observed", "row", "known_variance", "censoring", "trials")
 
 layout_of <- function(model) model[setdiff(names(model), c("observations", "y", "trend"))]
 
@@ -50,6 +50,9 @@ model_response <- function(values, layout, likelihoods, p) {
     )
   }
   y <- check_support(values$observed, likelihood, output, values$row)
+  if (family$has_trials) {
+    check_trials(y, values, output)
+  }
   transforms[[transform]]$forward(check_transformable(y, transform, output, values$row))
 }
 

@@ -103,6 +103,7 @@ output_index <- function(x, outputs, column, argument) {
 # The observed cells: in the order of the rows for long data, and output by output for wide.
 observed_cells <- function(frame, data, likelihoods, argument) {
   columns <- response_values_of(frame, data, argument)
+  likelihoods <- likelihoods[!is_gate(likelihoods)]
   outputs <- names(likelihoods)
   if (is.null(frame$output)) {
     columns <- in_output_order(columns, outputs, argument)

@@ -3,7 +3,7 @@
 fit_trend <- function(model, likelihoods, by_output) {
   observations <- model$observations
   blocks <- lapply(seq_along(by_output), function(p) {
-    own <- take(observations[c("covariates", "offset", "censoring")], by_output[[p]])
+    own <- take(observations[c("covariates", "offset", "censoring", "trials")], by_output[[p]])
     own$covariates <- own$covariates[, seq_along(model$covariate_names[[p]]), drop = FALSE]
     trend_block(own, model$y[by_output[[p]]], likelihoods[[p]], isTRUE(model$has_priors))
   })
@@ -37,7 +37,7 @@ trend_block <- function(own, y, likelihood, has_priors) {
   }
   design <- covariates[, block$kept, drop = FALSE] %*% block$basis
   family <- family_of(likelihood)
-  working <- family$working(y) - (own$offset %||% 0)
+  working <- working_response(family, y, own) - (own$offset %||% 0)
   block$centre <- drop(crossprod(design, working)) / n
   residual <- robust_residual(working - drop(design %*% block$centre), likelihood)
   block$spread <- if (n > 0) mean(residual^2) else 0
@@ -89,9 +89,17 @@ is_separated <- function(design, y, own, family) {
     exact <- own$censoring == 0
     return(!all(exact) && qr(design[exact, , drop = FALSE])$rank < ncol(design))
   }
+  trials <- own$trials %||% rep(1, length(y))
   iterate <- function(...) {
     glm_family <- family$trend_family()
-    suppressWarnings(stats::glm.fit(design, y, offset = own$offset, family = glm_family, ...))
+    suppressWarnings(stats::glm.fit(
+      design,
+      y / pmax(trials, 1),
+      trials,
+      offset = own$offset,
+      family = glm_family,
+      ...
+    ))
   }
   settled <- iterate(control = list(epsilon = 1e-5, maxit = 50))
   further <- iterate(start = settled$coefficients, control = list(epsilon = 1e-300, maxit = 4))

@@ -180,6 +180,9 @@
 #'   output or level; see [default_model].
 #' @param anisotropy Logical, or the names of the inputs that point east, north and
 #'   perhaps up. Whether the coordinates get rotated axes; see below.
+#' @param trials Character or `NULL`. The column that holds the number of trials of
+#'   each value with a [binomial_likelihood()]: one for all such outputs, or named by
+#'   output.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
@@ -227,6 +230,7 @@ coregp <- function(
   group = NULL,
   deterministic = FALSE,
   anisotropy = FALSE,
+  trials = NULL,
   ...
 ) {
   check_dots(...)
@@ -267,13 +271,16 @@ fit_frame <- function(arguments, data, context = list()) {
 
 prepare_frame <- function(arguments, data, context = list()) {
   data <- training_table(data, arguments)
-  frame <- context$frame %||% new_frame(arguments, data)
+  frame <- without_gates(context$frame) %||% new_frame(arguments, data)
   likelihoods <- resolve_likelihoods(arguments$likelihood, frame$outputs)
   likelihoods <- simulator_likelihoods(likelihoods, arguments$deterministic %||% FALSE)
+  frame$trials <- trial_columns(arguments$trials, likelihoods)
   frame$has_replicates <- FALSE
   frame$ts_frequency <- frame$ts_frequency %||% attr(data, "ts_frequency")
 
   training <- training_cells(frame, data, arguments, likelihoods)
+  training <- split_hurdles(training$frame, training$cells, likelihoods)
+  likelihoods <- training$likelihoods
   frame <- training$frame
   cells <- training$cells
   frame$choices <- frame$choices %||% choose_model(arguments, frame, cells, likelihoods)

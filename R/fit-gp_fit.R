@@ -115,6 +115,9 @@ gp_fit <- function(
   layout <- matrix_layout(spec, ncol(x), names, likelihood)
   layout$has_priors <- method == "Bayes" && optimize
   likelihoods <- resolve_likelihoods(likelihood, layout$outputs)
+  if (any(vapply(likelihoods, is_hurdle, NA))) {
+    fail("A hurdle adds an output to the kernel, so it needs `coregp()`.")
+  }
   classes <- if (length(layout$outputs) == 1) list(response_classes(y))
   observations <- matrix_observations(
     list(x = x, y = y, known_variance = known_variance, classes = classes),

@@ -13,7 +13,9 @@ data_statistics <- function(model, likelihoods) {
   by_output <- rows_by_output(observations$output, length(counts))
   for (p in which(counts > 1)) {
     i <- by_output[[p]]
-    working <- family_of(likelihoods[[p]])$working(model$y[i]) - model$trend$offset[i]
+    own <- list(trials = observations$trials[i])
+    working <- working_response(family_of(likelihoods[[p]]), model$y[i], own) -
+      model$trend$offset[i]
     working <- robust_residual(working, likelihoods[[p]])
     standard[i] <- (working - mean(working)) / max(stats::sd(working), 1e-300)
   }

@@ -19,6 +19,9 @@ build_kernel <- function(arguments, frame, likelihoods) {
   numbers <- cumsum(suffixes == "")
   parts <- lapply(seq_along(terms), function(q) {
     term <- terms[[q]]
+    if (!is.null(term$kernel) && is_noise(term$kernel)) {
+      term$absent[is_gate(likelihoods), ] <- TRUE
+    }
     prefix <- sprintf("term%d%s.", numbers[q], suffixes[q])
     input <- if (is.null(term$group)) {
       place_kernel(term$kernel, prefix, frame, seq_along(frame$inputs))
@@ -145,8 +148,11 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
   if (is.null(frame$choices$leaders)) terms else with_own_scales(terms, frame$choices$leaders)
 }
 
+# So is a hurdle's gate: an amount is seen only where that is open, so an error that they share could
+# not be estimated.
 is_noise_free <- function(likelihoods) {
-  vapply(likelihoods, function(own) identical(own$values$variance, 0), NA, USE.NAMES = FALSE)
+  is_zero <- function(own) identical(own$values$variance, 0)
+  vapply(likelihoods, is_zero, NA, USE.NAMES = FALSE) | is_gate(likelihoods)
 }
 
 # The nugget that `nugget` adds. It leaves out the outputs that have no noise.

@@ -9,10 +9,12 @@
 #' | `gaussian_likelihood()` | Measurements | \eqn{f} plus normal noise | `noise` |
 #' | `student_t_likelihood()` | Outliers | \eqn{f} plus \eqn{t} noise | `scale`, `df` |
 #' | `bernoulli_likelihood()` | Yes or no | Probability `plogis(f)` or `pnorm(f)` | |
+#' | `binomial_likelihood()` | Successes in `trials` | The same for each trial | |
 #' | `poisson_likelihood()` | Counts | Variance \eqn{\mu} | |
 #' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size` |
 #' | `gamma_likelihood()` | Positive amounts | Variance \eqn{\mu^2/}`shape` | `shape` |
 #' | `tweedie_likelihood()` | Amounts with zeros | Variance \eqn{\phi \mu^p} | `power`, `dispersion` |
+#' | `hurdle_likelihood()` | Amounts with zeros | Presence times amount | Those of `positive` |
 #' | `beta_likelihood()` | Proportions | Variance \eqn{\mu (1 - \mu) / (1 + \phi)} | `precision` |
 #'
 #' Counts and amounts have a log link: the mean is \eqn{\mu = e^f}, and an `offset()`
@@ -33,6 +35,29 @@
 #' of censored values perfectly, its coefficients would be infinite. They then
 #' get a weak normal prior, with a standard deviation of 2.5 on the scale of the
 #' latent process, and the fit warns of it.
+#'
+#' # Successes in trials
+#'
+#' A binomial response counts successes, and `trials` in [coregp()] names the column
+#' of their totals. Predictions are of successes too, in the trials of `newdata`.
+#' Without that column they are for one trial, so `type = "expected"` is then the
+#' probability. If the counts scatter more than a binomial's, `nugget = TRUE` gives
+#' each row an error of its own on the link scale.
+#'
+#' # Amounts with zeros
+#'
+#' A Tweedie value is the sum of a Poisson number of gamma lumps. One process sets
+#' both how often it is zero and how large it is otherwise, and the `power` \eqn{p}
+#' lies between 1 and 2. Its `dispersion` \eqn{\phi} is that of `mgcv::tw()`.
+#'
+#' A hurdle has two processes, each with its own trend: one for the logit of the
+#' chance of a value above zero, and one for the size of such values. They are
+#' correlated as any two outputs are. For an output `y`, the fit calls the first
+#' `y_present` and the second `y`. Both have the `offset()`. Predictions, draws,
+#' residuals and scores of `y` are of their product, except that `type = "latent"` is
+#' the second process alone. `outputs = "y_present"` predicts the first. The sds and
+#' intervals of averages, and the correlations in [predict_covariance()], come from
+#' 1,000 to 10,000 draws, which are the same at every call. [gp_fit()] takes no hurdle.
 #'
 #' @param variance,scale,df,size Positive numbers or `NULL`: one for all
 #'   outputs, one for each, or some by name. A value is a starting value, or
@@ -79,7 +104,8 @@ new_likelihood <- function(family, values = list()) {
 #' @export
 format.coregp_likelihood <- function(x, ...) {
   if (x$family != "switched") {
-    return(paste0(x$family, format_arguments(lapply(x$values, format_values))))
+    own <- paste0(x$family, format_arguments(lapply(x$values, format_values)))
+    return(if (is_hurdle(x)) sprintf("hurdle(%s)", own) else own)
   }
   labels <- filled_names(names(x$parts), seq_along(x$parts))
   c("switched", paste0("  ", labels, ": ", vapply(x$parts, format, "")))

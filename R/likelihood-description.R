@@ -20,6 +20,8 @@ families <- list()
 #   is_gaussian      whether that noise is normal. Only then does a known variance add to it.
 #   is_heavy_tailed  whether it gives outliers, and so has no mean under a log transform
 #   absorbs_nugget   whether the data cannot tell an output's own nugget from the family's scatter
+#   has_trials       whether a value counts successes, out of the `trials` that `working` then takes
+#   takes_hurdle     whether it can describe the values above a hurdle
 describe_family <- function(
   constructor,
   support,
@@ -34,7 +36,9 @@ describe_family <- function(
   takes_transform = !is.null(noise),
   is_gaussian = FALSE,
   is_heavy_tailed = FALSE,
-  absorbs_nugget = TRUE
+  absorbs_nugget = TRUE,
+  has_trials = FALSE,
+  takes_hurdle = FALSE
 ) {
   c(mget(names(formals())), is_additive = !is.null(noise), support[c("is_discrete", "has_classes")])
 }
@@ -74,6 +78,11 @@ families_are <- function(likelihoods, property) {
   vapply(likelihoods, function(likelihood) family_of(likelihood)[[property]], NA)
 }
 
+# `values` has any trials of `y`.
+working_response <- function(family, y, values) {
+  if (family$has_trials) family$working(y, values$trials %||% 1) else family$working(y)
+}
+
 family_names <- function(likelihoods) vapply(likelihoods, function(own) own$family, "")
 
 # `rows` are the data's row numbers for `y`.
@@ -101,7 +110,10 @@ check_support <- function(y, likelihood, output, rows) {
 
 # The likelihoods with the narrowest support that holds all of `y`, as text.
 suitable_likelihoods <- function(y) {
-  suitable <- Filter(function(family) all(family$support$contains(y)), families)
+  suitable <- Filter(
+    function(family) !family$has_trials && all(family$support$contains(y)),
+    families
+  )
   probes <- seq(-2, 4, by = 0.5)
   breadth <- vapply(suitable, function(family) sum(family$support$contains(probes)), 1)
   calls <- lapply(suitable[breadth == min(breadth)], function(family) {

@@ -12,7 +12,8 @@ describe_bernoulli <- function(link, link_function) {
       "0 or 1",
       function(y) y == 0 | y == 1,
       is_discrete = TRUE,
-      has_classes = TRUE
+      has_classes = TRUE,
+      advice = "For successes in several `trials`, use `binomial_likelihood()`."
     ),
     link = link,
     # Each value is drawn halfway to a probability between the overall rate and a half.

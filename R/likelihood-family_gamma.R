@@ -20,6 +20,7 @@ families$gamma <- describe_family(
   ),
   support = describe_support("above 0", function(y) y > 0),
   link = "log",
+  takes_hurdle = TRUE,
   working = log,
   averages = c(response = "same_family", expected = "lognormal"),
   total = function(values, n) list(shape = n * values$shape)

@@ -22,5 +22,6 @@ families$gaussian <- describe_family(
   link = "identity",
   working = identity,
   noise = function(values) values$variance,
-  is_gaussian = TRUE
+  is_gaussian = TRUE,
+  takes_hurdle = TRUE
 )

@@ -37,7 +37,7 @@ families$tweedie <- describe_family(
       power = 0.01
     )
   ),
-  support = describe_support("0 or above", function(y) y >= 0),
+  support = describe_support("0 or above", function(y) y >= 0, also = "hurdle_likelihood()"),
   link = "log",
   working = function(y) log(y + if (any(y > 0)) mean(y) / 4 else 1),
   trend_family = function() stats::quasipoisson(),

@@ -1,7 +1,7 @@
 # plot(which = "diagnostics"): three checks of the leave-one-out quantile residuals.
 
 plot_diagnostics <- function(fit, view) {
-  observations <- fit$model$observations
+  observations <- measurements(fit)
   residual <- quantile_residuals(fit)
   kept <- which(observations$output %in% view$shown & !is.na(residual))
   places <- residual_places(fit)
@@ -51,7 +51,7 @@ plot_diagnostics <- function(fit, view) {
 
 # Where to draw each observation's residual: `xy` has two coordinates, or else one input.
 residual_places <- function(fit) {
-  rows <- fit$model$observations$row
+  rows <- measurements(fit)$row
   inputs <- plain_inputs(training_inputs(fit))
   if (length(inputs) == 0) {
     return(list(title = "residuals by row", xy = list(rows)))

@@ -67,7 +67,7 @@ with_output_panels <- function(view, fit) {
 # The observations of the outputs shown, with their values on the scale of the plot; link scales
 # have none. Values measured elsewhere than `at` have none either.
 plotted_data <- function(fit, view) {
-  observations <- fit$model$observations
+  observations <- if (view$type == "latent") fit$model$observations else measurements(fit)
   inputs <- take(plain_inputs(training_inputs(fit)), observations$row)
   data <- new_table(c(
     plot_positions(fit, inputs, view$cut),

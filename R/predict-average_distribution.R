@@ -1,5 +1,6 @@
 # The distribution of an average that is not linear in the latent values, from `moments`: its `mean`
-# and `variance`, and a list of the `means` of its rows.
+# and `variance`, a list of the `means` of its rows, their mean `trials`, and whether their weights
+# are all alike (`is_even`).
 
 # The columns of predict(), by the law that the output's transform or likelihood names.
 summarize_by_law <- function(predictive, moments, request) {
@@ -31,18 +32,38 @@ average_laws <- list(
     )
   },
   beta = function(moments, level, threshold, predictive) {
-    mean <- moments$mean
-    size <- pmin(pmax(mean * (1 - mean) / moments$variance - 1, 1e-2), 1e8)
+    trials <- pmax(moments$trials, 1e-100)
+    mean <- moments$mean / trials
+    size <- pmin(pmax(mean * (1 - mean) * trials^2 / moments$variance - 1, 1e-2, na.rm = TRUE), 1e8)
     shape <- list(mean * size, (1 - mean) * size)
-    summarize_standard(stats::qbeta, stats::pbeta, shape, level, threshold)
+    summarize_standard(
+      function(p, ...) trials * stats::qbeta(p, ...),
+      function(q, ...) stats::pbeta(q / trials, ...),
+      shape,
+      level,
+      threshold
+    )
   },
   same_family = function(moments, level, threshold, predictive) {
     through_totals(summarize_family_total, moments, level, threshold, predictive)
   },
   one_factor = function(moments, level, threshold, predictive) {
-    through_totals(summarize_binary_total, moments, level, threshold, predictive)
+    through_successes(summarize_binary_total, moments, level, threshold, predictive)
+  },
+  binomial = function(moments, level, threshold, predictive) {
+    through_successes(summarize_binomial_total, moments, level, threshold, predictive)
   }
 )
+
+# With unequal weights, a total of successes is no longer a count.
+through_successes <- function(summarize_total, moments, ...) {
+  even <- moments$is_even
+  parts <- c(
+    if (any(even)) list(through_totals(summarize_total, take(moments, even), ...)),
+    if (!all(even)) list(average_laws$beta(take(moments, !even), ...))
+  )
+  take(bind_tables(parts), order(c(which(even), which(!even))))
+}
 
 summarize_standard <- function(quantile, cdf, shape, level, threshold) {
   result <- lapply(interval_probabilities(level), quantile, shape[[1]], shape[[2]])
@@ -58,6 +79,7 @@ through_totals <- function(summarize_total, moments, level, threshold, predictiv
     means <- moments$means[[k]]
     n <- length(means)
     total <- list(mean = sum(means), variance = n^2 * moments$variance[k], means = means)
+    total$trials <- round(n * moments$trials[k])
     # A threshold such as 1/3 must give a whole total, however it was rounded.
     limit <- if (!is.null(threshold)) n * threshold + predictive$family$is_discrete * 1e-9
     result <- summarize_total(total, level, limit, predictive)
@@ -80,6 +102,29 @@ summarize_family_total <- function(total, level, threshold, predictive) {
   probability_columns(core, latent, level, threshold, predictive$control)
 }
 
+# One binomial value of all the trials, whose probit is normal with the variance that matches.
+summarize_binomial_total <- function(total, level, threshold, predictive) {
+  core <- c(core_likelihood(binomial_likelihood("probit")), total["trials"])
+  probit <- stats::qnorm(min(max(total$mean / max(total$trials, 1), 1e-15), 1 - 1e-15))
+  excess <- function(sd) {
+    in_core(cpp_response_moments(core, probit * sqrt(1 + sd^2), sd^2))$variance - total$variance
+  }
+  sd <- matching_root(excess, c(0, 10))
+  latent <- new_mixture(list(list(mean = probit * sqrt(1 + sd^2), variance = sd^2)))
+  probability_columns(core, latent, level, threshold, predictive$control)
+}
+
+# Where a rising function is 0, or else the end at which it is nearest.
+matching_root <- function(excess, ends) {
+  if (excess(ends[1]) >= 0) {
+    ends[1]
+  } else if (excess(ends[2]) <= 0) {
+    ends[2]
+  } else {
+    stats::uniroot(excess, ends, tol = 1e-8)$root
+  }
+}
+
 # The rows keep their own probabilities, and are independent given one normal factor, whose share
 # of their probits gives the total its variance.
 summarize_binary_total <- function(total, level, threshold, ...) {
@@ -95,14 +140,7 @@ summarize_binary_total <- function(total, level, threshold, ...) {
     squares <- (p * (1 - p)) %*% rows$count + (p %*% rows$count - total$mean)^2
     sum(weights * squares) - total$variance
   }
-  ends <- c(0, 0.99)
-  share <- if (excess(ends[1]) >= 0) {
-    ends[1]
-  } else if (excess(ends[2]) <= 0) {
-    ends[2]
-  } else {
-    stats::uniroot(excess, ends, tol = 1e-8)$root
-  }
+  share <- matching_root(excess, c(0, 0.99))
   mass <- total_probabilities(given_factor(share), rows$count, weights)
   result <- lapply(interval_probabilities(level), function(p) sum(cumsum(mass[-length(mass)]) < p))
   if (!is.null(threshold)) {

@@ -1,4 +1,5 @@
-# predict(average_by = ): means over groups of rows.
+# predict(average_by = ): means over groups of rows. A row's `share` is its weight, scaled to a
+# mean of 1 in its group. A total is the mean times the group's weight.
 
 predict_averages <- function(fit, query, average_by, request) {
   labels <- lapply(group_columns(average_by, query$data), read_column)
@@ -10,29 +11,74 @@ predict_averages <- function(fit, query, average_by, request) {
     numeric(nrow(query$data))
   )
   codes <- cbind(rows$output, matrix(codes, nrow(query$data))[rows$row, , drop = FALSE])
-  kept <- stats::complete.cases(codes)
+  weights <- query$weights[rows$row] %||% rep(1, length(rows$row))
+  kept <- stats::complete.cases(codes) & weights > 0
   groups <- unname(split(which(kept), site_index(codes[kept, , drop = FALSE])))
   group <- replace(integer(length(kept)), unlist(groups), rep(seq_along(groups), lengths(groups)))
+  sums <- vapply(groups, function(i) sum(weights[i]), 1)
+  rows$share <- weights * c(0, lengths(groups) / sums)[group + 1L]
   rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE, group)
   latent <- latent_mixture(fit, rows, nugget_apart = request$type == "expected")
   leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
-  values <- by_output(fit, leads$output, function(p, i) {
+  scales <- if (isTRUE(request$total)) sums else rep(1, length(groups))
+  summarize <- function(p, i) {
     # A group of one row takes that row's own prediction.
     alone <- lengths(groups[i]) == 1
     predictive_at <- function(own) new_predictive(fit, p, take(latent, unlist(own)))
+    if (!is.null(request$threshold)) {
+      request$threshold[[p]] <- request$threshold[[p]] / scales[i[1]]
+    }
     parts <- list(
       summarize_predictive(predictive_at(groups[i][alone]), request),
       summarize_averages(fit, rows, groups[i][!alone], predictive_at(groups[i][!alone]), request)
     )
     take(bind_tables(parts), order(c(which(alone), which(!alone))))
+  }
+  values <- by_output(fit, leads$output, function(p, i) {
+    # A threshold for totals is another for the mean of each weight of group.
+    if (is.null(request$threshold) || length(i) == 0) {
+      return(summarize(p, i))
+    }
+    alike <- split(i, match(scales[i], scales[i]))
+    take(bind_tables(lapply(alike, summarize, p = p)), order(unlist(alike)))
   })
+  scaled <- names(values) != "exceedance"
+  values[scaled] <- lapply(values[scaled], `*`, scales)
   result_table(fit, labels, leads, values)
+}
+
+# The column that `weights` names, or NULL.
+row_weights <- function(weights, data) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  if (!rlang::is_string(weights)) {
+    fail("`weights` must be the name of a column of `newdata`, not %s.", described(weights))
+  }
+  match_names(weights, colnames(data), "column", "weights")
+  column <- if (is.matrix(data)) data[, weights] else data[[weights]]
+  # Areas may come with their unit, which the totals do not carry.
+  if (inherits(column, "units")) {
+    column <- as.vector(unclass(column))
+  }
+  values <- check_numeric_column(column, paste("Column", quoted(weights)))
+  bad <- which(!is.finite(values) | values < 0)
+  if (length(bad) > 0) {
+    fail("`weights` is %s in row %d, but it must be 0 or above.", quoted(values[bad[1]]), bad[1])
+  }
+  values
 }
 
 # The columns of predict() for groups of one output's rows. `predictive` has those rows in turn.
 summarize_averages <- function(fit, rows, groups, predictive, request) {
   is_linear <- request$type == "latent" || predictive$is_linear
-  summarize <- if (is_linear) summarize_linear_averages else summarize_nonlinear_averages
+  summarize <- if (is_linear) {
+    summarize_linear_averages
+  } else if (is_gated(predictive)) {
+    summarize_hurdle_averages
+  } else {
+    summarize_nonlinear_averages
+  }
   summarize(fit, rows, groups, predictive, request)
 }
 
@@ -40,7 +86,9 @@ summarize_averages <- function(fit, rows, groups, predictive, request) {
 summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   sizes <- lengths(groups)
   weights <- component_weights(fit)
-  mean <- rowsum(predictive$latent$mean, rep(seq_along(groups), sizes)) / sizes
+  shares <- rows$share[unlist(groups)]
+  group <- rep(seq_along(groups), sizes)
+  mean <- rowsum(shares * predictive$latent$mean, group) / sizes
   open <- !is.na(mean[, 1])
   places <- places_in_turn(sizes)[open]
   method <- list(
@@ -62,7 +110,7 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   variance <- mean
   variance[open, ] <- totals / sizes[open]^2
   if (request$type == "response") {
-    variance <- variance + outer(1 / sizes, predictive$noises)
+    variance <- variance + outer(c(rowsum(shares^2, group)) / sizes^2, predictive$noises)
   }
   average <- list(mean = unname(mean), variance = unname(variance))
   average$weight <- weights_by_row(weights, length(groups))
@@ -71,8 +119,15 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
 
 summarize_nonlinear_averages <- function(fit, rows, groups, predictive, request) {
   sizes <- lengths(groups)
-  means <- unname(split(response_moments(predictive)$mean, rep(seq_along(groups), sizes)))
-  moments <- list(means = means, mean = vapply(means, mean, 1))
+  shares <- rows$share[unlist(groups)]
+  by_group <- function(x) unname(split(x, rep(seq_along(groups), sizes)))
+  means <- by_group(shares * response_moments(predictive)$mean)
+  moments <- list(
+    means = means,
+    mean = vapply(means, mean, 1),
+    trials = vapply(by_group(shares * (predictive$core$trials %||% 1)), mean, 1),
+    is_even = vapply(by_group(abs(shares - 1) < 1e-9), all, NA)
+  )
   open <- is.finite(moments$mean)
   places <- places_in_turn(sizes)[open]
   method <- list(

@@ -21,6 +21,9 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
     check_joint_size(fit, n, n, "A covariance matrix", if (is_plain) 3 else 6)
   }
   rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
+  if (type != "latent" && any(has_gate(fit, rows))) {
+    return(hurdle_covariance(fit, rows, type))
+  }
   rows <- with_replicates(rows, fit$model, type == "response", joint = TRUE)
   joint_covariance(fit, rows, type, none)
 }
@@ -43,7 +46,7 @@ joint_covariance <- function(fit, rows, type, transforms) {
   is_linear <- type == "latent" || all(is_linear_output(fit, unique(rows$output), transforms))
   joint <- latent_covariance(fit, prepared$core, needs_means = !is_linear)
   covariance <- joint$covariance
-  latent <- joint$latent
+  latent <- with_trials(joint$latent, rows)
   if (type == "expected" && !is_linear) {
     latent$nugget <- nugget_mixture(fit, rows)
   }

@@ -100,7 +100,12 @@ cross_validate <- function(
   plan$size_text <- if (by == "block") format_length(plan$size, block_axis(fit))
   # Whether each fold is one point of the inputs, and so holds few values.
   plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by %in% c("value", "site")
-  check_flag(independent, "independent")
+  if (check_flag(independent, "independent") && has_hurdles(fit)) {
+    fail(
+      "`independent` does not apply to a hurdle.",
+      hint = "Cross-validate `update(fit, rank = 0)`."
+    )
+  }
   check_data_size(length(fit$model$y), ncol(fit$model$observations$covariates), fit$control)
   if (by == "time") {
     plan <- with_origins(plan, fit, horizon, read_column(folds))
@@ -108,11 +113,13 @@ cross_validate <- function(
     fail("`horizon` needs `by = \"time\"`.")
   }
   labels <- plan[["origin"]] %||% fold_labels(fit, by, read_column(folds), plan$size)
+  kept <- measurement_order(fit)
+  values <- take(held_out(fit, labels, plan), kept)
+  labels <- labels[kept]
+  observations <- measurements(fit)
   is_held <- !is.na(labels)
-  values <- held_out(fit, labels, plan)
-  observations <- fit$model$observations
   scores <- score_table(fit, values)
-  scores$n <- tabulate(observations$output[is_held], length(fit$outputs))
+  scores$n <- tabulate(observations$output[is_held], nrow(scores))
   if (independent) {
     alone <- by_output(fit, observations$output, function(p, i) {
       held_out(output_alone(fit, p), labels[i], plan)
@@ -217,7 +224,7 @@ fold_labels <- function(fit, by, folds, size) {
     site = observation_places(fit$model),
     group = observation_groups(fit),
     block = observation_blocks(fit, size),
-    seq_along(row)
+    measurement_numbers(fit)
   )
   if (is.null(folds)) {
     return(unit)
@@ -232,7 +239,11 @@ held_out <- function(fit, labels, plan) {
   }
   fold <- match(labels, unique(labels))
   is_cheap <- max(tabulate(fold)) <= largest_cheap_block(fit)
-  if (plan$refit || (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))) {
+  if (
+    plan$refit ||
+      joins_hurdles(fit, fold) ||
+      (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))
+  ) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }
   drawn <- if (has_draws(fit)) with_drawn_mixture(fit) else fit
@@ -251,7 +262,12 @@ held_out <- function(fit, labels, plan) {
   }
   again <- which(fold %in% again)
   latent$variance[again, ] <- NA
-  columns <- held_out_columns(drawn, fit$model$observations, latent, plan$level)
+  columns <- held_out_columns(
+    drawn,
+    as_measured(fit),
+    with_left_out_gates(latent, drawn),
+    plan$level
+  )
   if (length(again) > 0) {
     columns <- Map(replace, columns, list(again), predict_folds(fit, again, fold, plan))
   }
@@ -275,7 +291,7 @@ predict_folds <- function(fit, held, fold, plan) {
 
 predict_fold <- function(held, fit, plan) {
   observations <- fit$model$observations
-  rows <- take(observations, held)
+  rows <- take(as_measured(fit), held)
   # Fitted alone, an output may lie wholly in one fold.
   if (length(held) == length(fit$model$y)) {
     return(unknown_columns(fit, rows, plan$level))
@@ -301,6 +317,7 @@ unknown_columns <- function(fit, rows, level) {
 
 # `latent` is a mixture of the fit's components, whose weights may differ from row to row.
 held_out_columns <- function(fit, rows, latent, level) {
+  latent <- with_trials(latent, rows)
   density <- log_density(fit, rows, latent)
   latent$variance <- latent$variance + (rows$known_variance %||% 0)
   columns <- by_predictive(fit, rows$output, latent, function(predictive, i) {
@@ -315,15 +332,16 @@ held_out_columns <- function(fit, rows, latent, level) {
 score_names <- c("rmse", "mae", "nlpd", "coverage")
 
 score_table <- function(fit, values) {
-  observations <- fit$model$observations
+  observations <- measurements(fit)
+  outputs <- fit$outputs[!is_gate(fit$likelihoods)]
   y <- replace(observations$observed, is_censored(observations), NA)
-  groups <- rows_by_output(observations$output, length(fit$outputs))
+  groups <- rows_by_output(observations$output, length(outputs))
   average <- function(x) {
     vapply(groups, function(i) if (all(is.na(x[i]))) NA_real_ else mean(x[i], na.rm = TRUE), 1)
   }
   centre <- ifelse(is.infinite(values$mean), values$median, values$mean)
   new_table(list(
-    output = output_factor(seq_along(groups), fit$outputs),
+    output = output_factor(seq_along(groups), outputs),
     n = lengths(groups),
     rmse = sqrt(average((y - centre)^2)),
     mae = average(abs(y - values$median)),

@@ -8,7 +8,7 @@
 prediction_types <- c("response", "latent", "expected")
 
 #   normal      the matched normal of each row
-#   core        the likelihood of each component, for C++
+#   core        the likelihood of each component, for C++, with any `trials` of each row
 #   likelihood  the one with their average parameters
 #   noises      the variance of each component's additive noise, or zeros
 #   scatter     for each row, the average variance that noise, and a nugget that `latent` holds
@@ -25,6 +25,7 @@ new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) 
     averages <- core$values^core$powers %*% component_weights(fit)
     likelihood$values[] <- as.list(c(averages)^(1 / core$powers))
   }
+  core$trials <- if (family$has_trials) c(latent$trials)
   noises <- numeric(ncol(core$values))
   if (family$is_additive) {
     noises <- in_core(cpp_response_moments(core, noises, noises))$variance
@@ -87,7 +88,14 @@ by_output <- function(fit, output, summarize) {
 summarize_predictive <- function(predictive, request) {
   level <- request$level
   threshold <- request$threshold[[predictive$output]]
-  if (request$type == "response") {
+  if (is_gated(predictive) && request$type != "latent") {
+    summarize <- if (request$type == "response") {
+      summarize_hurdle_response
+    } else {
+      summarize_hurdle_expected
+    }
+    summarize(predictive, level, threshold)
+  } else if (request$type == "response") {
     summarize_response(predictive, level, threshold)
   } else if (request$type == "latent" || predictive$is_linear) {
     summarize_normals(predictive$latent, level, threshold, predictive$control, predictive$normal)
@@ -121,7 +129,9 @@ response_moments <- function(predictive) {
 moments_at <- function(predictive, mean, variance) {
   variance <- rep_len(variance, length(mean)) + 0 * mean
   if (!predictive$family$is_additive) {
-    moments <- in_core(cpp_response_moments(core_likelihood(predictive$likelihood), mean, variance))
+    core <- core_likelihood(predictive$likelihood)
+    core$trials <- predictive$core$trials
+    moments <- in_core(cpp_response_moments(core, mean, variance))
     return(list(mean = moments$mean, sd = sqrt(moments$variance)))
   }
   if (!predictive$is_linear && any(is.infinite(variance))) {
@@ -147,22 +157,34 @@ report_infinite_means <- function(fit, output) {
 # The log density of `values` (observations' fields), on the data's scale. `latent` includes the
 # nugget.
 log_density <- function(fit, values, latent) {
-  density <- by_predictive(fit, values$output, latent, function(predictive, i) {
-    own <- take(values[value_fields], i)
+  density <- function(predictive, own) {
     data <- core_data(model_response(own, fit$model, fit$likelihoods, predictive$output), own)
-    list(value = in_core(cpp_response_density(predictive$core, predictive$latent, data)))
-  })
-  density$value + log_jacobian(fit$model, values)
+    own$output <- rep(predictive$output, length(own$observed))
+    in_core(cpp_response_density(predictive$core, predictive$latent, data)) +
+      log_jacobian(fit$model, own)
+  }
+  by_predictive(fit, values$output, latent, function(predictive, i) {
+    own <- take(values[value_fields], i)
+    if (is_gated(predictive)) {
+      list(value = hurdle_log_density(predictive, own, density))
+    } else {
+      list(value = density(predictive, own))
+    }
+  })$value
 }
 
 # Of a measurement at each observation, with a nugget of its own. The median stands in for a mean
 # that does not exist.
 fitted_moments <- function(fit, known_variance = 0) {
-  rows <- fit$model$observations
+  rows <- measurements(fit)
   latent <- latent_mixture(fit, with_replicates(rows, fit$model, FALSE), nugget_apart = TRUE)
   latent$variance <- latent$variance + known_variance
   by_predictive(fit, rows$output, latent, function(predictive, i) {
-    moments <- response_moments(predictive)
+    moments <- if (is_gated(predictive)) {
+      hurdle_moments(given_presence(predictive))
+    } else {
+      response_moments(predictive)
+    }
     endless <- is.infinite(moments$mean)
     moments$mean[endless] <- predictive$transform$inverse(predictive$normal$mean[endless])
     moments

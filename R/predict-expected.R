@@ -92,7 +92,15 @@ invert_expected <- function(predictive, target) {
   if (is.na(target)) {
     return(NA_real_)
   }
-  distinct <- unique(predictive$scatter)
+  code <- function(x) match(x, unique(x))
+  kind <- code(cell_key(
+    code(predictive$scatter),
+    code(predictive$core$trials %||% 1),
+    length(predictive$scatter)
+  ))
+  first <- !duplicated(kind)
+  distinct <- predictive$scatter[first]
+  predictive$core$trials <- predictive$core$trials[first]
   low <- rep(-150, length(distinct))
   high <- -low
   for (step in 1:60) {
@@ -101,5 +109,5 @@ invert_expected <- function(predictive, target) {
     high[is_above] <- middle[is_above]
     low[!is_above] <- middle[!is_above]
   }
-  sinh(high)[match(predictive$scatter, distinct)]
+  sinh(high)[kind]
 }

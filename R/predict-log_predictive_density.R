@@ -24,7 +24,7 @@ log_predictive_density <- function(fit, newdata, y = NULL, ...) {
   check_required(optional = "newdata")
   fit <- check_fit(fit)
   if (missing(newdata) || is.null(newdata)) {
-    rows <- fit$model$observations
+    rows <- measurements(fit)
   } else if (!is.null(y)) {
     query <- new_query(fit, newdata)
     rows <- query$rows

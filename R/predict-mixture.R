@@ -8,6 +8,7 @@
 #   mean, variance   of the latent value in each component
 #   weight           of each component; a row sums to 1
 #   nugget           if present, the variance of a nugget that `variance` leaves out
+# It may also hold one column of `trials`, and what R/predict-hurdle.R adds.
 
 component_weights <- function(fit) fit$posterior$mixture$weights %||% 1
 
@@ -53,7 +54,7 @@ latent_tile <- function(fit, rows, nugget_apart) {
   if (nugget_apart) {
     latent$nugget <- nugget_mixture(fit, rows)
   }
-  latent
+  with_gates(with_trials(latent, rows), fit, rows)
 }
 
 # `predict(core, known)` gives each component's moments, at the rows that core_rows() keeps.

@@ -3,14 +3,19 @@
 
 quantile_residuals <- function(fit) {
   plan <- list(by = "value", refit = FALSE, level = 0.95, is_pointwise = TRUE)
-  held_out(fit, seq_along(fit$model$y), plan)$residual
+  held_out(fit, measurement_numbers(fit), plan)$residual[measurement_order(fit)]
 }
 
 # `rows` are the observations of the output that `predictive` is for. A count, an exact zero or a
 # censored value takes up a range of probabilities, and gets a point in that range.
 normal_scores <- function(predictive, rows) {
+  if (is_gated(predictive)) {
+    predictive <- given_presence(predictive)
+  }
   cdf <- function(y) {
-    in_core(cpp_response_cdf(predictive$core, predictive$latent, predictive$transform$forward(y)))
+    limit <- predictive$transform$forward(y)
+    below <- in_core(cpp_response_cdf(predictive$core, predictive$latent, limit))
+    if (is_gated(predictive)) (y >= 0) * (1 - predictive$presence * (1 - below)) else below
   }
   upper <- lower <- cdf(rows$observed)
   if (predictive$family$is_discrete || any(rows$observed == 0)) {

@@ -28,10 +28,16 @@
 #' | Output | `"response"` | `"expected"` |
 #' |---|---|---|
 #' | Counts | Their total is a count with a lognormal rate | Lognormal |
-#' | Gamma | Their total is gamma with a lognormal mean | Lognormal |
+#' | Gamma, Tweedie | Their total is of that family, with a lognormal mean | Lognormal |
+#' | Binomial | Their total is binomial, with a probit-normal probability | Beta |
+#' | Beta, or yes/no with unequal weights | Beta | Beta |
 #' | Yes/no | Each keeps its probability, and they share one normal factor | Beta |
 #' | Transformed | Lognormal | Lognormal |
 #' | Student-t | Normal | Normal |
+#'
+#' `total = TRUE` with the cells' areas as `weights`, and `type = "expected"`, gives
+#' the abundance in each group: an index, if the groups are years. See [likelihoods] for
+#' the averages of a hurdle.
 #'
 #' Student-t noise on the log scale has no mean on the data's scale. With a
 #' warning, `mean` and `sd` are then `Inf`, as is all of `"expected"`, and the
@@ -92,6 +98,10 @@
 #' @param terms Character names of the terms to predict, or `NULL` for the whole.
 #' @param derivative String or `NULL`. The column of `newdata` along which to predict
 #'   the slope. With this or `terms`, `type` is `"latent"`.
+#' @param total Logical. Whether to predict each group's sum instead of its mean.
+#' @param weights String or `NULL`. The column of `newdata` that weights the rows of a
+#'   mean or a total, such as the areas of a grid's cells. With this or `total`, and no
+#'   `average_by`, all rows are one group.
 #' @param ... Must be empty.
 #' @return A data frame with the inputs (or the groups), the factor `output`,
 #'   `mean`, `sd`, `median`, `lower`, `upper` and, with a threshold,
@@ -116,6 +126,8 @@ predict.coregp <- function(
   average_by = NULL,
   terms = NULL,
   derivative = NULL,
+  total = FALSE,
+  weights = NULL,
   ...
 ) {
   check_dots(...)
@@ -140,6 +152,11 @@ predict.coregp <- function(
   }
   query <- new_query(fit, newdata, outputs)
   announce_prediction(fit, length(query$rows$output))
+  request$total <- check_flag(total, "total")
+  query$weights <- row_weights(weights, newdata %||% fit$data)
+  if (total || !is.null(weights)) {
+    average_by <- average_by %||% factor(rep("all", nrow(query$data)))
+  }
   if (!is.null(derivative)) {
     if (!is.null(average_by)) {
       fail("`derivative` and `average_by` cannot be used together.")

@@ -53,7 +53,7 @@ simulate.coregp <- function(
     set.seed(check_numbers(seed, "seed", single = TRUE))
     state <- structure(seed, kind = as.list(RNGkind()))
   }
-  draws <- matrix_columns(draw_rows(fit, rows, nsim, type))
+  draws <- matrix_columns(draw_measurements(fit, rows, nsim, type))
   report_infinite_means(fit, rows$output[type == "expected" & is.infinite(draws[[1]])])
   structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
 }
@@ -87,7 +87,7 @@ draw_rows <- function(fit, rows, nsim, type) {
 # Takes draws `f` of the process, a column each, to the data's scale. `fit` has one component.
 draw_given_process <- function(fit, rows, f, type) {
   zeros <- numeric(nrow(f))
-  latent <- new_mixture(list(list(mean = zeros, variance = zeros)))
+  latent <- with_trials(new_mixture(list(list(mean = zeros, variance = zeros))), rows)
   if (type == "expected") {
     latent$nugget <- nugget_mixture(fit, rows)
   }

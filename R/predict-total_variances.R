@@ -1,4 +1,4 @@
-# The variance of the total over each group of rows.
+# The variance of the total over each group of rows, each of which counts by its `share`.
 
 # Beyond so many rows, a group's pairs of rows are sampled.
 most_summed_exactly <- 2000L
@@ -22,10 +22,13 @@ total_variances <- function(fit, rows, groups, method, size = 300L) {
       method$estimate(own)
     } else {
       within <- split(seq_len(sum(sizes[own])), rep(own, sizes[own]))
-      reduce <- if (length(own) == 1) {
-        sum
-      } else {
-        function(x) vapply(within, function(i) sum(x[i, i]), 1)
+      shares <- rows$share[unlist(groups[own])]
+      reduce <- function(x) {
+        vapply(
+          within,
+          function(i) sum(shares[i] * (if (length(own) == 1) x else x[i, i]) %*% shares[i]),
+          1
+        )
       }
       do.call(cbind, method$covariances(take(rows, unlist(groups[own])), reduce))
     }
@@ -49,8 +52,8 @@ largest_variance <- function(fit, outputs) {
 estimate_linear_total <- function(fit, rows, latent) {
   n <- length(rows$output)
   none <- matrix(0, n, 0)
-  terms <- list(slopes = rep(1, n), higher = none, shared = none, scale = numeric(n))
-  terms$sizes <- sqrt(mixture_mean(latent, "variance"))
+  terms <- list(slopes = rows$share, higher = none, shared = none, scale = numeric(n))
+  terms$sizes <- rows$share * sqrt(mixture_mean(latent, "variance"))
   estimate_totals(fit, rows, latent, terms, known = 0)
 }
 
@@ -58,9 +61,13 @@ estimate_linear_total <- function(fit, rows, latent) {
 # the components. The higher ones give each component's correlations the mixture's mean variance.
 estimate_nonlinear_total <- function(fit, rows, predictive, type) {
   latent <- predictive$latent
-  coefficients <- hermite_coefficients(predictive, useful_order(predictive))
+  coefficients <- rows$share * hermite_coefficients(predictive, useful_order(predictive))
   squares <- coefficients^2
-  own <- if (type == "response") response_moments(predictive)$sd^2 else rowSums(squares)
+  own <- if (type == "response") {
+    (rows$share * response_moments(predictive)$sd)^2
+  } else {
+    rowSums(squares)
+  }
   sd <- pmax(sqrt(predictive$normal$variance), 1e-150)
   shared <- sqrt(latent$weight) * (latent$mean - predictive$normal$mean) / sd
   by_order <- colSums(squares)

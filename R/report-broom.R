@@ -96,7 +96,7 @@ augment.coregp <- function(x, data = NULL, newdata = NULL, conf.level = 0.95, ..
   result[c(".output", ".fitted", ".se.fit", ".lower", ".upper")] <-
     c(list(output_factor(rows$output, fit$outputs)), values[c("mean", "sd", "lower", "upper")])
   observed <- if (is.null(newdata)) {
-    fit$model$observations
+    measurements(fit)
   } else if (has_responses(fit$frame, query$data)) {
     observed_query(fit, newdata)
   }

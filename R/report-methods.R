@@ -113,7 +113,7 @@ logLik.coregp <- function(object, ...) {
 
 #' @rdname coregp-methods
 #' @export
-nobs.coregp <- function(object, ...) length(check_fit(object, "object")$model$y)
+nobs.coregp <- function(object, ...) length(measurement_order(check_fit(object, "object")))
 
 #' @rdname coregp-methods
 #' @export
@@ -129,11 +129,14 @@ residuals.coregp <- function(object, type = "response", ...) {
   check_dots(...)
   type <- check_choice(type, "type", c("response", "pearson", "one_step", "quantile"))
   object <- check_fit(object, "object")
-  rows <- object$model$observations
+  rows <- measurements(object)
   if (type == "quantile") {
     return(with_excluded(object, quantile_residuals(object)))
   }
   if (type == "one_step") {
+    if (has_hurdles(object)) {
+      fail("A hurdle has no one-step residuals.", hint = "Use `cross_validate()`.")
+    }
     return(with_excluded(object, one_step_residuals(object)))
   }
   if (type == "response") {

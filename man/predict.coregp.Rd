@@ -14,6 +14,8 @@
   average_by = NULL,
   terms = NULL,
   derivative = NULL,
+  total = FALSE,
+  weights = NULL,
   ...
 )
 }
@@ -48,6 +50,12 @@ a factor is always labels.}
 
 \item{derivative}{String or \code{NULL}. The column of \code{newdata} along which to predict
 the slope. With this or \code{terms}, \code{type} is \code{"latent"}.}
+
+\item{total}{Logical. Whether to predict each group's sum instead of its mean.}
+
+\item{weights}{String or \code{NULL}. The column of \code{newdata} that weights the rows of a
+mean or a total, such as the areas of a grid's cells. With this or \code{total}, and no
+\code{average_by}, all rows are one group.}
 
 \item{...}{Must be empty.}
 }
@@ -84,12 +92,18 @@ for a Gaussian output with no transform. Otherwise they come from a distribution
 with those moments:\tabular{lll}{
    Output \tab \code{"response"} \tab \code{"expected"} \cr
    Counts \tab Their total is a count with a lognormal rate \tab Lognormal \cr
-   Gamma \tab Their total is gamma with a lognormal mean \tab Lognormal \cr
+   Gamma, Tweedie \tab Their total is of that family, with a lognormal mean \tab Lognormal \cr
+   Binomial \tab Their total is binomial, with a probit-normal probability \tab Beta \cr
+   Beta, or yes/no with unequal weights \tab Beta \tab Beta \cr
    Yes/no \tab Each keeps its probability, and they share one normal factor \tab Beta \cr
    Transformed \tab Lognormal \tab Lognormal \cr
    Student-t \tab Normal \tab Normal \cr
 }
 
+
+\code{total = TRUE} with the cells' areas as \code{weights}, and \code{type = "expected"}, gives
+the abundance in each group: an index, if the groups are years. See \link{likelihoods} for
+the averages of a hurdle.
 
 Student-t noise on the log scale has no mean on the data's scale. With a
 warning, \code{mean} and \code{sd} are then \code{Inf}, as is all of \code{"expected"}, and the

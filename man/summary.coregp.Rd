@@ -35,6 +35,9 @@ Each output's variance, on its transformed or link scale, is split in three.
 \code{own} is the part of its process that the other outputs' processes at the same
 place could not explain, \code{shared} is the rest of its process, and \code{noise}
 includes any nugget. Unlike \code{W} and \code{kappa}, this split is unique.
+
+With more than 12 outputs, the printed summary gives the strongest correlations and
+the range of everything else over the outputs. The result still holds every row.
 }
 \examples{
 air <- transform(airquality, day = as.Date(ISOdate(1973, Month, Day)))

@@ -98,3 +98,82 @@ test_that("values that a family cannot take point to one that can", {
   expect_refusal(tweedie_likelihood(2), "between 1 and 2")
   expect_refusal(fit(c(0, 1, 7), tweedie_likelihood(), start = c(power = 3)), "between 1 and 2")
 })
+
+trial_data <- function(n = 80) {
+  data <- trend_data(n)
+  data$tested <- sample(0:40, n, replace = TRUE)
+  data$y <- rbinom(n, data$tested, plogis(data$eta + sin(2 * data$x)))
+  data
+}
+
+test_that("with no process left, a binomial fit is glm()'s", {
+  withr::local_seed(4)
+  data <- trial_data()
+  for (link in c("logit", "probit")) {
+    fit <- without_process(data, likelihood = binomial_likelihood(link), trials = "tested")
+    plain <- glm(cbind(y, tested - y) ~ x + offset(known), binomial(link), data)
+    expect_digits(c(logLik(fit), utils::tail(coef(fit), 2)), c(logLik(plain), coef(plain)), 4)
+  }
+})
+
+test_that("binomial predictions take their trials from the new rows", {
+  withr::local_seed(5)
+  data <- trial_data()
+  fit <- plug_in_fit(y ~ x, data, likelihood = binomial_likelihood(), trials = "tested")
+  new <- data.frame(x = c(1, 2, 4.3, 3), tested = c(1, 30, 500, 0), y = c(1, 20, 400, 0))
+  latent <- predict(fit, new, type = "latent")
+  predicted <- predict(fit, new, threshold = 17)
+  z <- seq(-8, 8, by = 0.005)
+  for (i in 1:4) {
+    k <- 0:new$tested[i]
+    chance <- plogis(latent$mean[i] + latent$sd[i] * z)
+    mass <- vapply(k, function(y) sum(dbinom(y, max(k), chance) * dnorm(z)) * 0.005, 1)
+    mean <- sum(k * mass)
+    limits <- c(sum(cumsum(mass) < 0.025), sum(cumsum(mass) < 0.975))
+    expect_digits(
+      predicted[i, c("mean", "sd", "lower", "upper", "exceedance")],
+      c(mean, sqrt(sum((k - mean)^2 * mass)), limits, sum(mass[k > 17])),
+      4
+    )
+    expect_digits(log_predictive_density(fit, new)[i], log(mass[new$y[i] + 1]), 4)
+  }
+  chance <- predict(fit, new["x"], type = "expected", threshold = 0.6)
+  expected <- predict(fit, new, type = "expected", threshold = 18)
+  columns <- c("mean", "sd", "lower", "upper")
+  expect_close(expected[columns], chance[columns] * new$tested, 1e-5)
+  expect_digits(expected$exceedance, c(0, chance$exceedance[2], 1, 0), 4)
+  expect_true(is.na(predict(fit, data.frame(x = 1, tested = NA))$mean))
+
+  for (type in c("response", "expected")) {
+    draws <- colSums(simulate(fit, 5000, 1, new, type = type))
+    total <- predict(fit, new, type = type, total = TRUE)
+    expect_close(total[c("mean", "sd")], c(mean(draws), sd(draws)), 0.05, total$sd)
+    expect_close(total[c("lower", "upper")], quantile(draws, c(0.025, 0.975)), 0.4, total$sd)
+  }
+  held <- cross_validate(fit)$predictions
+  expect_true(all(held$upper <= data$tested))
+  without <- update(fit, data = data[-9, ], start = fit, optimize = FALSE)
+  expect_close(held[9, c("mean", "sd")], predict(without, data[9, ])[c("mean", "sd")], 0.01)
+  expect_close(fitted(fit), predict(fit)$mean)
+  expect_identical(nobs(add_observations(fit, new)), 84L)
+})
+
+test_that("trials go with the binomial outputs of a mix, wide or long", {
+  withr::local_seed(6)
+  data <- transform(trial_data(40), z = eta + rnorm(40, sd = 0.3))
+  long <- data.frame(
+    x = data$x,
+    kind = rep(c("y", "z"), each = 40),
+    value = c(data$y, data$z),
+    tested = c(data$tested, rep(NA, 40))
+  )
+  likelihood <- list(binomial_likelihood(), gaussian_likelihood())
+  wide <- coregp(cbind(y, z) ~ x, data, likelihood = likelihood, trials = "tested")
+  other <- coregp(value ~ x, long, "kind", likelihood = likelihood, trials = "tested")
+  expect_close(fitted(other), fitted(wide), 1e-3)
+  expect_refusal(update(wide, trials = c(z = "tested")), "does not apply to output .z")
+  expect_refusal(update(wide, trials = NULL), "but only 1 trial")
+  expect_refusal(update(wide, data = transform(data, tested = tested + 0.5)), "`trials` is")
+  expect_refusal(update(wide, data = transform(data, tested = NA)), "`trials` is missing")
+  expect_refusal(update(wide, data = transform(data, y = y / 50)), "successes")
+})
