@@ -26,7 +26,8 @@
 #' `"factors"` draws the [latent_factors()], with their largest loadings. Without `at`
 #' or `newdata`, both follow the best observed station of space-time data.
 #'
-#' `"B"` and `"correlation"` are heat maps for each term. `"cv"` sets leave-one-out
+#' `"B"` and `"correlation"` are heat maps for each term; the latter orders more than
+#' 8 outputs by clustering. `"cv"` sets leave-one-out
 #' predictions against the observations, with their intervals. `"variogram"` sets
 #' the empirical variograms and cross-variograms of the detrended data against the
 #' model's; a cross-variogram needs sites where both outputs were measured.
@@ -183,6 +184,12 @@ plot_theme <- function() {
   list(theme, ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)))
 }
 
+# An order of the outputs in which those that are alike stand together.
+clustered_order <- function(correlation) {
+  distance <- stats::as.dist(1 - replace(correlation, is.na(correlation), 0))
+  stats::hclust(distance, "average")$order
+}
+
 plot_matrices <- function(fit, shown, as_correlations) {
   matrices <- if (as_correlations) {
     correlation_matrices(fit)
@@ -191,6 +198,9 @@ plot_matrices <- function(fit, shown, as_correlations) {
   }
   if (length(matrices) == 0) {
     fail("This fit has no coregionalization kernel, and so no B.")
+  }
+  if (as_correlations && length(shown) > most_for_full_rank) {
+    shown <- shown[clustered_order(matrices[[1]][shown, shown])]
   }
   labels <- fit$outputs[shown]
   table <- new_table(bind_tables(Map(

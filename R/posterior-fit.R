@@ -19,7 +19,11 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
   job <- search_job(engine, fit, n_starts, report)
   options <- c(
     fit$control["max_iterations"],
-    list(tolerance = max(fit$control$tolerance, mode_tolerance), starts = n_starts, report = report)
+    list(
+      tolerance = max(fit$control$tolerance, mode_tolerance(fit)),
+      starts = n_starts,
+      report = report
+    )
   )
   job$search <- function(candidates, free, further = no_further_starts) {
     prior <- core_prior(take(rows, free[rows$index]), fit)
@@ -45,8 +49,9 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
   job
 }
 
-# The mode is then within a hundredth of a posterior sd.
-mode_tolerance <- 5e-5
+# The mode is then within a hundredth of a posterior sd. A community's loadings can turn together at
+# almost no cost, which changes no prediction, so there it is a hundredth for each parameter.
+mode_tolerance <- function(fit) 5e-5 * if (is_community(fit)) sum(!fit$parameters$held) else 1
 
 # Adds the draws to a fit whose `engine` is at the mode. `flops` is the cost of an evaluation.
 with_posterior <- function(fit, engine, flops, report) {
@@ -131,7 +136,8 @@ most_draws <- 400L
 # the most `components` that predictions may mix.
 #
 # Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
-# follows that share, for the output where it is greatest, as far as about a second allows.
+# follows that share, for the output where it is greatest, as far as about a second allows. That
+# is too little to move the hundreds of parameters of a community.
 chain_budget <- function(fit, flops) {
   index <- fit$posterior$prior$index
   owner <- fit$parameters$output[index]
@@ -142,7 +148,11 @@ chain_budget <- function(fit, flops) {
   share <- max(shares[counts > 0], 0)
   affordable <- chain_flops / flops / if (fit$inference == "exact") 1 else 3
   evaluations <- fit$control$evaluations %||%
-    if (share < negligible_share) 0 else max(min(3000 * share, affordable, 1600), 60)
+    if (share < negligible_share || is_community(fit)) {
+      0
+    } else {
+      max(min(3000 * share, affordable, 1600), 60)
+    }
   # Beside a scarce output, a plentiful one's narrow posterior would only shorten the steps.
   is_known <- shares < negligible_share / 4 & share >= negligible_share
   list(

@@ -11,7 +11,8 @@
 #   loadings   the indices of W among the parameters, P x rank
 #   remainder  for each output, the index of its free kappa or noise variance, or NA
 #   rows       the outputs whose entries of W are free
-#   pivots     for each column, its pivot; none if the user holds some of W or gives it a prior
+#   pivots     for each column, its pivot; none if the user holds some of W or gives it a prior, or
+#              in a community
 #   size       the variance of the input kernel that it multiplies
 #   relative_sd  see default_term()
 #   is_noise, is_complete   whether it is a nugget, and whether the pivots' remainders are dropped
@@ -50,6 +51,8 @@ with_pivots <- function(form, fit, is_held, is_plain, values) {
   counts <- output_counts(fit$model)[rows]
   is_regular <- all(n_free[rows] == rank) && !any(at(is_plain) | (at(is_held) & at(values) != 0))
   is_full <- rank >= length(rows) - 1
+  # A pivot would grow, to make its many multiples small.
+  is_regular <- is_regular && !is_community(fit)
   order <- if (is_full || rank == 1 && all(is.na(form$remainder))) {
     order(-counts)
   } else {
@@ -74,6 +77,11 @@ output_scales <- function(fit) {
   is_known <- is.finite(variance) & variance > 0
   variance[!is_known] <- if (any(is_known)) exp(mean(log(variance[is_known]))) else 1
   sqrt(ifelse(is_on_link_scale(fit$likelihoods), 1, variance))
+}
+
+# Whether a fit is of many outputs that are mostly on a link scale, as the counts of species are.
+is_community <- function(fit) {
+  length(fit$outputs) > most_for_full_rank && mean(is_on_link_scale(fit$likelihoods)) > 0.5
 }
 
 is_on_link_scale <- function(likelihoods) !families_are(likelihoods, "is_additive")

@@ -13,6 +13,7 @@ prior_scales <- list(
   sd = c(centre = log(0.45), output = 0.9, term = 0.6, own = 0.75, df = 5),
   link_sd = c(centre = log(0.5), output = 0.45, term = 0, own = 0.55, df = 50),
   coefficient = c(common = 0.6, own = 0.5, df = 5),
+  community_loading = c(first = 0.5, df = 50),
   length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
 
@@ -136,7 +137,12 @@ term_priors <- function(form, fit, table) {
   column <- c(col(form$loadings))
   setting <- prior_scales$coefficient
   size <- form$size / form$relative_sd^2
-  loadings <- if (length(pivots) == 0) {
+  loadings <- if (is_community(fit)) {
+    # The tails are light, since a rare species' mean grows as the exponential of their squares.
+    own <- prior_scales$community_loading
+    unit <- scales[output] / sqrt(size)
+    prior_rows(c(form$loadings), "real", unit, 0, own["first"] / sqrt(column), own["df"])
+  } else if (length(pivots) == 0) {
     prior_rows(c(form$loadings), "real", scales[output] / sqrt(size), 0, 0.5, setting["df"])
   } else {
     leader <- form$pivots[column]

@@ -132,7 +132,9 @@ posterior_summary <- function(fit) {
     return(NULL)
   }
   size <- length(fit$posterior$mixture$weights)
-  if (size == 0) {
+  if (size == 0 && is_community(fit)) {
+    "predictions use its mode, since it has too many parameters to sample quickly"
+  } else if (size == 0) {
     "predictions use its mode, since the data leave the parameters little doubt"
   } else {
     sprintf("predictions mix %s of the parameters", counted(size, "weighted draw"))

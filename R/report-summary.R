@@ -7,6 +7,9 @@
 #' place could not explain, `shared` is the rest of its process, and `noise`
 #' includes any nugget. Unlike `W` and `kappa`, this split is unique.
 #'
+#' With more than 12 outputs, the printed summary gives the strongest correlations and
+#' the range of everything else over the outputs. The result still holds every row.
+#'
 #' @param object A `coregp` fit.
 #' @param level Number. The confidence level of the intervals.
 #' @param x The result of `summary()`.
@@ -78,13 +81,17 @@ print.summary.coregp <- function(x, ...) {
     ))
   }
   interval <- sprintf("with %s%% intervals", format(100 * x$level))
+  is_crowded <- nrow(x$variance) > 12
   correlation <- x$correlation[!x$correlation$term %in% x$nuggets, ]
   # With one term left, it would repeat the total.
   if (length(x$nuggets) > 0 && length(unique(correlation$term)) == 2) {
     correlation <- correlation[correlation$term == "total", ]
   }
   correlation <- rbind(correlation, x$noise_correlation)
-  strongest <- sort(utils::head(order(correlation$term != "total", -abs(correlation$estimate)), 45))
+  strongest <- sort(utils::head(
+    order(correlation$term != "total", -abs(correlation$estimate)),
+    if (is_crowded) 10 else 45
+  ))
   correlation[4:6] <- lapply(correlation[4:6], sprintf, fmt = "%5.2f")
   print_section(paste("Correlation between outputs,", interval), correlation[strongest, ])
   if (length(strongest) < nrow(correlation)) {
@@ -93,10 +100,14 @@ print.summary.coregp <- function(x, ...) {
       nrow(correlation)
     ))
   }
-  variance <- x$variance
+  variance <- if (is_crowded) ranges_over_outputs(x$variance[-1]) else x$variance
   variance[3:5] <- lapply(variance[3:5], function(share) sprintf("%3.0f%%", 100 * share))
   print_section("Variance of each output, and its shares", variance)
   scales <- x$scales
+  kinds <- sub("[[].*", "", scales$parameter)
+  is_own <- is_crowded &
+    scales$parameter %in%
+      sprintf("%s[%s]", rep(unique(kinds), each = nrow(x$variance)), x$variance$output)
   ends <- Map(
     function(axis, ...) format_length(c(...), axis),
     x$axes,
@@ -105,9 +116,25 @@ print.summary.coregp <- function(x, ...) {
     scales$upper
   )
   scales[2:4] <- lapply(1:3, function(k) vapply(ends, function(own) own[k], ""))
-  print_section(paste("Length scales and shapes,", interval), scales)
-  print_section(paste("Trend,", interval), x$trend)
+  print_section(paste("Length scales and shapes,", interval), scales[!is_own, ])
+  if (is_crowded) {
+    estimates <- c(x$scales$estimate[is_own], x$trend$estimate)
+    names <- c(kinds[is_own], x$trend$term)
+    print_section(
+      "Shapes and trend of each output; see $scales and $trend",
+      ranges_over_outputs(split(estimates, factor(names, unique(names))))
+    )
+  } else {
+    print_section(paste("Trend,", interval), x$trend)
+  }
   invisible(x)
+}
+
+# `columns` is a list of estimates, with one for each output that has it.
+ranges_over_outputs <- function(columns) {
+  ends <- c("lowest", "median", "highest")
+  ranges <- lapply(columns, stats::quantile, c(0, 0.5, 1), na.rm = TRUE, names = FALSE)
+  new_table(c(if (length(columns) > 0) list(outputs = ends), ranges))
 }
 
 print_section <- function(title, table) {

@@ -1,0 +1,23 @@
+test_that("in a community, rare species keep to their counts and the summary is short", {
+  withr::local_seed(1)
+  sites <- data.frame(x = runif(30), y = runif(30))
+  guild <- rep(c(1, -1), 7)
+  level <- c(-2.5, -2.5, rnorm(12, 1))
+  rate <- exp(outer(sin(5 * sites$x), guild) + rep(level, each = 30))
+  sites$counts <- matrix(rnbinom(420, 3, mu = rate), 30, dimnames = list(NULL, letters[1:14]))
+  sites$counts[1:2, 1:2] <- c(6, 0, 0, 1)
+  fit <- coregp(counts ~ x + y, sites, likelihood = negative_binomial_likelihood())
+  grid <- expand.grid(x = 0:6 / 5, y = 0:6 / 5)
+  predicted <- predict(fit, grid)
+  expect_true(all(tapply(predicted$mean, predicted$output, max) < apply(sites$counts, 2, max) + 1))
+  expect_null(fit$posterior$draws)
+
+  summary <- summary(fit)
+  expect_identical(nrow(summary$trend), 14L)
+  printed <- capture.output(summary)
+  expect_lt(length(printed), 50)
+  expect_match(printed, "outputs +size +.Intercept", all = FALSE)
+  # Apart from the two rare ones, each guild is in one piece.
+  axis <- ggplot2::ggplot_build(plot(fit, "correlation"))$layout$panel_params[[1]]$x$get_labels()
+  expect_length(rle(guild[match(setdiff(axis, c("a", "b")), letters)])$lengths, 2)
+})
