@@ -43,4 +43,4 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [coregp, soil, sensors, subjects, fidelity, solvers, migrating, benchmarks]
+    contents: [coregp, soil, sensors, subjects, surveys, fidelity, solvers, migrating, benchmarks]

@@ -46,6 +46,10 @@
 #' More than 4 inputs or 12 outputs, `delay`, several values of `rank` or the Kronecker
 #' solver bring back the general terms.
 #'
+#' For a survey, `time = "year"` so gives a lasting field and one for each year. Those of
+#' successive years have the correlation \eqn{e^{-1 / l}}, for the length scale \eqn{l} in
+#' time of the `space-time process`. See `vignette("surveys")`.
+#'
 #' # Simulators
 #'
 #' With `deterministic = TRUE` there is no noise, and one term. Its kernel is an RBF
@@ -180,6 +184,14 @@ NULL
 #'
 #' The trend's coefficients have flat priors. On a link scale they are normal, with
 #' an sd of 2.5 for a standardized covariate, about the least-squares fit.
+#'
+#' # Communities
+#'
+#' More than 8 outputs that are mostly on a link scale, such as the counts of many
+#' species, have no order. Each loading in column \eqn{j} of `W` is then Student-t about
+#' 0, with 50 degrees of freedom and the scale \eqn{0.5/\sqrt{j}}. The sampler could not
+#' move so many parameters in its time, so predictions use the mode unless you set
+#' `evaluations`.
 #'
 #' # Your own priors
 #'

@@ -141,7 +141,7 @@ cross_validate <- function(
     censored = is_censored(observations)
   )
   if (by == "time") {
-    known[c("fold", "ahead")] <- list(match(labels, sort(unique(labels))), plan$ahead)
+    known[c("fold", "ahead")] <- list(match(labels, sort(unique(labels))), plan$ahead[kept])
     plan[c("origin", "ahead")] <- NULL
   }
   predictions <- result_table(

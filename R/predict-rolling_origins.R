@@ -79,7 +79,7 @@ forecast_held_out <- function(fit, origin, plan) {
   # Fitted alone, an output may have nothing to forecast; its first value then stands in.
   held <- if (all(is.na(origin))) 1L else which(!is.na(origin))
   origins <- replace(origin[held], is.na(origin[held]), -Inf)
-  columns <- held_out_columns_at(fit, take(fit$model$observations, held), origins, plan)
+  columns <- held_out_columns_at(fit, take(as_measured(fit), held), origins, plan)
   lapply(columns, spread_out, !is.na(origin))
 }
 

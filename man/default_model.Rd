@@ -51,6 +51,10 @@ differ. Places count as one only if their coordinates are equal, whatever their
 depth. Fixed stations get an exact solver that is linear in the number of dates.
 More than 4 inputs or 12 outputs, \code{delay}, several values of \code{rank} or the Kronecker
 solver bring back the general terms.
+
+For a survey, \code{time = "year"} so gives a lasting field and one for each year. Those of
+successive years have the correlation \eqn{e^{-1 / l}}, for the length scale \eqn{l} in
+time of the \verb{space-time process}. See \code{vignette("surveys")}.
 }
 
 \section{Simulators}{

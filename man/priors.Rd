@@ -68,6 +68,14 @@ The trend's coefficients have flat priors. On a link scale they are normal, with
 an sd of 2.5 for a standardized covariate, about the least-squares fit.
 }
 
+\section{Communities}{
+More than 8 outputs that are mostly on a link scale, such as the counts of many
+species, have no order. Each loading in column \eqn{j} of \code{W} is then Student-t about
+0, with 50 degrees of freedom and the scale \eqn{0.5/\sqrt{j}}. The sampler could not
+move so many parameters in its time, so predictions use the mode unless you set
+\code{evaluations}.
+}
+
 \section{Your own priors}{
 \code{prior = list(length_scale = c(100, 5000))} replaces the prior of every parameter
 that the name matches, as in \code{fixed}. The new one has 95\% of its mass in that

@@ -108,6 +108,8 @@ test_that("leaving out a hurdle's value in closed form is like fitting without i
   slow <- cross_validate(fit, folds = 1:50)
   expect_identical(quick$predictions$observed, data$y)
   expect_identical(quick$scores$n, 50L)
+  last <- cross_validate(fit, by = "time", folds = 1)$predictions
+  expect_close(last[c("observed", "mean")], slow$predictions[50, c("observed", "mean")], 1e-3)
   expect_close(quick$predictions$mean / slow$predictions$mean, rep(1, 50), 0.05)
   expect_close(quick$predictions$log_density, slow$predictions$log_density, 0.1, scale = 1)
 })
