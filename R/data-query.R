@@ -14,7 +14,7 @@ new_query <- function(
 ) {
   wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
   choose <- function(n, labels) {
-    cells <- query_cells(n, if (!at_all_rows) labels, wanted, sum(!is_gate(fit$likelihoods)))
+    cells <- query_cells(n, if (!at_all_rows) labels, wanted, length(measured_outputs(fit)))
     check_size(length(cells$row))
     check_query_size(fit, length(cells$row))
     cells
@@ -196,7 +196,7 @@ check_not_result <- function(names, what) {
 result_table <- function(fit, inputs, rows, values) {
   inputs <- take(inputs, rows$row)
   names(inputs) <- utils::tail(make.unique(c(names(values), names(inputs))), length(inputs))
-  outputs <- fit$outputs[seq_len(max(sum(!is_gate(fit$likelihoods)), rows$output, na.rm = TRUE))]
+  outputs <- fit$outputs[seq_len(max(length(measured_outputs(fit)), rows$output, na.rm = TRUE))]
   new_table(c(inputs, list(output = output_factor(rows$output, outputs)), values))
 }
 

@@ -31,6 +31,9 @@ gate_outputs <- function(likelihoods) match(seq_along(likelihoods), gated_output
 
 is_gate <- function(likelihoods) !is.na(gated_outputs(likelihoods))
 
+# The names of the user's own outputs.
+measured_outputs <- function(fit) fit$outputs[!is_gate(fit$likelihoods)]
+
 has_gate <- function(fit, rows) !is.na(gate_outputs(fit$likelihoods))[rows$output]
 
 has_hurdles <- function(fit) any(is_gate(fit$likelihoods))

@@ -80,7 +80,10 @@ plot.coregp <- function(
     level = check_level(level),
     at = at,
     shown = if (is.null(outputs)) {
-      seq_along(fit$outputs)
+      # A hurdle's gate is checked as a part of its output.
+      seq_along(
+        if (isTRUE(which %in% c("cv", "diagnostics"))) measured_outputs(fit) else fit$outputs
+      )
     } else {
       unique(match_outputs(outputs, fit$outputs, "outputs"))
     }

@@ -333,7 +333,7 @@ score_names <- c("rmse", "mae", "nlpd", "coverage")
 
 score_table <- function(fit, values) {
   observations <- measurements(fit)
-  outputs <- fit$outputs[!is_gate(fit$likelihoods)]
+  outputs <- measured_outputs(fit)
   y <- replace(observations$observed, is_censored(observations), NA)
   groups <- rows_by_output(observations$output, length(outputs))
   average <- function(x) {

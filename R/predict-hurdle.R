@@ -15,7 +15,8 @@ with_open_gates <- function(latent) {
 
 with_gates <- function(latent, fit, rows) {
   gated <- which(has_gate(fit, rows) & !is.na(latent$mean[, 1]))
-  if (length(gated) == 0) {
+  # Terms are of the latent process alone.
+  if (length(gated) == 0 || !is.null(fit$model$parts)) {
     return(latent)
   }
   latent <- with_open_gates(latent)

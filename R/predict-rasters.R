@@ -6,12 +6,12 @@ predict_spatial <- function(fit, newdata, average_by, arguments) {
   predict_table <- function(table, by = NULL) {
     rlang::exec(predict.coregp, fit, table, average_by = by, !!!arguments)
   }
-  if (is.null(average_by)) {
-    wanted <- match_outputs(arguments$outputs %||% fit$outputs, fit$outputs, "outputs")
+  if (is.null(average_by) && isFALSE(arguments$total) && is.null(arguments$weights)) {
+    wanted <- match_outputs(arguments$outputs %||% measured_outputs(fit), fit$outputs, "outputs")
     return(predict_raster(fit, newdata, fit$outputs[unique(wanted)], predict_table))
   }
   if (is_raster(newdata)) {
-    if (!is.character(average_by) && !is_polygons(average_by)) {
+    if (!is.null(average_by) && !is.character(average_by) && !is_polygons(average_by)) {
       fail("On a raster, `average_by` must be polygons or the names of layers.")
     }
     named <- c(if (is.character(average_by)) average_by, arguments$weights)

@@ -131,7 +131,7 @@ predict.coregp <- function(
   ...
 ) {
   check_dots(...)
-  is_plain <- is.null(average_by) && is.null(terms) && is.null(derivative)
+  is_plain <- isFALSE(total) && all(lengths(list(average_by, weights, terms, derivative)) == 0)
   fit <- (if (is_plain) fit_to_forecast(object, newdata)) %||% check_fit(object, "object")
   if (!is.null(terms) || !is.null(derivative)) {
     type <- check_latent(if (missing(type)) "latent" else type)

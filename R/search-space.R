@@ -57,6 +57,7 @@ search_space <- function(arguments, data, held) {
     arguments = arguments,
     data = prepared$data,
     outputs = frame$outputs,
+    is_gate = is_gate(prepared$likelihoods),
     transforms = frame$transforms,
     allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
     # The RBF kernel has no state-space form, and would make a long series slow.
@@ -107,7 +108,7 @@ has_default_terms <- function(design, space) {
 
 design_arguments <- function(design, space) {
   arguments <- space$arguments
-  arguments$transform <- rlang::set_names(design$transforms, space$outputs)
+  arguments$transform <- rlang::set_names(design$transforms, space$outputs)[!space$is_gate]
   kernel_of <- function(type) {
     make <- get(paste0(type, "_kernel"), mode = "function")
     kernel <- make()

@@ -34,6 +34,7 @@ coregp(
   group = NULL,
   deterministic = FALSE,
   anisotropy = FALSE,
+  trials = NULL,
   ...
 )
 }
@@ -145,6 +146,10 @@ output or level; see \link{default_model}.}
 
 \item{anisotropy}{Logical, or the names of the inputs that point east, north and
 perhaps up. Whether the coordinates get rotated axes; see below.}
+
+\item{trials}{Character or \code{NULL}. The column that holds the number of trials of
+each value with a \code{\link[=binomial_likelihood]{binomial_likelihood()}}: one for all such outputs, or named by
+output.}
 
 \item{...}{Must be empty.}
 }

@@ -37,6 +37,10 @@ test_that("a hurdle predicts the product of its parts, as quadrature over both d
   fit <- plug_in_fit(y ~ x, data, likelihood = hurdle_likelihood())
   parts <- fit_by_hand(data)
   expect_close(coef(fit), coef(parts))
+  expect_close(
+    predict(fit, data[1:2, ], terms = "term1")$sd,
+    predict(parts, data[1:2, ], "y", terms = "term1")$sd
+  )
   shape <- coef(fit)[["shape[y]"]]
   z <- expand.grid(seq(-7, 7, by = 0.004), seq(-6, 6, by = 0.3))
   weight <- proportions(dnorm(z[[1]]) * dnorm(z[[2]]))
@@ -142,6 +146,16 @@ test_that("both parts of a hurdle have its random effects, in long data too", {
   expect_identical(cross_validate(fit, folds = rep(1:3, 20))$predictions$observed, data$y)
   expect_identical(nobs(add_observations(fit, transform(data[1:2, ], x = 13:14))), 62L)
   expect_s3_class(ggplot2::ggplot_build(plot(fit, type = "response")), "ggplot_built")
+})
+
+test_that("a hurdle and a binomial have standard normal quantile residuals", {
+  withr::local_seed(7)
+  data <- transform(hurdle_data(300), tested = sample(20, 300, replace = TRUE))
+  data$found <- rbinom(300, data$tested, plogis(sin(data$x)))
+  likelihood <- list(hurdle_likelihood(), binomial_likelihood())
+  fit <- plug_in_fit(cbind(y, found) ~ x, data, likelihood = likelihood, trials = "tested")
+  scores <- matrix(residuals(fit, "quantile"), 300)
+  expect_close(c(colMeans(scores), apply(scores, 2, sd)), c(0, 0, 1, 1), 0.12)
 })
 
 test_that("a hurdle refuses what it cannot do", {
