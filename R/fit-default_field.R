@@ -43,6 +43,6 @@ allows_own_scales <- function(arguments) {
     arguments$solver != "kronecker",
     is.null(arguments$rank),
     isFALSE(arguments$delay),
-    !names_parameters
+    !names_parameters || "term1b" %in% named_terms(arguments)
   )
 }

@@ -18,6 +18,8 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   ) {
     return(if (isFALSE(arguments$nugget)) earlier[names(earlier) != "nugget"] else earlier)
   }
+  # So do values that name the terms that the rules would add.
+  arguments$optimize <- arguments$optimize || names_added_terms(arguments)
   check_seasonal(
     arguments$seasonal,
     frame$axes,
@@ -27,6 +29,23 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   choices <- if (is_auto(arguments$kernel)) default_terms(arguments, layout) else list()
   choices$nugget <- nugget_rank(arguments, frame, layout, choices$terms)
   choices
+}
+
+# Whether `start` or `fixed` names a term beyond those of the given kernels, as `coef()` of a default
+# fit does.
+names_added_terms <- function(arguments) {
+  given <- if (rlang::is_bare_list(arguments$kernel)) length(arguments$kernel) else 1L
+  terms <- named_terms(arguments)
+  is.null(c(arguments$own_kernel, arguments$fidelity)) &&
+    !all(terms %in% paste0("term", seq_len(given)))
+}
+
+# The terms, such as "term1" or "term1b", whose parameters `start` and `fixed` name.
+named_terms <- function(arguments) {
+  start <- arguments$start
+  is_from_fit <- inherits(start, "coregp") || isTRUE(attr(start, "is_from_fit"))
+  names <- as.character(c(if (!is_from_fit) names(start), arguments$fixed))
+  unique(regmatches(names, regexpr("^term[0-9]+[a-z]?(?=[.])", names, perl = TRUE)))
 }
 
 is_auto <- function(x) identical(x, "auto")

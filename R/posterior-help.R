@@ -21,8 +21,8 @@
 #' The most observed output has a process, `term1`, of which each of the others
 #' takes a multiple. The next adds `term1b`, of which those after it take multiples,
 #' and so on. Each has its own length scales, which [priors] draw together. So an
-#' output that is unlike the others does them no harm. `rank`, `fixed` or named
-#' values in `start` turn this off. [coregionalization_matrix()] and
+#' output that is unlike the others does them no harm. `rank` turns this off, as do
+#' `fixed` and named values in `start` that do not mention `term1b`. [coregionalization_matrix()] and
 #' [output_correlation()] give the sum of the parts.
 #'
 #' # Space and time
@@ -106,8 +106,8 @@
 #' * A kernel that you give is used as it is, but still gains the nugget unless it
 #'   has white noise already, `rank` is 0 or `nugget` is `FALSE`. An output with no
 #'   noise has no part in the nugget.
-#' * `optimize = FALSE` adds nothing. It takes the model of a fit in `start`, and
-#'   otherwise `term1` alone.
+#' * `optimize = FALSE` adds nothing. It takes the model of a fit in `start`, or of
+#'   its `coef()`, and otherwise `term1` alone.
 #'
 #' The data determine only the sum of a nugget and the noise. `sigma()` and
 #' [summary.coregp()] describe that sum. A Bayesian fit gives as much of it as it

@@ -27,8 +27,8 @@ A Bayesian fit of 2 to 6 outputs and up to 800 values splits \code{term1} by out
 The most observed output has a process, \code{term1}, of which each of the others
 takes a multiple. The next adds \code{term1b}, of which those after it take multiples,
 and so on. Each has its own length scales, which \link{priors} draw together. So an
-output that is unlike the others does them no harm. \code{rank}, \code{fixed} or named
-values in \code{start} turn this off. \code{\link[=coregionalization_matrix]{coregionalization_matrix()}} and
+output that is unlike the others does them no harm. \code{rank} turns this off, as do
+\code{fixed} and named values in \code{start} that do not mention \code{term1b}. \code{\link[=coregionalization_matrix]{coregionalization_matrix()}} and
 \code{\link[=output_correlation]{output_correlation()}} give the sum of the parts.
 }
 
@@ -113,8 +113,8 @@ gets no nugget.
 \item A kernel that you give is used as it is, but still gains the nugget unless it
 has white noise already, \code{rank} is 0 or \code{nugget} is \code{FALSE}. An output with no
 noise has no part in the nugget.
-\item \code{optimize = FALSE} adds nothing. It takes the model of a fit in \code{start}, and
-otherwise \code{term1} alone.
+\item \code{optimize = FALSE} adds nothing. It takes the model of a fit in \code{start}, or of
+its \code{coef()}, and otherwise \code{term1} alone.
 }
 
 The data determine only the sum of a nugget and the noise. \code{sigma()} and

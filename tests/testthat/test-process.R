@@ -185,8 +185,8 @@ test_that("R's time limit is an error, as it is elsewhere", {
   output <- in_new_process(quote({
     x <- matrix(runif(3000), 1500)
     control <- coregp_control(starts = 40)
-    # R itself can swallow the error while it loads code, so a first fit does that.
-    invisible(gp_fit(1:5, c(1, 3, 2, 5, 4), rbf_kernel()))
+    # R's compiler would swallow the error if the limit fell while it was at work.
+    invisible(compiler::enableJIT(0))
     limited <- function() {
       setTimeLimit(elapsed = 0.7, transient = TRUE)
       gp_fit(x, rnorm(1500), matern32_kernel(), control = control)
