@@ -34,7 +34,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   # Random effects of one output, with no length to find, seldom have a second.
   is_mixed_model <- n_scales == 0 && length(model$outputs) == 1 && "group" %in% model$roles
   n_starts <- min(
-    default_starts(solver$flops, n_scales),
+    default_starts(fit, solver$flops, n_scales),
     if (is_bayesian) 2L,
     if (is_mixed_model) 1L
   )

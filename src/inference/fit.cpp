@@ -29,7 +29,7 @@ constexpr double kRoughTolerance = 1e-4;
 // This is a seventh of a standard error, less than the approximation moves the estimates.
 constexpr double kApproximateTolerance = 0.01;
 // Nor is a gain worth a step if it is below this share of the objective's change between levels.
-constexpr double kShareOfLevelGap = 2e-3;
+constexpr double kShareOfLevelGap = 0.01;
 // An approximation is chosen again if the search then gains more than this for each observation.
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
@@ -126,7 +126,9 @@ class Search {
         candidates, search.at_least(kRoughTolerance * static_cast<double>(pilot.points.size())));
     objective_.evaluations += search.objective_.evaluations;
     model_.adapt({found.parameters, 0});
-    return optimize_again({{found.z, 0, Outcome::converged, {}}, found.parameters, {}}, stopping);
+    const Estimate start{{found.z, 0, Outcome::converged, {}}, found.parameters, {}};
+    return climb(screen({start})[0],
+                 {std::min(kFirstLeg, stopping.max_iterations), stopping.tolerance});
   }
 
   // Chooses the approximation for the estimate, at the first level that predicts much as the one
@@ -185,20 +187,24 @@ class Search {
 
   // An approximation is worse for shorter length scales than those that chose it, and so holds the
   // search back from them. Far from the optimum it is therefore chosen again every few steps.
+  // A leg's own gain includes some from fitting the approximation's errors, so the next choice has
+  // to confirm it.
   Estimate climb_in_legs(Estimate at, const Stopping& stopping) {
+    const double least_gain = kLeastLegGain * stopping.tolerance;
     Stopping leg = stopping;
+    double before = -HUGE_VAL;
     for (Index taken = 0; taken < stopping.max_iterations; taken += leg.max_iterations) {
       leg.max_iterations = std::min(kFirstLeg + taken / 2, stopping.max_iterations - taken);
       if (model_.adaptation().parameters != at.parameters) {
         model_.adapt({at.parameters, 0});
         model_.start = at.pseudo;
         at.value = evaluate(at, kScreeningAccuracy);
-        if (!std::isfinite(at.value)) break;
+        if (!(at.value > before + least_gain)) break;
         at.pseudo = model_.pseudo_observations();
       }
-      const double before = at.value;
+      before = at.value;
       at = climb(std::move(at), leg);
-      if (!(at.value > before + kLeastLegGain * stopping.tolerance)) break;
+      if (!(at.value > before + least_gain)) break;
     }
     return at;
   }

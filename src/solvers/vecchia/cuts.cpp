@@ -85,8 +85,8 @@ Indices in_patches(const Space& space, const Points& points, const double share)
       continue;
     }
     n_passed += length(members);
-    if (static_cast<double>(length(result) + length(members) / 2) <
-        share * static_cast<double>(n_passed)) {
+    if (static_cast<double>(2 * length(result) + length(members)) <
+        2 * share * static_cast<double>(n_passed)) {
       result.insert(result.end(), members.begin(), members.end());
     }
   }
