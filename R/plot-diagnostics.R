@@ -115,7 +115,7 @@ residual_layers <- function(located, is_map) {
     ))
   }
   # A square panel is true to scale if both axes span the same length.
-  extents <- c(max_less_min(located$x), max_less_min(located$y))
+  extents <- c(extent_of(located$x), extent_of(located$y))
   half <- (if (max(extents) < 5 * min(extents)) rep(max(extents), 2) else extents) / 2
   corners <- data.frame(
     x = mean(range(located$x)) + c(-1, 1) * half[1],

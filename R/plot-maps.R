@@ -16,8 +16,8 @@ plot_maps <- function(predicted, data, view) {
     c(take(predicted, own), list(.value = value[own], .panel = rep(k, length(own))))
   })))
   cells$.panel <- factor(cells$.panel, seq_len(nrow(panels)), panels$title)
-  ends <- lapply(split(cells$.value, cells$.panel, drop = TRUE), range)
-  shades <- stats::ave(cells$.value, cells$.panel, FUN = function(x) share_of_range(x, x))
+  scales <- lapply(split(cells$.value, cells$.panel, drop = TRUE), colour_scale)
+  shades <- stats::ave(cells$.value, cells$.panel, FUN = function(x) colour_scale(x)$shade(x))
   cells$.shade <- if (is_probability) cells$.value else shades
   measured <- lapply(panels$output, function(output) which(data$output == output))
   sites <- data[unlist(measured), , drop = FALSE]
@@ -45,9 +45,11 @@ plot_maps <- function(predicted, data, view) {
     map_axes(cells[inputs], view) +
     ggplot2::labs(
       caption = caption_lines(
-        sprintf("The %s of %s", paste(statistics, collapse = " and "), view$subject)[
-          !is_probability
-        ],
+        if (is_probability) {
+          sprintf("The probability that %s is above the threshold", view$subject)
+        } else {
+          sprintf("The %s of %s", paste(statistics, collapse = " and "), view$subject)
+        },
         if (nrow(sites) > 0) "Dots mark where each output was measured",
         if (identical(statistics, "mean")) {
           sprintf("Up to %d `outputs` also get a map of the sd", most_with_sd)
@@ -58,7 +60,7 @@ plot_maps <- function(predicted, data, view) {
     ) +
     plot_theme() +
     map_theme(is_crowded) +
-    (if (!is_probability) colour_bars(ends, panels$title, if (is_crowded) 6 else 8))
+    (if (!is_probability) colour_bars(scales, panels$title, if (is_crowded) 6 else 8))
 }
 
 # The `panels` in the order of drawing. Few outputs have a row for each statistic.
@@ -74,23 +76,39 @@ map_panels <- function(outputs, statistics) {
   list(panels = panels, n_columns = if (length(statistics) > 1) 4 else ceiling(sqrt(nrow(panels))))
 }
 
-share_of_range <- function(x, ends) (x - min(ends)) / max(max_less_min(ends), 1e-300)
-
-# Titles on at most three lines, each of which fits a column of a figure 7 inches wide.
-wrapped_titles <- function(titles, n_columns) {
-  width <- max(100 %/% n_columns, 10)
-  lines <- strwrap(gsub("_", "_ ", titles, fixed = TRUE), width + 1, simplify = FALSE)
-  vapply(
-    lines,
-    function(own) {
-      if (length(own) > 3) {
-        own <- c(own[1:2], paste(own[-(1:2)], collapse = " "))
-      }
-      own <- cli::ansi_strtrim(gsub("_ ", "_", own, fixed = TRUE), width, "...")
-      paste(own, collapse = "\n")
-    },
-    ""
+# For one panel's values: their `ends`, and a function that gives a `shade` from 0 to 1. Where a few
+# high values would leave most of the map in one colour, that `is_logarithmic`.
+colour_scale <- function(values) {
+  ends <- range(values)
+  is_skewed <- stats::median(values) - ends[1] < 0.25 * diff(ends)
+  is_logarithmic <- is_skewed && ends[1] > 1e-6 * ends[2] && ends[2] > 8 * ends[1]
+  along <- if (is_logarithmic) log else identity
+  list(
+    ends = ends,
+    is_logarithmic = is_logarithmic,
+    shade = function(x) (along(x) - along(ends[1])) / max(diff(along(ends)), 1e-300)
   )
+}
+
+# About `count` round values within a colour scale, or else its ends.
+colour_breaks <- function(scale, count) {
+  ends <- scale$ends
+  breaks <- pretty(ends, count)
+  if (scale$is_logarithmic) {
+    decades <- 10^(floor(log10(ends[1])):log10(ends[2]))
+    breaks <- c(outer(if (ends[2] > 10^(count / 2 + 0.5) * ends[1]) 1 else c(1, 3), decades))
+  }
+  breaks <- breaks[breaks >= ends[1] & breaks <= ends[2]]
+  if (length(breaks) > 1) breaks else unique(ends)
+}
+
+# Titles on lines that fit a column of a figure 7 inches wide. They break after a space or a mark
+# if they can.
+wrapped_titles <- function(titles, n_columns) {
+  width <- max(96 %/% n_columns, 10)
+  line <- sprintf(".{1,%d}$|.{1,%d} |.{1,%d}[_.-]|.{%d}", width, width, width - 1, width)
+  lines <- regmatches(titles, gregexpr(line, titles, perl = TRUE))
+  vapply(lines, function(own) paste(trimws(own), collapse = "\n"), "")
 }
 
 site_dots <- function(sites, is_crowded) {
@@ -106,7 +124,7 @@ site_dots <- function(sites, is_crowded) {
 }
 
 map_axes <- function(places, view) {
-  extents <- vapply(places, function(x) max_less_min(as.double(x)), 1)
+  extents <- vapply(places, function(x) extent_of(as.double(x)), 1)
   is_to_scale <- view$is_lonlat ||
     (all(vapply(places, is.numeric, NA)) && abs(log(extents[1] / extents[2])) < log(3))
   ratio <- if (view$is_lonlat) 1 / max(0.3, cospi(mean(range(places[[2]])) / 180)) else 1
@@ -143,18 +161,15 @@ map_theme <- function(is_crowded) {
 }
 
 # A ggplot has one legend for all its panels, but outputs differ in their units. So this layer draws
-# a bar beside each panel, from its `ends`, and the theme makes room. `size` is in points.
-colour_bars <- function(ends, titles, size) {
-  ticks <- lapply(ends, function(own) {
-    breaks <- pretty(own, if (size < 8) 2 else 4)
-    breaks <- breaks[breaks >= own[1] & breaks <= own[2]]
-    is_round <- length(breaks) > 1
-    list(
-      at = share_of_range(if (is_round) breaks else unique(own), own),
-      labels = if (is_round) format(breaks, trim = TRUE) else format_each(unique(own))
-    )
+# a bar beside each panel, from its colour_scale(), and the theme makes room. `size` is in points.
+colour_bars <- function(scales, titles, size) {
+  ticks <- lapply(scales, function(scale) {
+    breaks <- colour_breaks(scale, if (size < 8) 2 else 4)
+    # Values close together need more digits to be told apart.
+    digits <- min(3 + max(log10(max(abs(breaks)) / min(diff(breaks), Inf)) - 1, 0, na.rm = TRUE), 15)
+    list(at = scale$shade(breaks), labels = format_each(breaks, floor(digits)))
   })
-  bars <- data.frame(.panel = factor(names(ends), titles), number = seq_along(ends))
+  bars <- data.frame(.panel = factor(names(scales), titles), number = seq_along(scales))
   geom <- ggplot2::ggproto(
     NULL,
     ggplot2::Geom,
@@ -219,6 +234,5 @@ plot_exceedance <- function(fit, newdata, threshold, view) {
     )
   }
   view$statistics <- "exceedance"
-  view$notes <- sprintf("The probability that %s is above the threshold", view$subject)
   plot_panels(fit, newdata, plotted_data(fit, view), view)
 }

@@ -1,7 +1,10 @@
 # plot(which = "variogram"): empirical against fitted variograms and cross-variograms.
 
-plot_variograms <- function(fit, shown) {
-  table <- variogram_table(fit, shown)
+plot_variograms <- function(fit, shown, directions) {
+  directions <- variogram_directions(fit, directions)
+  table <- variogram_table(fit, shown, directions)
+  names <- if (is.null(directions)) "all" else sprintf("%g", directions)
+  table$direction <- factor(table$direction, seq_along(names), names)
   titles <- output_titles(fit)
   label <- ifelse(
     table$first == table$second,
@@ -9,14 +12,18 @@ plot_variograms <- function(fit, shown) {
     paste(titles[table$first], "and", titles[table$second])
   )
   table$pair <- factor(label, unique(label))
-  ggplot2::ggplot(table, ggplot2::aes(.data$distance)) +
+  ggplot2::ggplot(table, ggplot2::aes(.data$distance, colour = .data$direction)) +
     ggplot2::geom_hline(yintercept = 0, colour = "grey70") +
     ggplot2::geom_point(
       ggplot2::aes(y = .data$empirical, size = .data$pairs),
-      colour = "grey25",
-      alpha = 0.7
+      alpha = 0.6
     ) +
-    ggplot2::geom_line(ggplot2::aes(y = .data$fitted), colour = colours[["blue"]]) +
+    ggplot2::geom_line(ggplot2::aes(y = .data$fitted)) +
+    ggplot2::scale_colour_manual(
+      "Degrees from north",
+      values = direction_colours,
+      guide = if (is.null(directions)) "none" else "legend"
+    ) +
     ggplot2::scale_size_area("Pairs", max_size = 2.5) +
     ggplot2::expand_limits(x = 0) +
     ggplot2::facet_wrap("pair", scales = "free_y") +
@@ -28,9 +35,43 @@ plot_variograms <- function(fit, shown) {
     plot_theme()
 }
 
-# For each pair of outputs and band of distance: half the mean product of the two outputs'
+direction_colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#000000")
+
+# Degrees clockwise from north, or NULL for all directions together. A fit with rotated axes is seen
+# along and across the first.
+variogram_directions <- function(fit, directions) {
+  if (is.null(directions)) {
+    return(if (!is.null(rotated_axis(fit$frame))) (round(fit$kernel$values$angle) + c(0, 90)) %% 180)
+  }
+  directions <- unique(signif(check_numbers(directions, "directions") %% 180, 6))
+  if (length(directions) > length(direction_colours)) {
+    fail("At most %d `directions` can be drawn.", length(direction_colours))
+  }
+  directions
+}
+
+# The columns of x that point east and north.
+compass_columns <- function(fit) {
+  axes <- fit$frame$axes
+  plane <- Find(function(axis) axis$kind == "plane", axes)
+  chosen <- if (is.null(plane)) axes[rotatable_axes(axes, NULL)] else list(plane)
+  columns <- unlist(lapply(chosen, function(axis) axis$columns))
+  if (!length(columns) %in% 2:3 || "sphere" %in% axis_field(chosen, "kind")) {
+    fail("`directions` needs coordinates on a plane.")
+  }
+  columns[1:2]
+}
+
+# For each direction, which pairs of sites lie within 22.5 degrees of it; in the order of dist().
+pairs_along <- function(xy, directions) {
+  lag <- function(v) outer(v, v, "-")[lower.tri(diag(length(v)))]
+  azimuth <- atan2(lag(xy[, 1]), lag(xy[, 2])) * 180 / pi
+  lapply(directions, function(direction) abs((azimuth - direction + 90) %% 180 - 90) <= 22.5)
+}
+
+# For each pair of outputs, direction and band of distance: half the mean product of the two outputs'
 # differences between sites, and what the model expects of that on the same sites.
-variogram_table <- function(fit, shown) {
+variogram_table <- function(fit, shown, directions = NULL) {
   model <- fit$model
   observations <- model$observations
   shown <- intersect(shown, which(families_are(fit$likelihoods, "is_additive")))
@@ -81,8 +122,18 @@ variogram_table <- function(fit, shown) {
         semivariance(outer(residual[both[, 1]], residual[both[, 2]])),
         semivariance(covariance)
       )
-      sums <- unname(rowsum(values[band <= 15, , drop = FALSE], band[band <= 15]))
+      along <- if (is.null(directions)) {
+        list(TRUE)
+      } else {
+        pairs_along(observations$x[both[, 1], compass_columns(fit)], directions)
+      }
+      by_direction <- lapply(along, function(is_along) {
+        is_kept <- is_along & band <= 15
+        unname(rowsum(values[is_kept, , drop = FALSE], band[is_kept]))
+      })
+      sums <- do.call(rbind, by_direction)
       list(
+        direction = rep(seq_along(along), vapply(by_direction, nrow, 1L)),
         first = rep(p, nrow(sums)),
         second = rep(q, nrow(sums)),
         pairs = sums[, 1],

@@ -7,7 +7,7 @@ block_size <- function(fit, size) {
     fail("Blocks need inputs, and this fit has none.")
   }
   if (is.null(size)) {
-    extents <- apply(fit$model$observations$x[, columns, drop = FALSE], 2, max_less_min)
+    extents <- apply(fit$model$observations$x[, columns, drop = FALSE], 2, extent_of)
     # The farthest site then lies inside the fifth block, not on the edge of a sixth.
     return(max(extents, 1e-300) / 5 * (1 + 1e-9))
   }
@@ -24,7 +24,7 @@ block_size <- function(fit, size) {
   ratio * check_numbers(size, "size", "positive", single = TRUE)
 }
 
-max_less_min <- function(x) diff(range(x))
+extent_of <- function(x) diff(range(x))
 
 block_axis <- function(fit) {
   Find(function(axis) place_columns(fit$model)[1] %in% axis$columns, fit$frame$axes)

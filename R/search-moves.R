@@ -70,6 +70,10 @@ vary_scales <- function(design, space) {
   if (space$can_share) list(replace(design, "shares_scale", !design$shares_scale))
 }
 
+vary_anisotropy <- function(design, space) {
+  if (space$can_rotate) list(replace(design, "is_rotated", !design$is_rotated))
+}
+
 vary_trend <- function(design, space) {
   if (space$can_centre) list(replace(design, "has_trend", !design$has_trend))
 }
@@ -125,6 +129,7 @@ aspects <- list(
   transform = vary_transforms,
   smoothness = vary_smoothness,
   `length scales` = vary_scales,
+  anisotropy = vary_anisotropy,
   delay = vary_delay,
   rank = vary_rank,
   terms = vary_terms,

@@ -4,6 +4,7 @@
 #   own            the type of each output's own term, or NULL
 #   shares_scale   whether all inputs have one length scale
 #   cycles         for a series in time, the periods that it has beside those of its calendar
+#   is_rotated     whether the coordinates have rotated axes
 #   delay
 #   has_trend      FALSE for a zero mean
 
@@ -50,6 +51,7 @@ search_space <- function(arguments, data, held) {
         list(type = type, rank = rank)
       }),
       shares_scale = FALSE,
+      is_rotated = FALSE,
       delay = FALSE,
       has_trend = TRUE
     ),
@@ -69,6 +71,7 @@ search_space <- function(arguments, data, held) {
     can_share = is_free("kernel", "start", "fixed") &&
       length(frame$axes) > 1 &&
       all(vapply(frame$axes, function(axis) axis$kind, "") == "number"),
+    can_rotate = is_free("anisotropy", "start", "fixed") && is_on_plane(frame$axes),
     can_delay = is_free("delay", "fidelity") && is_series && n_outputs > 1,
     # Zero is a plausible mean only for data that straddle it.
     can_centre = is_free("mean") &&
@@ -132,6 +135,9 @@ design_arguments <- function(design, space) {
     is_time <- space$axis$kind == "time"
     arguments$seasonal <- if (is_time) lapply(periods, as.difftime, units = "secs") else periods
   }
+  if (design$is_rotated) {
+    arguments$anisotropy <- TRUE
+  }
   if (design$delay) {
     arguments$delay <- TRUE
   }
@@ -189,6 +195,7 @@ describe_design <- function(design, space) {
       },
       transforms,
       if (design$shares_scale) "one length scale",
+      if (design$is_rotated) "rotated axes",
       if (design$delay) "delays",
       if (!design$has_trend) "zero mean"
     ),
@@ -201,7 +208,7 @@ warm_values <- function(best, design) {
   values <- best$values
   old <- best$design
   labels <- names(values)
-  kept <- identical(old$transforms, design$transforms) | grepl("length_scale|period|^delay", labels)
+  kept <- identical(old$transforms, design$transforms) | grepl("length_scale|period|^(delay|angle|dip|roll|ratio)", labels)
   if (
     length(design$terms) < length(old$terms) ||
       (!is.null(old$own) && length(design$terms) != length(old$terms))

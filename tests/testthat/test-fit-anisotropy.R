@@ -123,3 +123,30 @@ test_that("anisotropy needs coordinates", {
   beside <- plug_in_fit(a ~ y + b + x, data, anisotropy = TRUE, optimize = FALSE)
   expect_true(all(c("term1.length_scale[x,y]", "term1.length_scale[b]") %in% names(coef(beside))))
 })
+
+test_that("directional variograms equal gstat's", {
+  skip_if_not_installed("gstat")
+  withr::local_seed(7)
+  data <- streaks(80, 30, 0.2)
+  start <- c(angle = 30, ratio = 0.2)
+  fit <- plug_in_fit(a ~ x + y, data, anisotropy = TRUE, start = start, optimize = FALSE)
+  cutoff <- sqrt(diff(range(data$x))^2 + diff(range(data$y))^2) / 3
+  expected <- gstat::variogram(
+    a ~ 1, ~ x + y, data, alpha = c(30, 120), tol.hor = 22.5, cutoff = cutoff, width = cutoff / 15
+  )
+  shown <- plot(fit, "variogram")$data
+  expect_identical(levels(shown$direction), c("30", "120"))
+  expect_close(shown$empirical, expected$gamma)
+  plain <- plug_in_fit(a ~ y + x, data, optimize = FALSE)
+  expect_close(plot(plain, "variogram", directions = c(30, -60))$data$empirical, expected$gamma)
+  expect_error(plot(update(plain, a ~ x), "variogram", directions = 0), "on a plane")
+})
+
+test_that("auto_coregp() rotates the axes only where the data ask for it", {
+  withr::local_seed(8)
+  for (ratio in c(0.15, 1)) {
+    fit <- auto_coregp(a ~ x + y, streaks(100, 45, ratio), kernel = matern12_kernel(), trace = FALSE)
+    expect_true("anisotropy" %in% fit$search$aspect)
+    expect_identical("angle" %in% names(coef(fit)), ratio < 1)
+  }
+})

@@ -41,3 +41,11 @@ test_that("diagnostics draw the quantile residuals of each output", {
   series <- plot(plug_in_fit(Temp ~ day, days, optimize = FALSE), "diagnostics")
   expect_true("Temp\nresiduals by days from 1973-05-01" %in% drawn_text(series))
 })
+
+test_that("skewed values get a logarithmic colour bar", {
+  skewed <- colour_scale(c(1, 2, 3, 100))
+  expect_equal(skewed$shade(c(1, 10, 100)), c(0, 0.5, 1))
+  expect_equal(colour_breaks(skewed, 4), c(1, 3, 10, 30, 100))
+  expect_equal(colour_scale(c(0, 2, 3, 100))$shade(10), 0.1)
+  expect_equal(colour_breaks(colour_scale(c(5, 5)), 4), 5)
+})
