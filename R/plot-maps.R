@@ -166,7 +166,10 @@ colour_bars <- function(scales, titles, size) {
   ticks <- lapply(scales, function(scale) {
     breaks <- colour_breaks(scale, if (size < 8) 2 else 4)
     # Values close together need more digits to be told apart.
-    digits <- min(3 + max(log10(max(abs(breaks)) / min(diff(breaks), Inf)) - 1, 0, na.rm = TRUE), 15)
+    digits <- min(
+      3 + max(log10(max(abs(breaks)) / min(diff(breaks), Inf)) - 1, 0, na.rm = TRUE),
+      15
+    )
     list(at = scale$shade(breaks), labels = format_each(breaks, floor(digits)))
   })
   bars <- data.frame(.panel = factor(names(scales), titles), number = seq_along(scales))

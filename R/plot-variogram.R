@@ -41,7 +41,9 @@ direction_colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#
 # along and across the first.
 variogram_directions <- function(fit, directions) {
   if (is.null(directions)) {
-    return(if (!is.null(rotated_axis(fit$frame))) (round(fit$kernel$values$angle) + c(0, 90)) %% 180)
+    return(
+      if (!is.null(rotated_axis(fit$frame))) (round(fit$kernel$values$angle) + c(0, 90)) %% 180
+    )
   }
   directions <- unique(signif(check_numbers(directions, "directions") %% 180, 6))
   if (length(directions) > length(direction_colours)) {

@@ -208,7 +208,8 @@ warm_values <- function(best, design) {
   values <- best$values
   old <- best$design
   labels <- names(values)
-  kept <- identical(old$transforms, design$transforms) | grepl("length_scale|period|^(delay|angle|dip|roll|ratio)", labels)
+  kept <- identical(old$transforms, design$transforms) |
+    grepl("length_scale|period|^(delay|angle|dip|roll|ratio)", labels)
   if (
     length(design$terms) < length(old$terms) ||
       (!is.null(old$own) && length(design$terms) != length(old$terms))

@@ -14,7 +14,8 @@ raster <- terra::rast(
 cells <- terra::as.data.frame(raster, xy = TRUE)
 
 measure <- function(fit, newdata) {
-  force(newdata)
+  # The first call also pays for R's heap to grow.
+  predict(fit, newdata)
   before <- reset_peak()
   time <- system.time(predict(fit, newdata))
   list(cpu = sum(time[1:2]), gb = (memory("VmHWM") - before) / 1e9)

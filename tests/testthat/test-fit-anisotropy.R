@@ -132,7 +132,13 @@ test_that("directional variograms equal gstat's", {
   fit <- plug_in_fit(a ~ x + y, data, anisotropy = TRUE, start = start, optimize = FALSE)
   cutoff <- sqrt(diff(range(data$x))^2 + diff(range(data$y))^2) / 3
   expected <- gstat::variogram(
-    a ~ 1, ~ x + y, data, alpha = c(30, 120), tol.hor = 22.5, cutoff = cutoff, width = cutoff / 15
+    a ~ 1,
+    ~ x + y,
+    data,
+    alpha = c(30, 120),
+    tol.hor = 22.5,
+    cutoff = cutoff,
+    width = cutoff / 15
   )
   shown <- plot(fit, "variogram")$data
   expect_identical(levels(shown$direction), c("30", "120"))
@@ -145,7 +151,12 @@ test_that("directional variograms equal gstat's", {
 test_that("auto_coregp() rotates the axes only where the data ask for it", {
   withr::local_seed(8)
   for (ratio in c(0.15, 1)) {
-    fit <- auto_coregp(a ~ x + y, streaks(100, 45, ratio), kernel = matern12_kernel(), trace = FALSE)
+    fit <- auto_coregp(
+      a ~ x + y,
+      streaks(100, 45, ratio),
+      kernel = matern12_kernel(),
+      trace = FALSE
+    )
     expect_true("anisotropy" %in% fit$search$aspect)
     expect_identical("angle" %in% names(coef(fit)), ratio < 1)
   }
