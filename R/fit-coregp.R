@@ -81,7 +81,7 @@
 #'
 #' Estimates have the longest axis first and an `angle` from 0 to 180, unless held
 #' values or priors say otherwise. An interval for `ratio` that covers 1 means that
-#' the direction is not established.
+#' the direction is not established; the estimate itself may then be a little over 1.
 #'
 #' # Reading the data
 #'

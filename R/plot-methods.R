@@ -5,8 +5,8 @@
 #' more, it shows a slice along each input with the others at their medians.
 #' Covariates are held at their median or commonest level, which the caption names.
 #' Of many thousand values only some are drawn, always with the extremes. Each map has
-#' its own colour bar, in its output's units, and dots at that output's sites; with more
-#' than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
+#' its own colour bar, in its output's units and logarithmic if they are skewed, and dots
+#' at that output's sites; with more than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
 #'
 #' `"exceedance"` maps the probability of being above `threshold`. Its default `type` is
 #' `"expected"`, so that the threshold is in the data's units.
@@ -50,6 +50,9 @@
 #' @param level Number. The probability of the bands.
 #' @param at Named list or `NULL`. One value for each input to hold.
 #' @param threshold Numbers, as in [predict.coregp()], for `"exceedance"`.
+#' @param directions Numbers or `NULL`. For `"variogram"`, directions in degrees clockwise
+#'   from north; each takes the pairs of sites within 22.5 degrees of it. `NULL` pools
+#'   all, but shows a fit with `anisotropy` along and across its first axis.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -68,6 +71,7 @@ plot.coregp <- function(
   level = 0.95,
   at = NULL,
   threshold = NULL,
+  directions = NULL,
   ...
 ) {
   check_dots(...)
@@ -99,7 +103,7 @@ plot.coregp <- function(
     B = plot_matrices(fit, view$shown, as_correlations = FALSE),
     correlation = plot_matrices(fit, view$shown, as_correlations = TRUE),
     cv = plot.coregp_cv(cross_validate(fit, level = level), fit$outputs[view$shown]),
-    variogram = plot_variograms(fit, view$shown),
+    variogram = plot_variograms(fit, view$shown, directions),
     subjects = plot_subjects(fit, newdata, view)
   )
 }

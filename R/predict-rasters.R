@@ -71,7 +71,8 @@ raster_layout <- function(fit, reader, given = NULL) {
       hint = "Name the layers as the columns of the data."
     )
   }
-  optional <- setdiff(intersect(frame$variables, reader$layers), all.vars(frame$formula[[2]]))
+  # Such as the groups of a random effect, or the numbers of trials.
+  optional <- setdiff(intersect(names(fit$data), reader$layers), all.vars(frame$formula[[2]]))
   list(
     coordinates = coordinates,
     # With no layer to read, the first is a mask.

@@ -242,7 +242,7 @@ is that along the first axis, and the other parameters are those of \code{anis} 
 
 Estimates have the longest axis first and an \code{angle} from 0 to 180, unless held
 values or priors say otherwise. An interval for \code{ratio} that covers 1 means that
-the direction is not established.
+the direction is not established; the estimate itself may then be a little over 1.
 }
 
 \section{Reading the data}{

@@ -14,6 +14,7 @@
   level = 0.95,
   at = NULL,
   threshold = NULL,
+  directions = NULL,
   ...
 )
 
@@ -42,6 +43,10 @@ grid over the data.}
 
 \item{threshold}{Numbers, as in \code{\link[=predict.coregp]{predict.coregp()}}, for \code{"exceedance"}.}
 
+\item{directions}{Numbers or \code{NULL}. For \code{"variogram"}, directions in degrees clockwise
+from north; each takes the pairs of sites within 22.5 degrees of it. \code{NULL} pools
+all, but shows a fit with \code{anisotropy} along and across its first axis.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -53,8 +58,8 @@ and band. For two, or for coordinates, it maps each output's mean and sd. For
 more, it shows a slice along each input with the others at their medians.
 Covariates are held at their median or commonest level, which the caption names.
 Of many thousand values only some are drawn, always with the extremes. Each map has
-its own colour bar, in its output's units, and dots at that output's sites; with more
-than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
+its own colour bar, in its output's units and logarithmic if they are skewed, and dots
+at that output's sites; with more than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
 }
 \details{
 \code{"exceedance"} maps the probability of being above \code{threshold}. Its default \code{type} is

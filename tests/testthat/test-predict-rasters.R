@@ -87,3 +87,31 @@ test_that("polygons average the points in them, and share none on a border", {
   expect_error(predict(fit, grid, average_by = sf::st_centroid(halves)), "must hold polygons")
   expect_error(predict(fit, average_by = halves), "need `newdata`")
 })
+
+test_that("a zone's total weights the cells of a raster", {
+  skip_if_not_installed("terra")
+  skip_if_not_installed("sf")
+  fit <- plug_in_fit(log(a) ~ x + y, field_samples(), optimize = FALSE)
+  raster <- terra::rast(
+    terra::ext(0, 30, 0, 20),
+    resolution = 5,
+    crs = "",
+    names = "area",
+    vals = 1:24
+  )
+  cells <- subset(terra::as.data.frame(raster, xy = TRUE), x < 10)
+  zone <- sf::st_sfc(square_at(0, 10))
+  total <- predict(
+    fit,
+    raster,
+    type = "expected",
+    average_by = zone,
+    total = TRUE,
+    weights = "area"
+  )
+  covariance <- predict_covariance(fit, cells, type = "expected")
+  expect_equal(total$mean, sum(cells$area * predict(fit, cells, type = "expected")$mean))
+  expect_equal(total$sd^2, c(cells$area %*% covariance %*% cells$area))
+  whole <- predict(fit, raster, type = "expected", total = TRUE)
+  expect_equal(whole$mean, sum(terra::values(predict(fit, raster, type = "expected")$a_mean)))
+})
