@@ -6,7 +6,8 @@
 #' Covariates are held at their median or commonest level, which the caption names.
 #' Of many thousand values only some are drawn, always with the extremes. Each map has
 #' its own colour bar, in its output's units and logarithmic if they are skewed, and dots
-#' at that output's sites; with more than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
+#' at that output's sites; with more than 8 outputs, the sds are left out. Across the date
+#' line, longitudes run on past 180.
 #'
 #' `"exceedance"` maps the probability of being above `threshold`. Its default `type` is
 #' `"expected"`, so that the threshold is in the data's units.

@@ -71,8 +71,8 @@ pairs_along <- function(xy, directions) {
   lapply(directions, function(direction) abs((azimuth - direction + 90) %% 180 - 90) <= 22.5)
 }
 
-# For each pair of outputs, direction and band of distance: half the mean product of the two outputs'
-# differences between sites, and what the model expects of that on the same sites.
+# For each pair of outputs, direction and band of distance: half the mean product of the two
+# outputs' differences between sites, and what the model expects of that on the same sites.
 variogram_table <- function(fit, shown, directions = NULL) {
   model <- fit$model
   observations <- model$observations

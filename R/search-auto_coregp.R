@@ -4,9 +4,10 @@
 #' strong evidence for another. It varies one aspect at a time and keeps any change
 #' that lowers the score by 2: the transforms, each term's smoothness, the rank (0
 #' makes the outputs independent), shared or separate length scales for the inputs,
-#' rotated axes for coordinates, delays, the number of terms, cycles that the periodogram suggests, a separate
-#' process for each output, and a zero mean for data that straddle zero. It repeats
-#' this until nothing helps or the time is up. The defaults for time, subjects and
+#' rotated axes for coordinates, delays, the number of terms, cycles that the periodogram
+#' suggests, a separate process for each output, and a zero mean for data that straddle
+#' zero. It repeats this until nothing helps or the time is up.
+#' The defaults for time, subjects and
 #' simulators keep their terms; a series may gain cycles, named in the input's units.
 #'
 #' The score is -2 times the log of a model's marginal likelihood under its [priors],

@@ -71,7 +71,7 @@ search_space <- function(arguments, data, held) {
     can_share = is_free("kernel", "start", "fixed") &&
       length(frame$axes) > 1 &&
       all(vapply(frame$axes, function(axis) axis$kind, "") == "number"),
-    can_rotate = is_free("anisotropy", "start", "fixed") && is_on_plane(frame$axes),
+    can_rotate = all(is_free("anisotropy", "start", "fixed"), is_on_plane(frame$axes)),
     can_delay = is_free("delay", "fidelity") && is_series && n_outputs > 1,
     # Zero is a plausible mean only for data that straddle it.
     can_centre = is_free("mean") &&

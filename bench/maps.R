@@ -13,6 +13,7 @@ raster <- terra::rast(
 )
 cells <- terra::as.data.frame(raster, xy = TRUE)
 
+# nolint start: object_usage_linter.
 measure <- function(fit, newdata) {
   # The first call also pays for R's heap to grow.
   predict(fit, newdata)
@@ -33,6 +34,7 @@ against_table <- function(job, fit, table) {
     )
   }
 }
+# nolint end
 against_table("columns", plug_in_fit(log(zinc) ~ x + y, meuse, mean = ~ sqrt(dist)), cells)
 against_table(
   "sf points",

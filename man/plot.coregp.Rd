@@ -59,7 +59,8 @@ more, it shows a slice along each input with the others at their medians.
 Covariates are held at their median or commonest level, which the caption names.
 Of many thousand values only some are drawn, always with the extremes. Each map has
 its own colour bar, in its output's units and logarithmic if they are skewed, and dots
-at that output's sites; with more than 8 outputs, the sds are left out. Across the date line, longitudes run on past 180.
+at that output's sites; with more than 8 outputs, the sds are left out. Across the date
+line, longitudes run on past 180.
 }
 \details{
 \code{"exceedance"} maps the probability of being above \code{threshold}. Its default \code{type} is

@@ -1,5 +1,5 @@
 quake_fit <- function() {
-  plug_in_fit(cbind(depth, mag) ~ long + lat, quakes[1:60, ], lonlat = TRUE, optimize = FALSE)
+  coregp(cbind(depth, mag) ~ long + lat, quakes[1:60, ], lonlat = TRUE, optimize = FALSE)
 }
 
 drawn_text <- function(plot) {

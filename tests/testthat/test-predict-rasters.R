@@ -109,9 +109,10 @@ test_that("a zone's total weights the cells of a raster", {
     total = TRUE,
     weights = "area"
   )
-  covariance <- predict_covariance(fit, cells, type = "expected")
-  expect_equal(total$mean, sum(cells$area * predict(fit, cells, type = "expected")$mean))
-  expect_equal(total$sd^2, c(cells$area %*% covariance %*% cells$area))
+  amounts <- cells$area * predict(fit, cells, type = "expected")$mean
+  of_logs <- predict_covariance(fit, cells, type = "latent")
+  expect_equal(total$mean, sum(amounts))
+  expect_equal(total$sd^2, c(amounts %*% expm1(of_logs) %*% amounts))
   whole <- predict(fit, raster, type = "expected", total = TRUE)
   expect_equal(whole$mean, sum(terra::values(predict(fit, raster, type = "expected")$a_mean)))
 })
