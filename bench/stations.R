@@ -31,7 +31,9 @@ with_gstat <- function() {
     stations <- sort(unique(data$station))
     places <- sp::SpatialPoints(unname(network@sp@coords[stations, ]) / 1000)
     index <- cbind(match(data$station, stations), as.integer(data$date - as.Date("2004-12-31")))
-    spacetime::STSDF(places, as.Date("2004-12-31") + 1:365, data["value"], index)
+    # Its search for neighbours takes the times to be in seconds, so dates would mislead it.
+    times <- as.POSIXct("2004-12-31", tz = "UTC") + 86400 * 1:365
+    spacetime::STSDF(places, times, data["value"], index)
   }
   known <- as_spacetime(train)
   fitting <- seconds({
