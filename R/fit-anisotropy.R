@@ -87,8 +87,10 @@ in_standard_axes <- function(result, spec, is_free, job) {
   }
   again <- job$search(list(ifelse(is_free, values, result$values)), is_free)
   again$evaluations <- again$evaluations + result$evaluations
-  height <- function(found) found$value + (found$posterior$log_prior %||% 0)
-  # The priors of two forms of one ellipse differ a little.
+  # The default priors are meant for the standard form, so only a user's can speak against it.
+  height <- function(found) {
+    found$value + if (length(found$posterior$ranges) > 0) found$posterior$log_prior else 0
+  }
   if (height(again) > height(result) - 3) again else result
 }
 
