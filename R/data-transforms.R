@@ -106,9 +106,9 @@ check_transformable <- function(y, transform, output, rows) {
         "It takes proportions strictly between 0 and 1. Divide percentages by 100."
       } else {
         paste(
-          "For true zeros, use no transform and `tweedie_likelihood()` or `hurdle_likelihood()`, or",
-          "use the `transform` \"log1p\". Only if the value stands for one below a detection limit,",
-          "enter the limit and flag it in `censored`."
+          "For true zeros, use no transform and `tweedie_likelihood()` or `hurdle_likelihood()`,",
+          "or use the `transform` \"log1p\". Only if the value stands for one below a detection",
+          "limit, enter the limit and flag it in `censored`."
         )
       }
     )

@@ -148,8 +148,8 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
   if (is.null(frame$choices$leaders)) terms else with_own_scales(terms, frame$choices$leaders)
 }
 
-# So is a hurdle's gate: an amount is seen only where that is open, so an error that they share could
-# not be estimated.
+# So is a hurdle's gate: an amount is seen only where that is open, so an error that they share
+# could not be estimated.
 is_noise_free <- function(likelihoods) {
   is_zero <- function(own) identical(own$values$variance, 0)
   vapply(likelihoods, is_zero, NA, USE.NAMES = FALSE) | is_gate(likelihoods)

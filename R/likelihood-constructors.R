@@ -13,8 +13,8 @@
 #' | `poisson_likelihood()` | Counts | Variance \eqn{\mu} | |
 #' | `negative_binomial_likelihood()` | Counts | Variance \eqn{\mu + \mu^2/}`size` | `size` |
 #' | `gamma_likelihood()` | Positive amounts | Variance \eqn{\mu^2/}`shape` | `shape` |
-#' | `tweedie_likelihood()` | Amounts with zeros | Variance \eqn{\phi \mu^p} | `power`, `dispersion` |
-#' | `hurdle_likelihood()` | Amounts with zeros | Presence times amount | Those of `positive` |
+#' | `tweedie_likelihood()` | Amounts or 0 | Variance \eqn{\phi \mu^p} | `power`, `dispersion` |
+#' | `hurdle_likelihood()` | Amounts or 0 | Presence times amount | Those of `positive` |
 #' | `beta_likelihood()` | Proportions | Variance \eqn{\mu (1 - \mu) / (1 + \phi)} | `precision` |
 #'
 #' Counts and amounts have a log link: the mean is \eqn{\mu = e^f}, and an `offset()`
@@ -57,7 +57,8 @@
 #' residuals and scores of `y` are of their product, except that `type = "latent"` is
 #' the second process alone. `outputs = "y_present"` predicts the first. The sds and
 #' intervals of averages, and the correlations in [predict_covariance()], come from
-#' 1,000 to 10,000 draws, which are the same at every call. [gp_fit()] takes no hurdle.
+#' 1,000 to 10,000 draws, which are the same at every call. The interval of one
+#' value is close to exact. [gp_fit()] takes no hurdle.
 #'
 #' @param variance,scale,df,size Positive numbers or `NULL`: one for all
 #'   outputs, one for each, or some by name. A value is a starting value, or

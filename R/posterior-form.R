@@ -3,8 +3,8 @@
 #
 # The outputs are ordered from the most to the least observed, and the j-th is the pivot of W's j-th
 # column: the outputs before it have no entry there. A scarce output is then a regression on the
-# plentiful ones plus a process of its own. If W has enough columns to give any B, the pivots need no
-# `remainder`: their kappa, or in a nugget their noise variance.
+# plentiful ones plus a process of its own. If W has enough columns to give any B, the pivots need
+# no `remainder`: their kappa, or in a nugget their noise variance.
 
 # A list with an element for each coregionalization kernel:
 #   term       its name

@@ -104,6 +104,9 @@ summarize_family_total <- function(total, level, threshold, predictive) {
 
 # One binomial value of all the trials, whose probit is normal with the variance that matches.
 summarize_binomial_total <- function(total, level, threshold, predictive) {
+  if (all(predictive$core$trials %in% 1)) {
+    return(summarize_binary_total(total, level, threshold))
+  }
   core <- c(core_likelihood(binomial_likelihood("probit")), total["trials"])
   probit <- stats::qnorm(min(max(total$mean / max(total$trials, 1), 1e-15), 1 - 1e-15))
   excess <- function(sd) {

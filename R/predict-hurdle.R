@@ -1,6 +1,6 @@
 # Predictions of a hurdle output: zero, or with probability plogis(g) an amount whose mean is
-# proportional to exp(f). In each component of a mixture, the gate's g and the amount's f are jointly
-# normal; see R/likelihood-hurdle.R.
+# proportional to exp(f). In each component of a mixture, the gate's g and the amount's f are
+# jointly normal; see R/likelihood-hurdle.R.
 #
 # The latent mixture of f then also holds `gate_mean`, `gate_variance` and `gate_covariance`.
 

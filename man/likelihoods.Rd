@@ -81,8 +81,8 @@ parameters; \code{switched_likelihood()} gives each output a different one.
    \code{poisson_likelihood()} \tab Counts \tab Variance \eqn{\mu} \tab  \cr
    \code{negative_binomial_likelihood()} \tab Counts \tab Variance \eqn{\mu + \mu^2/}\code{size} \tab \code{size} \cr
    \code{gamma_likelihood()} \tab Positive amounts \tab Variance \eqn{\mu^2/}\code{shape} \tab \code{shape} \cr
-   \code{tweedie_likelihood()} \tab Amounts with zeros \tab Variance \eqn{\phi \mu^p} \tab \code{power}, \code{dispersion} \cr
-   \code{hurdle_likelihood()} \tab Amounts with zeros \tab Presence times amount \tab Those of \code{positive} \cr
+   \code{tweedie_likelihood()} \tab Amounts or 0 \tab Variance \eqn{\phi \mu^p} \tab \code{power}, \code{dispersion} \cr
+   \code{hurdle_likelihood()} \tab Amounts or 0 \tab Presence times amount \tab Those of \code{positive} \cr
    \code{beta_likelihood()} \tab Proportions \tab Variance \eqn{\mu (1 - \mu) / (1 + \phi)} \tab \code{precision} \cr
 }
 
@@ -126,7 +126,8 @@ correlated as any two outputs are. For an output \code{y}, the fit calls the fir
 residuals and scores of \code{y} are of their product, except that \code{type = "latent"} is
 the second process alone. \code{outputs = "y_present"} predicts the first. The sds and
 intervals of averages, and the correlations in \code{\link[=predict_covariance]{predict_covariance()}}, come from
-1,000 to 10,000 draws, which are the same at every call. \code{\link[=gp_fit]{gp_fit()}} takes no hurdle.
+1,000 to 10,000 draws, which are the same at every call. The interval of one
+value is close to exact. \code{\link[=gp_fit]{gp_fit()}} takes no hurdle.
 }
 
 \examples{

@@ -31,7 +31,7 @@ class Bernoulli final : public Likelihood {
     return total;
   }
   double constant(const Datum& datum, GradientSum /*by_parameter*/) const override {
-    return datum.trials == 1 ? 0 : Rf_lchoose(datum.trials, datum.value);
+    return datum.trials == 1 && datum.value <= 1 ? 0 : Rf_lchoose(datum.trials, datum.value);
   }
 
   double cdf(const double y, const double f) const override {
