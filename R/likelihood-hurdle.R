@@ -32,7 +32,8 @@ gate_outputs <- function(likelihoods) match(seq_along(likelihoods), gated_output
 is_gate <- function(likelihoods) !is.na(gated_outputs(likelihoods))
 
 # The names of the user's own outputs.
-measured_outputs <- function(fit) fit$outputs[!is_gate(fit$likelihoods)]
+# A fit that is taken apart has more likelihoods than outputs; see with_parts().
+measured_outputs <- function(fit) fit$outputs[!is_gate(fit$likelihoods[seq_along(fit$outputs)])]
 
 has_gate <- function(fit, rows) !is.na(gate_outputs(fit$likelihoods))[rows$output]
 
