@@ -10,7 +10,7 @@
 #' @param max_iterations Integer. The most steps from each start.
 #' @param tolerance Number. A fit has converged once a full Newton step is
 #'   predicted to raise the log-likelihood by less than this. A Vecchia
-#'   fit stops at 0.01, since its approximation matters more.
+#'   fit stops at 0.01 or more, since its approximation matters more.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
 #'   takes up to 16 for a small problem, and one for a large one. It also sets

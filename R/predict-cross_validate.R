@@ -85,6 +85,10 @@ cross_validate <- function(
   check_dots(...)
   check_required()
   fit <- check_fit(fit)
+  # The Vecchia solver of format 1 can give a left-out value a negative variance.
+  if (isTRUE(fit$state$level < 0)) {
+    fit$state$level <- 2L
+  }
   plan <- list(
     by = check_choice(by, "by", names(validation_questions)),
     refit = check_flag(refit, "refit"),

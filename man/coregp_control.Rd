@@ -27,7 +27,7 @@ scheduler, a container or \code{options(mc.cores)}; in a forked worker it takes 
 
 \item{tolerance}{Number. A fit has converged once a full Newton step is
 predicted to raise the log-likelihood by less than this. A Vecchia
-fit stops at 0.01, since its approximation matters more.}
+fit stops at 0.01 or more, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}

@@ -11,6 +11,9 @@ namespace {
 // For the RMSE. The sds may be off by twice as much, and the objective by half as much for each
 // observation, which bounds the errors of leaving one out.
 constexpr double kMostError = 0.04;
+// From this many observations to twice as many, where a finer level costs minutes, that doubles.
+// The level that is kept still has about half of it.
+constexpr double kManyObservations = 5e4;
 // An approximation that is quicker than this is held to less, since refining it costs little.
 constexpr double kQuickFlops = 2e9;
 // No finer level is tried once an evaluation takes both this many flops, and this many a point.
@@ -23,8 +26,9 @@ constexpr double kLeastVariance = 1e-9;
 
 bool Accuracy::is_enough(const double flops, const Index n) const {
   const double slowness = std::clamp(flops / kQuickFlops, 0.1, 1.0);
+  const double size = std::clamp(static_cast<double>(n) / kManyObservations, 1.0, 2.0);
   return std::max({rmse, sd / 2, 2 * objective / static_cast<double>(n)}) <=
-             kMostError * slowness * slowness ||
+             kMostError * size * slowness * slowness ||
          flops > std::max(kAffordableFlops, kAffordableFlopsEach * static_cast<double>(n));
 }
 

@@ -30,6 +30,9 @@ constexpr double kRoughTolerance = 1e-4;
 constexpr double kApproximateTolerance = 0.01;
 // Nor is a gain worth a step if it is below this share of the objective's change between levels.
 constexpr double kShareOfLevelGap = 0.01;
+// Nor if it is below this for each observation beyond the first many.
+constexpr double kLeastGainEach = 2e-5;
+constexpr double kFreeObservations = 2e4;
 // An approximation is chosen again if the search then gains more than this for each observation.
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
@@ -62,8 +65,9 @@ class Search {
     Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
     for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
       const Estimate start = refine(std::move(best));
-      best = optimize(start,
-                      at_least(std::max(fine.tolerance, kShareOfLevelGap * accuracy_.objective)));
+      best =
+          optimize(start, at_least(std::max({fine.tolerance, kShareOfLevelGap * accuracy_.objective,
+                                             kLeastGainEach * (n - kFreeObservations)})));
       if (!(best.value - start.value > std::max(1.0, kLargeGain * n))) break;
     }
     best = add_jitter(std::move(best), fine);

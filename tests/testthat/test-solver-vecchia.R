@@ -231,6 +231,15 @@ test_that("cells that there is no room to keep give the same results", {
   expect_identical(results(3e6), results(8e9))
 })
 
+test_that("a fit in format 1 is cross-validated by today's solver", {
+  withr::local_seed(12)
+  data <- data.frame(u = runif(300), v = runif(300))
+  data$y <- sin(5 * data$u) + rnorm(300, sd = 0.3)
+  fit <- plug_in_fit(y ~ u + v, data, solver = "vecchia", control = coregp_control(neighbours = 5))
+  expected <- cross_validate(dense_twin(fit))$predictions$mean
+  expect_close(cross_validate(at_level(fit, -1L))$predictions$mean, expected, 0.01)
+})
+
 test_that("a search is not held at the length scales that it starts from", {
   withr::local_seed(10)
   x <- matrix(runif(3000), 1500)
