@@ -71,7 +71,17 @@ for (name in names(cases)) {
     output = x[, 3],
     y = f + rnorm(length(f), sd = cases[[name]]$noise)
   )
-  fit_with <- function(...) coregp(y ~ a + b, data[1:n, ], "output", ...)
+  fit_with <- function(...) {
+    coregp(
+      y ~ a + b,
+      data[1:n, ],
+      "output",
+      matern32_kernel(),
+      nugget = FALSE,
+      method = "REML",
+      ...
+    )
+  }
   # What the data identify: W and kappa only through B.
   estimates <- function(values) {
     w <- values[grep("W\\[", names(values))]

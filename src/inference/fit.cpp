@@ -36,6 +36,9 @@ constexpr double kFreeObservations = 2e4;
 // An approximation is chosen again if the search then gains more than this for each observation.
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
+// Beyond this many observations, it is kept for no more than this many steps.
+constexpr double kVeryLarge = 5e4;
+constexpr Index kShortLeg = 4;
 // Of the last ELBO on an approximate solver.
 constexpr double kApproximateAccuracy = 1e-6;
 // In the first search: the steps of its first leg, and the gain, in tolerances, that earns another.
@@ -60,16 +63,9 @@ class Search {
                    (has_free() || model.adaptation().parameters.size() == 0)) {}
 
   Fit run(const std::vector<Vector>& candidates) {
-    const auto n = static_cast<double>(objective_.n_observations());
     const Stopping fine = at_least(is_staged() ? kApproximateTolerance : 0);
     Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
-    for (int round = 0; is_staged() && round < kMostAdaptations; ++round) {
-      const Estimate start = refine(std::move(best));
-      best =
-          optimize(start, at_least(std::max({fine.tolerance, kShareOfLevelGap * accuracy_.objective,
-                                             kLeastGainEach * (n - kFreeObservations)})));
-      if (!(best.value - start.value > std::max(1.0, kLargeGain * n))) break;
-    }
+    if (is_staged()) best = fine_search(std::move(best));
     best = add_jitter(std::move(best), fine);
 
     const double log_prior = coordinates_.log_prior(best.z);
@@ -133,6 +129,30 @@ class Search {
     const Estimate start{{found.z, 0, Outcome::converged, {}}, found.parameters, {}};
     return climb(screen({start})[0],
                  {std::min(kFirstLeg, stopping.max_iterations), stopping.tolerance});
+  }
+
+  // At a level that is accurate enough. On very large data, a long search under one approximation
+  // would come to fit its errors. So the steps are few, and a large gain counts only if the next
+  // approximation confirms it.
+  Estimate fine_search(Estimate at) {
+    const auto n = static_cast<double>(objective_.n_observations());
+    const double large_gain = std::max(1.0, kLargeGain * n);
+    double before = -HUGE_VAL;
+    for (int round = 0; round < kMostAdaptations; ++round) {
+      at = refine(std::move(at));
+      Stopping leg =
+          at_least(std::max({kApproximateTolerance, kShareOfLevelGap * accuracy_.objective,
+                             kLeastGainEach * (n - kFreeObservations)}));
+      const bool is_short = n > kVeryLarge && leg.max_iterations > kShortLeg;
+      if (is_short && !(at.value > before + large_gain)) break;
+      if (is_short) leg.max_iterations = kShortLeg;
+      before = at.value;
+      at = optimize(std::move(at), leg);
+      if (at.value > before + large_gain) continue;
+      if (is_short && at.outcome == Outcome::iteration_limit) at.outcome = Outcome::converged;
+      break;
+    }
+    return at;
   }
 
   // Chooses the approximation for the estimate, at the first level that predicts much as the one
