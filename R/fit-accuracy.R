@@ -22,7 +22,7 @@ check_accuracy <- function(accuracy) {
     caution(
       "The finest affordable approximation %s.",
       accuracy_in_words(accuracy),
-      hint = "Raise `neighbours` in `coregp_control()` to some thousands, or use fewer inputs or outputs.",
+      hint = "Raise `neighbours` in `coregp_control()` to some thousands, or use fewer inputs.",
       class = "coregp_accuracy_warning"
     )
   }

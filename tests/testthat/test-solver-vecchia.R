@@ -37,7 +37,7 @@ test_that("for a Markov process the knots carry all the dependence, and a deep t
   expected <- results(dense)
   actual <- results(at_level(fit, 8L))
   for (name in names(expected)) {
-    # A new point may lie between a knot and its cut, where only a finite halo tells of the far side.
+    # A new point may lie between a knot and its cut, with only a finite halo on the far side.
     is_new <- grepl("latent|response|covariance", name)
     expect_close(actual[[name]], expected[[name]], if (is_new) 1e-3 else 1e-6)
   }
