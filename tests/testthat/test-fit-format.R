@@ -21,6 +21,16 @@ test_that("format version 1 still opens", {
   expect_refusal(predict(saved$fits[[1]]$fit), "format version 3")
 })
 
+test_that("format version 2 still opens", {
+  for (case in readRDS(test_path("fixtures", "format-2.rds"))) {
+    expect_close(logLik(case$fit), case$logLik, 1e-12)
+    expect_close(coef(case$fit), case$coef, 1e-12)
+    expected <- unlist(case$predicted)
+    expect_close(unlist(predict(case$fit)[c("mean", "sd")]), expected, 1e-5)
+    expect_output(print(summary(case$fit)), case$fit$solver)
+  }
+})
+
 # The format versions of every kernel and fit in `x`.
 versions <- function(x) {
   if (is.list(x) && !is.data.frame(x)) unique(c(x[["format_version"]], unlist(lapply(x, versions))))
