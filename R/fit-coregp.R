@@ -240,8 +240,8 @@ coregp <- function(
   with_stream(fit_frame(arguments, data))
 }
 
-# `context` may hold an earlier fit's `frame` and `has_priors`, to read the data as that fit did, and
-# `warm` and `deadline` for the plan.
+# `context` may hold an earlier fit's `frame` and `has_priors`, to read the data as that fit did,
+# and `warm` and `deadline` for the plan.
 fit_frame <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
   prior <- check_prior(arguments$prior, check_method(arguments$method))

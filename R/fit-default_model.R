@@ -31,8 +31,8 @@ choose_model <- function(arguments, frame, cells, likelihoods) {
   choices
 }
 
-# Whether `start` or `fixed` names a term beyond those of the given kernels, as `coef()` of a default
-# fit does.
+# Whether `start` or `fixed` names a term beyond those of the given kernels, as `coef()` of a
+# default fit does.
 names_added_terms <- function(arguments) {
   given <- if (rlang::is_bare_list(arguments$kernel)) length(arguments$kernel) else 1L
   terms <- named_terms(arguments)

@@ -2,8 +2,8 @@
 
 simulator_terms <- function(arguments, layout) {
   n_outputs <- length(layout$counts)
-  # The RBF kernel is by far the best for an analytic function, but is overconfident about any other.
-  # A product along the inputs suits a function in which few of them interact.
+  # The RBF kernel is by far the best for an analytic function, but is overconfident about any
+  # other. A product along the inputs suits a function in which few of them interact.
   along <- lapply(layout$axes, function(axis) select_dimensions(matern52_kernel(), axis$inputs))
   kernel <- if (max(layout$counts) > 2000) {
     # Those would need the dense solver, and so many runs leave little for them to gain.

@@ -39,8 +39,8 @@
 #' | `"dense"` | Anything | \eqn{n^3} |
 #' | `"kronecker"` | One ICM term and nuggets, at shared sites | \eqn{N^3} |
 #' | `"state_space"` | One input and Matérn terms | \eqn{n P^2} |
-#' | `"stations"` | Kernels in space times Matérn kernels in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
-#' | `"block"` | Groups of \eqn{b} values that share \eqn{m} distinct times or levels | \eqn{n b^2 + m^3 P^3} |
+#' | `"stations"` | Space times Matérn in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
+#' | `"block"` | Groups of \eqn{b} values, sharing \eqn{m} times or levels | \eqn{n b^2 + m^3 P^3} |
 #' | `"block_grid"` | The same, with a shared curve interpolated | \eqn{n b^2} |
 #' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'

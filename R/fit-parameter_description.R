@@ -20,8 +20,8 @@ default_priors <- list(positive = c(1e-3, 1), variance = c(2e-3, 10), real = c(-
 #                default unit is the start. For a likelihood they take the output's `variance`,
 #                the `noise_share` of it to start from and the `level` of its values; for a kernel,
 #                see R/kernel-description.R.
-#   prior        the 95% range of its default prior, on the scale of `bounds`. Length scales, W, kappa
-#                and noise have the joint prior of R/posterior-prior.R instead.
+#   prior        the 95% range of its default prior, on the scale of `bounds`. Length scales, W,
+#                kappa and noise have the joint prior of R/posterior-prior.R instead.
 #   is_shape     whether it is a pure number, such as degrees of freedom
 #   is_length    whether it is a length along the inputs, and so can be given as a difftime
 #   is_noise     whether it is the variance of Gaussian noise; the scale of other additive noise

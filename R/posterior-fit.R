@@ -17,15 +17,13 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
   forms <- triangular_forms(fit, table, seq_along(table$held) %in% ranges$index, plan$first)
   rows <- prior_table(fit, table, forms, ranges)
   job <- search_job(engine, fit, n_starts, report)
-  options <- c(
-    fit$control["max_iterations"],
-    list(
+  job$search <- function(candidates, free, further = no_further_starts) {
+    options <- list(
+      max_iterations = fit$control$max_iterations,
       tolerance = max(fit$control$tolerance, mode_tolerance(fit)),
       starts = n_starts,
       report = report
     )
-  )
-  job$search <- function(candidates, free, further = no_further_starts) {
     prior <- core_prior(take(rows, free[rows$index]), fit)
     triangular <- function(candidates) lapply(candidates, in_triangular_form, forms, table$lower)
     options$candidates <- triangular(candidates)

@@ -8,7 +8,7 @@
 #' |---|---|---|
 #' | `term1` | A smooth process: Matérn-3/2 | Always |
 #' | `term2` | A rough process: Matérn-1/2 | With up to 4 inputs and 12 outputs |
-#' | The last | A correlated nugget: error that the outputs of a sample share | Where outputs share a site |
+#' | The last | A correlated nugget: error shared within a sample | Where outputs share a site |
 #'
 #' Two scales let the model follow fine detail and still bridge wide gaps. Without
 #' the nugget, shared errors would pass for a shared process. Each term's \eqn{B}
@@ -22,8 +22,8 @@
 #' takes a multiple. The next adds `term1b`, of which those after it take multiples,
 #' and so on. Each has its own length scales, which [priors] draw together. So an
 #' output that is unlike the others does them no harm. `rank` turns this off, as do
-#' `fixed` and named values in `start` that do not mention `term1b`. [coregionalization_matrix()] and
-#' [output_correlation()] give the sum of the parts.
+#' `fixed` and named values in `start` that do not mention `term1b`.
+#' [coregionalization_matrix()] and [output_correlation()] give the sum of the parts.
 #'
 #' # Space and time
 #'
@@ -35,7 +35,7 @@
 #' | `lasting field` | Matérn-3/2 in space, the same at all times | Always |
 #' | `shared process` | A process in time, the same everywhere | Always |
 #' | `space-time process` | Matérn-1/2 in space, times a process in time | Always |
-#' | `station effects` | A constant of each place's own | If most values are from places with several times |
+#' | `station effects` | A constant for each place | If most values are from revisited places |
 #' | `station drift` | A process in time of each place's own | The same |
 #' | `level`, `trend` | As for a series, the same everywhere | From 50 distinct times |
 #' | Cycles | As `seasonal` says, the same everywhere | |
@@ -144,8 +144,8 @@ NULL
 #' |---|---|---|---|
 #' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.6, its own 0.75 | 5 |
 #' | The same on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
-#' | Multiple of the \eqn{j}-th output's part | 0 | Pair of outputs \eqn{0.6/\sqrt{j}}, its own 0.5 | 5 |
-#' | Log length scale | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
+#' | Multiple of the \eqn{j}-th part | 0 | The pair \eqn{0.6/\sqrt{j}}, its own 0.5 | 5 |
+#' | Log length | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
 #'
 #' Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
 #' sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values

@@ -1,8 +1,8 @@
 # A few weighted draws that predict as the whole chain does.
 #
 # Each draw in a mixture costs a prediction of its own. So all are tried at some probe points, and a
-# few are chosen, with weights, to match the chain's predictive means and intervals there. The less the
-# parameters matter, the fewer it takes.
+# few are chosen, with weights, to match the chain's predictive means and intervals there. The less
+# the parameters matter, the fewer it takes.
 
 # The typical error that the choice may leave in a mean or the end of an interval, in sds.
 mixture_tolerance <- 0.02
@@ -100,8 +100,8 @@ probe_rows <- function(fit) {
 }
 
 # Weights that are not negative and sum to 1, with at most `most` above zero, for which the norm of
-# `errors %*% weights` is small. This is Wolfe's (1976) method for the point of a convex hull nearest
-# the origin, stopped early.
+# `errors %*% weights` is small. This is Wolfe's (1976) method for the point of a convex hull
+# nearest the origin, stopped early.
 matching_weights <- function(errors, tolerance, most) {
   gram <- crossprod(errors)
   weights <- numeric(ncol(gram))

@@ -65,8 +65,8 @@ horizon_along <- function(horizon, axis, span) {
   value
 }
 
-# Origins a `horizon` apart, back from the last of the `times`, with any time after them. A time that
-# is an origin but for rounding counts as that origin.
+# Origins a `horizon` apart, back from the last of the `times`, with any time after them. A time
+# that is an origin but for rounding counts as that origin.
 spaced_origins <- function(times, horizon) {
   last <- times[length(times)]
   origins <- unique(last - horizon * (floor((last - times) / horizon + 1e-6) + 1))

@@ -72,7 +72,8 @@ coef.coregp <- function(object, ...) {
 shown_parameters <- function(fit) {
   table <- fit$parameters
   is_unit <- table$structural & is_kernel_variance(table) & parameter_values(fit) == 1
-  # A model that was chosen by rule also leaves out the entries of W and kappa that it does not have.
+  # A model that was chosen by rule also leaves out the entries of W and kappa that it does not
+  # have.
   is_absent <- table$structural & parameter_values(fit) == 0 & !is.null(fit$frame$choices$leaders)
   which(!(is_unit & fit$frame$builds_kernel) & !is_absent)
 }

@@ -98,7 +98,8 @@ output_titles <- function(fit) {
   ifelse(transforms == "none", fit$outputs, paste(transforms, fit$outputs))
 }
 
-# What the rules of ?default_model chose, or NULL if the user gave the kernel and has no nugget added.
+# What the rules of ?default_model chose, or NULL if the user gave the kernel and has no nugget
+# added.
 model_in_words <- function(fit) {
   choices <- fit$frame$choices
   terms <- unique(names(term_nodes(fit$kernel)))

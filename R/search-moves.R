@@ -39,7 +39,8 @@ vary_smoothness <- function(design, space) {
   own <- lapply(if (!is.null(design$own)) beside(design$own), function(type) {
     replace(design, "own", type)
   })
-  # Smooth data may want one smooth term in place of the default's two, which no single change shows.
+  # Smooth data may want one smooth term in place of the default's two, which no single change
+  # shows.
   alone <- lapply(
     if (space$has_terms && has_default_terms(design, space)) space$types[-1],
     function(type) {

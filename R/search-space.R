@@ -11,85 +11,89 @@
 # What the data and the caller allow.
 search_space <- function(arguments, data, held) {
   prepared <- suppressWarnings(prepare_frame(arguments, data), "coregp_warning")
-  model <- prepared$model
   frame <- prepared$frame
   n_outputs <- length(frame$outputs)
+  n <- length(prepared$model$y)
   is_series <- length(frame$axes) == 1 && frame$axes[[1]]$width == 1
   has_time <- length(axes_with(frame$axes, "time")) > 0
-  has_seasons <- is_series &&
-    has_time &&
-    takes_rules(arguments) &&
-    !any(c("kernel", "seasonal") %in% held)
-  # The defaults for time, subjects and simulators say what lasts beyond the data, which the evidence
-  # within them can barely judge. Their terms stay.
-  if (has_time || !is.null(arguments$group) || arguments$deterministic) {
+  is_free <- function(...) !any(c(...) %in% held)
+  has_seasons <- all(is_series, has_time, takes_rules(arguments), is_free("kernel", "seasonal"))
+  # The defaults for time, subjects and simulators say what lasts beyond the data, which the
+  # evidence within them can barely judge. Their terms stay.
+  if (any(has_time, !is.null(arguments$group), arguments$deterministic)) {
     held <- c(held, "kernel", "rank")
   }
-  is_free <- function(...) !any(c(...) %in% held)
   has_terms <- is_free("kernel", "own_kernel", "fidelity", "start", "fixed")
-  by_output <- rows_by_output(model$observations$output, n_outputs)
-  lowest <- vapply(by_output, function(i) min(model$observations$observed[i], Inf), 1)
-  is_open <- is_free("transform", "known_variance", "start") &
-    frame$transforms == "none" &
-    families_are(prepared$likelihoods, "takes_transform")
-  # A transform of Student-t noise would leave predictions without a mean.
-  is_gaussian <- families_are(prepared$likelihoods, "is_gaussian")
-  peaks <- if (has_seasons || (is_series && has_terms)) {
-    statistics <- data_statistics(model, prepared$likelihoods)
-    spectral_peaks(statistics$x[, 1], statistics$standard, by_output)
-  }
-  seasons <- if (has_seasons) {
-    axis <- replace(frame$axes[[1]], "frequency", list(attr(prepared$data, "ts_frequency")))
-    cycle_periods("auto", axis, time_sampling(model$observations$x[, 1]))
-  }
-  rank <- default_rank(n_outputs)
-  list(
-    # Its terms are those to vary. While they stay as they are, coregp() chooses its own.
-    default = list(
-      transforms = frame$transforms,
-      terms = lapply(c("matern32", if (has_terms) "matern12"), function(type) {
-        list(type = type, rank = rank)
-      }),
-      shares_scale = FALSE,
-      is_rotated = FALSE,
-      delay = FALSE,
-      has_trend = TRUE
-    ),
+  space <- list(
+    default = default_design(frame, has_terms),
     axis = frame$axes[[1]],
     arguments = arguments,
     data = prepared$data,
     outputs = frame$outputs,
     is_gate = is_gate(prepared$likelihoods),
     transforms = frame$transforms,
-    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
     # The RBF kernel has no state-space form, and would make a long series slow.
     types = if (is_free("kernel")) {
-      c("matern12", "matern32", "matern52", if (!is_series || length(model$y) <= 1500) "rbf")
+      c("matern12", "matern32", "matern52", if (!is_series || n <= 1500) "rbf")
     },
     has_terms = has_terms,
-    has_rank = is_free("rank", "fidelity", "start", "fixed") && n_outputs > 1,
-    can_share = is_free("kernel", "start", "fixed") &&
-      length(frame$axes) > 1 &&
-      all(vapply(frame$axes, function(axis) axis$kind, "") == "number"),
+    has_rank = all(is_free("rank", "fidelity", "start", "fixed"), n_outputs > 1),
+    can_share = all(
+      is_free("kernel", "start", "fixed"),
+      length(frame$axes) > 1,
+      axis_field(frame$axes, "kind") == "number"
+    ),
     can_rotate = all(is_free("anisotropy", "start", "fixed"), is_on_plane(frame$axes)),
-    can_delay = is_free("delay", "fidelity") && is_series && n_outputs > 1,
-    # Zero is a plausible mean only for data that straddle it.
-    can_centre = is_free("mean") &&
-      all(
-        is_gaussian,
-        lowest < 0,
-        vapply(
-          by_output,
-          function(i) {
-            isTRUE(abs(mean(model$y[i])) < 2 * stats::sd(model$y[i]))
-          },
-          NA
-        )
-      ),
-    n = length(model$y),
-    seasons = seasons,
-    periods = distinct_periods(peaks, seasons)
+    can_delay = all(is_free("delay", "fidelity"), is_series, n_outputs > 1),
+    n = n
   )
+  cycles <- if (has_seasons || (is_series && has_terms)) cycle_space(prepared, has_seasons)
+  c(space, response_space(prepared, is_free), cycles)
+}
+
+# Its terms are those to vary. While they stay as they are, coregp() chooses its own.
+default_design <- function(frame, has_terms) {
+  rank <- default_rank(length(frame$outputs))
+  types <- c("matern32", if (has_terms) "matern12")
+  list(
+    transforms = frame$transforms,
+    terms = lapply(types, function(type) list(type = type, rank = rank)),
+    shares_scale = FALSE,
+    is_rotated = FALSE,
+    delay = FALSE,
+    has_trend = TRUE
+  )
+}
+
+# The transforms that each output is `allowed`, and whether all can have a zero mean.
+response_space <- function(prepared, is_free) {
+  model <- prepared$model
+  by_output <- rows_by_output(model$observations$output, length(model$outputs))
+  lowest <- vapply(by_output, function(i) min(model$observations$observed[i], Inf), 1)
+  is_open <- is_free("transform", "known_variance", "start") &
+    prepared$frame$transforms == "none" &
+    families_are(prepared$likelihoods, "takes_transform")
+  # The log of an output with Student-t noise would leave predictions without a mean.
+  is_gaussian <- families_are(prepared$likelihoods, "is_gaussian")
+  # Zero is a plausible mean only for data that straddle it.
+  straddles <- function(i) isTRUE(abs(mean(model$y[i])) < 2 * stats::sd(model$y[i]))
+  list(
+    allowed = list(log = is_open & is_gaussian & lowest > 0, sqrt = is_open & lowest >= 0),
+    can_centre = all(is_free("mean"), is_gaussian, lowest < 0, vapply(by_output, straddles, NA))
+  )
+}
+
+# The periods of the default's own `seasons`, if it has any to add to, and other `periods` to try.
+cycle_space <- function(prepared, has_seasons) {
+  statistics <- data_statistics(prepared$model, prepared$likelihoods)
+  times <- statistics$x[, 1]
+  seasons <- if (has_seasons) {
+    frequency <- attr(prepared$data, "ts_frequency")
+    axis <- replace(prepared$frame$axes[[1]], "frequency", list(frequency))
+    cycle_periods("auto", axis, time_sampling(times))
+  }
+  peaks <- spectral_peaks(times, statistics$standard, statistics$by_output)
+  list(seasons = seasons, periods = distinct_periods(peaks, seasons))
 }
 
 # The two most prominent cycles that are not the same one, nor a harmonic of the `seasons`.

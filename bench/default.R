@@ -1,23 +1,24 @@
 # The default call: beside gstat and spBayes, and beside a plug-in fit of the same model.
 source("bench/common.R")
-data(jura, package = "gstat")
+jura <- new.env()
+data(list = "jura", package = "gstat", envir = jura)
 data(meuse, package = "sp")
 data(meuse.grid, package = "sp")
 
 metals <- c("Cd", "Ni", "Zn")
 jura_map <- function() {
-  predict(coregp(cbind(log(Cd), log(Ni), log(Zn)) ~ Xloc + Yloc, jura.pred), jura.grid)
+  predict(coregp(cbind(log(Cd), log(Ni), log(Zn)) ~ Xloc + Yloc, jura$jura.pred), jura$jura.grid)
 }
 # A nugget and two spherical terms, with the ranges that Goovaerts (1997) set by hand.
 gstat_map <- function() {
   model <- NULL
   for (metal in metals) {
     formula <- reformulate("1", call("log", as.name(metal)))
-    model <- gstat::gstat(model, metal, formula, ~ Xloc + Yloc, jura.pred)
+    model <- gstat::gstat(model, metal, formula, ~ Xloc + Yloc, jura$jura.pred)
   }
   terms <- gstat::vgm(1, "Sph", 1.3, add.to = gstat::vgm(1, "Sph", 0.2, 1))
   fitted <- gstat::fit.lmc(gstat::variogram(model), model, terms, correct.diagonal = 1.01)
-  predict(fitted, jura.grid, debug.level = 0)
+  predict(fitted, jura$jura.grid, debug.level = 0)
 }
 compare("Jura, fit and map, against gstat", best_time(jura_map), peer(best_time(gstat_map)))
 

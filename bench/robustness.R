@@ -1,6 +1,6 @@
 # Random fits: soundness, how often the default search finds the best of 20 random starts, and how
-# often a refit ends below a fresh fit. Every third problem is a series with cycles or several terms.
-# Arguments: the first and last seed.
+# often a refit ends below a fresh fit. Every third problem is a series with cycles or several
+# terms. Arguments: the first and last seed.
 # The search was tuned on seeds above 10,000.
 source("bench/common.R")
 source("tests/testthat/helper-models.R")

@@ -58,7 +58,8 @@ for (n in 2:4) {
 
 # The toy problem of Gramacy and others (2016), with its first constraint. The optimum is 0.5998.
 toy <- function(x) {
-  transform(data.frame(x), f = x1 + x2, g = 1.5 - x1 - 2 * x2 - 0.5 * sinpi(2 * (x1^2 - 2 * x2)))
+  x <- data.frame(x)
+  cbind(x, f = x$x1 + x$x2, g = 1.5 - x$x1 - 2 * x$x2 - 0.5 * sinpi(2 * (x$x1^2 - 2 * x$x2)))
 }
 found <- replicate(15, {
   runs <- toy(latin_cube(10, 2))

@@ -13,7 +13,7 @@ rule, from the layout and size of the data and never from their values.
    Term \tab What it is \tab It is there \cr
    \code{term1} \tab A smooth process: Matérn-3/2 \tab Always \cr
    \code{term2} \tab A rough process: Matérn-1/2 \tab With up to 4 inputs and 12 outputs \cr
-   The last \tab A correlated nugget: error that the outputs of a sample share \tab Where outputs share a site \cr
+   The last \tab A correlated nugget: error shared within a sample \tab Where outputs share a site \cr
 }
 
 
@@ -28,8 +28,8 @@ The most observed output has a process, \code{term1}, of which each of the other
 takes a multiple. The next adds \code{term1b}, of which those after it take multiples,
 and so on. Each has its own length scales, which \link{priors} draw together. So an
 output that is unlike the others does them no harm. \code{rank} turns this off, as do
-\code{fixed} and named values in \code{start} that do not mention \code{term1b}. \code{\link[=coregionalization_matrix]{coregionalization_matrix()}} and
-\code{\link[=output_correlation]{output_correlation()}} give the sum of the parts.
+\code{fixed} and named values in \code{start} that do not mention \code{term1b}.
+\code{\link[=coregionalization_matrix]{coregionalization_matrix()}} and \code{\link[=output_correlation]{output_correlation()}} give the sum of the parts.
 }
 
 \section{Space and time}{
@@ -39,7 +39,7 @@ time, each is Matérn-1/2.\tabular{lll}{
    \verb{lasting field} \tab Matérn-3/2 in space, the same at all times \tab Always \cr
    \verb{shared process} \tab A process in time, the same everywhere \tab Always \cr
    \verb{space-time process} \tab Matérn-1/2 in space, times a process in time \tab Always \cr
-   \verb{station effects} \tab A constant of each place's own \tab If most values are from places with several times \cr
+   \verb{station effects} \tab A constant for each place \tab If most values are from revisited places \cr
    \verb{station drift} \tab A process in time of each place's own \tab The same \cr
    \code{level}, \code{trend} \tab As for a series, the same everywhere \tab From 50 distinct times \cr
    Cycles \tab As \code{seasonal} says, the same everywhere \tab  \cr

@@ -100,8 +100,8 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
    \code{"dense"} \tab Anything \tab \eqn{n^3} \cr
    \code{"kronecker"} \tab One ICM term and nuggets, at shared sites \tab \eqn{N^3} \cr
    \code{"state_space"} \tab One input and Matérn terms \tab \eqn{n P^2} \cr
-   \code{"stations"} \tab Kernels in space times Matérn kernels in time, at \eqn{M} stations \tab \eqn{n P^2 M^2} \cr
-   \code{"block"} \tab Groups of \eqn{b} values that share \eqn{m} distinct times or levels \tab \eqn{n b^2 + m^3 P^3} \cr
+   \code{"stations"} \tab Space times Matérn in time, at \eqn{M} stations \tab \eqn{n P^2 M^2} \cr
+   \code{"block"} \tab Groups of \eqn{b} values, sharing \eqn{m} times or levels \tab \eqn{n b^2 + m^3 P^3} \cr
    \code{"block_grid"} \tab The same, with a shared curve interpolated \tab \eqn{n b^2} \cr
    \code{"vecchia"} \tab Anything, approximately \tab \eqn{n} \cr
 }

@@ -24,8 +24,8 @@ Their heavy tails let it differ when its data say so.\tabular{llll}{
    Parameter \tab Centre \tab Scales of the effects \tab df \cr
    Log sd of an own part, or of noise \tab log 0.45 \tab Output 0.9, term 0.6, its own 0.75 \tab 5 \cr
    The same on a link scale \tab log 0.5 \tab Output 0.45, its own 0.55 \tab 50 \cr
-   Multiple of the \eqn{j}-th output's part \tab 0 \tab Pair of outputs \eqn{0.6/\sqrt{j}}, its own 0.5 \tab 5 \cr
-   Log length scale \tab \eqn{\log(d s^e / 2)} \tab Kernel 0.9, output 0.45, input 0.25, its own 0.3 \tab 3 \cr
+   Multiple of the \eqn{j}-th part \tab 0 \tab The pair \eqn{0.6/\sqrt{j}}, its own 0.5 \tab 5 \cr
+   Log length \tab \eqn{\log(d s^e / 2)} \tab Kernel 0.9, output 0.45, input 0.25, its own 0.3 \tab 3 \cr
 }
 
 

@@ -29,9 +29,9 @@ struct MarkovComponent {
   Indices variances;  // multiplied together
   Index length_scale = -1;
   Index period = -1;
-  Index shape = -1;   // that the spectrum depends on
+  Index shape = -1;    // that the spectrum depends on
   Overtones spectrum;  // empty if the cycle is one cosine
-  Indices columns;    // that it depends on
+  Indices columns;     // that it depends on
   bool is_delayed = false;
 
   bool is_constant() const { return kind == MarkovKind::constant && period < 0; }

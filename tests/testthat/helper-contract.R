@@ -1,7 +1,7 @@
 # What every solver must reproduce from the dense one.
 
-# `case` holds `data` (long, with the output in `out`), `new`, `formula` and arguments of plug_in_fit().
-# Every parameter that `start` leaves out is drawn at random.
+# `case` holds `data` (long, with the output in `out`), `new`, `formula` and arguments of
+# plug_in_fit(). Every parameter that `start` leaves out is drawn at random.
 contract_fit <- function(case) {
   arguments <- case[setdiff(names(case), c("new", "start"))]
   fit <- do.call(plug_in_fit, c(arguments, output = "out", optimize = FALSE, solver = "dense"))

@@ -21,8 +21,8 @@ oracle_log_prior <- function(z, n_sites) {
     sum(stats::dt(c((z[6:7] - 0.6 * z[12]) / 0.5, z[12]), 5, log = TRUE))
 }
 
-# The posterior's draws of the outputs' correlation, and of the mean and variance of new measurements
-# of b at `new`, followed by those of its process there.
+# The posterior's draws of the outputs' correlation, and of the mean and variance of new
+# measurements of b at `new`, followed by those of its process there.
 oracle_posterior <- function(data, new, steps = 60000) {
   spread <- function(v) sqrt(mean((v - mean(v, na.rm = TRUE))^2, na.rm = TRUE))
   x <- c(data$x, data$x[!is.na(data$b)], new, new)
