@@ -30,12 +30,13 @@ fit_model <- function(model, kernel, likelihoods, plan) {
 
   n_scales <- sum(!table$held & declared(table, "adds_optima"))
   is_bayesian <- plan$optimize && isTRUE(model$has_priors) && !all(table$held)
-  # A prior removes most of the optima that lie on a boundary.
+  # A prior removes most of the optima that lie on a boundary, but not those where one of many
+  # inputs is wrongly ignored.
   # Random effects of one output, with no length to find, seldom have a second.
   is_mixed_model <- n_scales == 0 && length(model$outputs) == 1 && "group" %in% model$roles
   n_starts <- min(
     default_starts(fit, solver$flops, n_scales),
-    if (is_bayesian) 2L,
+    if (is_bayesian) max(2L, n_scales %/% 3L),
     if (is_mixed_model) 1L
   )
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L

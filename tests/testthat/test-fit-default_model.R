@@ -100,3 +100,24 @@ test_that("`time` names the input that is time", {
   expect_error(coregp(y ~ t, data, time = "x"), "time")
   expect_error(coregp(y ~ t, data, time = 1), "must be the name of an input")
 })
+
+test_that("outputs that depend on different inputs each find theirs", {
+  # With two starts, the first output of this design is put down to noise.
+  set.seed(6)
+  runs <- data.frame(x = matrix(runif(6 * 360), ncol = 6))
+  runs <- transform(
+    runs,
+    currin = -expm1(-0.5 / x.4) *
+      (((2300 * x.3 + 1900) * x.3 + 2092) * x.3 + 60) /
+      (((100 * x.3 + 500) * x.3 + 4) * x.3 + 20),
+    bowl = x.1 + 2 * x.2^2,
+    wave = x.1 * sin(5 * x.5)
+  )
+  new <- runs[-(1:60), ]
+  error <- function(formula) {
+    fit <- coregp(formula, runs[1:60, ], control = list(evaluations = 0))
+    sqrt(mean((predict(fit, new, "currin")$mean - new$currin)^2))
+  }
+  alone <- error(currin ~ x.1 + x.2 + x.3 + x.4 + x.5 + x.6)
+  expect_lt(error(cbind(currin, bowl, wave) ~ .), 1.25 * alone)
+})
