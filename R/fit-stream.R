@@ -38,11 +38,11 @@ without_covariates <- function(rows) {
   rows
 }
 
-# The fit as its stream sees it.
+# The fit as its stream sees it. The cost of a pass over all the data no longer applies.
 latest_fit <- function(fit) {
   fields <- c("memories", "model", "data")
   fit[fields] <- fit$stream[fields]
-  fit$stream <- NULL
+  fit[c("stream", "flops")] <- NULL
   fit
 }
 

@@ -31,7 +31,8 @@ fit stops at 0.01 or more, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}
-takes up to 16 for a small problem, and one for a large one. It also sets
+takes up to 16 for a small problem, and one for a large one. A Bayesian fit
+takes at most two, or one for every three length scales. It also sets
 how thoroughly the optimum is probed; see \code{\link[=gp_fit]{gp_fit()}}.}
 
 \item{neighbours}{Integer or \code{NULL}. The Vecchia solver treats blocks of up to

@@ -42,6 +42,9 @@ test_that("a stream forecasts as the fit to all its rows does, without making th
   expect_equal(coef(stream), coef(whole))
   saved <- unserialize(serialize(stream, NULL))
   expect_equal(predict(saved, new), predict(whole, new), tolerance = 1e-7)
+  # However costly the whole fit, a forecast from its stream is not announced as slow.
+  stream$flops <- 1e18
+  expect_silent(predict(stream, new))
 })
 
 test_that("a stream takes long data a value at a time, and leaves the unusual to the whole fit", {
