@@ -75,15 +75,16 @@ announce_prediction <- function(fit, n) {
   )
 }
 
+refit_flops <- function(fit) sum(unlist(planned_evaluations(fit, 1L))) * evaluation_flops(fit)
+
 # The work is `count` times an evaluation, or a search if it `is_refit`, for each `noun`.
 announce_validation <- function(fit, count, noun, is_refit = FALSE) {
-  each <- if (is_refit) sum(unlist(planned_evaluations(fit, 1L))) else 1
   announce_if_slow(
-    count * each * evaluation_flops(fit),
+    count * if (is_refit) refit_flops(fit) else evaluation_flops(fit),
     fit$control,
     "This cross-validation",
     paste0(solver_at_work(fit), if (count > 1) paste(", for each of", counted(count, noun))),
-    if (is_refit) "Fewer `folds`, or `refit = FALSE`, would be quicker."
+    if (is_refit) "Each of those folds needs a fit of its own. Fewer `folds` would be quicker."
   )
 }
 

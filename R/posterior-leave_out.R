@@ -35,10 +35,11 @@ fold_weights <- function(fit, parts, fold) {
   weights / rowSums(weights)
 }
 
-# The folds whose weights leave too few effective draws. Each refit costs as much as the fit, so at
-# most the worst 20 are given.
-unreliable_folds <- function(weights) {
+# The folds whose weights leave too few effective draws. Each refit costs as much as the fit, so
+# only the worst are given: 20, or as few as 5 where they would take over a minute.
+unreliable_folds <- function(weights, fit) {
   effective <- 1 / rowSums(weights^2)
-  worst <- utils::head(order(effective), 20)
+  affordable <- floor(60 * flops_per_second / refit_flops(fit))
+  worst <- utils::head(order(effective), max(5, min(20, affordable)))
   worst[effective[worst] < max(0.08 * ncol(weights), 2.5)]
 }

@@ -30,9 +30,9 @@
 #'
 #' The kernel and noise parameters have seen the held-out values, which flatters a
 #' fit to few data. A Bayesian fit allows for that: it reweights its draws for
-#' each fold, and fits again the folds (at most 20) that move the posterior too
-#' far for weights. A REML or ML fit keeps its parameters unless you `refit`.
-#' Folds that need a model of their own follow `future::plan()`.
+#' each fold, and fits again the folds that move the posterior too far for weights:
+#' at most 20, or 5 if a fit is slow. A REML or ML fit keeps its parameters unless
+#' you `refit`. Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
 #' @param by String: `"value"`, `"site"`, `"block"`, `"group"` or `"time"`.
@@ -262,7 +262,7 @@ held_out <- function(fit, labels, plan) {
   if (has_draws(fit)) {
     weights <- fold_weights(drawn, parts, fold)
     latent$weight <- weights[fold, , drop = FALSE]
-    again <- c(again, unreliable_folds(weights))
+    again <- c(again, unreliable_folds(weights, fit))
   }
   again <- which(fold %in% again)
   latent$variance[again, ] <- NA
@@ -281,7 +281,7 @@ held_out <- function(fit, labels, plan) {
 # The same for the observations `held`, by a new fit for each of their folds.
 predict_folds <- function(fit, held, fold, plan) {
   groups <- unname(split(held, fold[held]))
-  announce_validation(fit, length(groups), "fold", plan$refit)
+  announce_validation(fit, length(groups), "fold", plan$refit || has_draws(fit))
   parts <- map_tasks(
     length(groups),
     function(k) groups[[k]],

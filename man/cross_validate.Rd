@@ -94,9 +94,9 @@ approximate: the other observations keep their pseudo-observations.
 
 The kernel and noise parameters have seen the held-out values, which flatters a
 fit to few data. A Bayesian fit allows for that: it reweights its draws for
-each fold, and fits again the folds (at most 20) that move the posterior too
-far for weights. A REML or ML fit keeps its parameters unless you \code{refit}.
-Folds that need a model of their own follow \code{future::plan()}.
+each fold, and fits again the folds that move the posterior too far for weights:
+at most 20, or 5 if a fit is slow. A REML or ML fit keeps its parameters unless
+you \code{refit}. Folds that need a model of their own follow \code{future::plan()}.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))
