@@ -37,7 +37,7 @@ planned_evaluations <- function(fit, n_starts) {
   steps <- min(evaluations_per_start(fit), fit$control$max_iterations + 3)
   list(
     search = max(1, ceiling(n_starts * steps)),
-    sampler = if (is_sampled) chain_budget(fit, fit$flops)$evaluations else 0
+    sampler = if (is_sampled) chain_budget(fit)$evaluations else 0
   )
 }
 

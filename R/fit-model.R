@@ -35,7 +35,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   # Random effects of one output, with no length to find, seldom have a second.
   is_mixed_model <- n_scales == 0 && length(model$outputs) == 1 && "group" %in% model$roles
   n_starts <- min(
-    default_starts(fit, solver$flops, n_scales),
+    default_starts(fit, n_scales),
     if (is_bayesian) max(2L, n_scales %/% 3L),
     if (is_mixed_model) 1L
   )
@@ -65,7 +65,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   }
   fit <- with_result(fit, in_standard_axes(result, spec, !table$held & plan$optimize, job))
   if (is_bayesian) {
-    return(with_posterior(fit, engine, solver$flops, report))
+    return(with_posterior(fit, engine, report))
   }
   keep_engine(engine, fit)
   fit

@@ -116,7 +116,7 @@ default_neighbours <- 96L
 
 # A model with one length scale seldom has more than two optima. An approximate solver tries its
 # starts cheaply, at its coarsest level and on a part of the data.
-default_starts <- function(fit, flops, n_scales) {
+default_starts <- function(fit, n_scales) {
   least <- if (!solver_abilities(fit)$is_exact && n_scales > 1) 2 else 1
-  as.integer(min(if (n_scales > 1) 16 else 8, max(least, floor(sqrt(3.5e9 / flops)))))
+  as.integer(min(if (n_scales > 1) 16 else 8, max(least, floor(sqrt(3.5e9 / fit$flops)))))
 }

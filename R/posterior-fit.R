@@ -51,11 +51,11 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
 # almost no cost, which changes no prediction, so there it is a hundredth for each parameter.
 mode_tolerance <- function(fit) 5e-5 * if (is_community(fit)) sum(!fit$parameters$held) else 1
 
-# Adds the draws to a fit whose `engine` is at the mode. `flops` is the cost of an evaluation.
-with_posterior <- function(fit, engine, flops, report) {
+# Adds the draws to a fit whose `engine` is at the mode.
+with_posterior <- function(fit, engine, report) {
   posterior <- fit$posterior
   presented <- function(values) with_own_noise(values, posterior$forms, fit$parameters$lower)
-  budget <- chain_budget(fit, flops)
+  budget <- chain_budget(fit)
   if (budget$evaluations > 0) {
     chain <- c(posterior[c("z", "values")], budget, list(seed = 1L, report = report))
     draws <- in_core(cpp_posterior_draws(
@@ -136,7 +136,7 @@ most_draws <- 400L
 # Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
 # follows that share, for the output where it is greatest, as far as about a second allows. That
 # is too little to move the hundreds of parameters of a community.
-chain_budget <- function(fit, flops) {
+chain_budget <- function(fit) {
   index <- fit$posterior$prior$index
   owner <- fit$parameters$output[index]
   n_outputs <- length(fit$outputs)
@@ -144,7 +144,7 @@ chain_budget <- function(fit, flops) {
   shares <- (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / pmax(counts, 1)
   shares <- shares + station_shares(fit)
   share <- max(shares[counts > 0], 0)
-  affordable <- chain_flops / flops / if (fit$inference == "exact") 1 else 3
+  affordable <- chain_flops / fit$flops / if (fit$inference == "exact") 1 else 3
   evaluations <- fit$control$evaluations %||%
     if (share < negligible_share || is_community(fit)) {
       0

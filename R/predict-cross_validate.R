@@ -282,14 +282,14 @@ held_out <- function(fit, labels, plan) {
 predict_folds <- function(fit, held, fold, plan) {
   groups <- unname(split(held, fold[held]))
   announce_validation(fit, length(groups), "fold", plan$refit || has_draws(fit))
-  parts <- map_tasks(
-    length(groups),
-    function(k) groups[[k]],
-    predict_fold,
-    without_data(fit),
-    plan,
-    name = "Cross-validating"
-  )
+  map_folds(groups, identity, predict_fold, fit, plan, "Cross-validating")
+}
+
+# Calls `work(task(group), fit, plan)` for each group of indices, and joins the columns that it
+# gives in the order of those indices.
+map_folds <- function(groups, task, work, fit, plan, name) {
+  task_of <- function(k) task(groups[[k]])
+  parts <- map_tasks(length(groups), task_of, work, without_data(fit), plan, name = name)
   take(bind_tables(parts), order(unlist(groups)))
 }
 
@@ -309,8 +309,13 @@ predict_fold <- function(held, fit, plan) {
     )
   }
   rest <- rest %||% refit_model(fit, others, plan$refit)
-  latent <- suppressWarnings(latent_mixture(rest, rows), "coregp_trend_warning")
-  held_out_columns(rest, rows, latent, plan$level)
+  unseen_columns(rest, rows, plan$level)
+}
+
+# For `rows` that the fit has not seen.
+unseen_columns <- function(fit, rows, level) {
+  latent <- suppressWarnings(latent_mixture(fit, rows), "coregp_trend_warning")
+  held_out_columns(fit, rows, latent, level)
 }
 
 unknown_columns <- function(fit, rows, level) {

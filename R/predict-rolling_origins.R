@@ -88,15 +88,8 @@ held_out_columns_at <- function(fit, rows, origins, plan) {
     return(held_out_columns(fit, rows, forecast_mixture(fit, rows, origins), plan$level))
   }
   groups <- unname(split(seq_along(origins), match(origins, origins)))
-  parts <- map_tasks(
-    length(groups),
-    function(k) list(rows = take(rows, groups[[k]]), origin = origins[groups[[k]][1]]),
-    forecast_fold,
-    without_data(fit),
-    plan,
-    name = "Forecasting"
-  )
-  take(bind_tables(parts), order(unlist(groups)))
+  task <- function(group) list(rows = take(rows, group), origin = origins[group[1]])
+  map_folds(groups, task, forecast_fold, fit, plan, "Forecasting")
 }
 
 forecast_fold <- function(fold, fit, plan) {
@@ -106,8 +99,7 @@ forecast_fold <- function(fold, fit, plan) {
     return(unknown_columns(fit, fold$rows, plan$level))
   }
   past <- refit_model(fit, others, plan$refit)
-  latent <- suppressWarnings(latent_mixture(past, fold$rows), "coregp_trend_warning")
-  held_out_columns(past, fold$rows, latent, plan$level)
+  unseen_columns(past, fold$rows, plan$level)
 }
 
 # Each value's error when forecast from all earlier times, over that forecast's sd. For a Gaussian
