@@ -1,5 +1,5 @@
-// Rcpp includes this first in RcppExports.cpp. It keeps Eigen's own warnings out of the build log.
+// Rcpp includes this first in RcppExports.cpp, which is quicker to compile without these parts.
 #pragma once
-#pragma GCC system_header
 
-#include <RcppEigen.h>
+#define RCPP_NO_MODULES
+#define RCPP_NO_SUGAR

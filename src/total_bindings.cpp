@@ -73,6 +73,6 @@ Rcpp::NumericVector cpp_total_variance(SEXP pointer, const Rcpp::List& rows,
                     r::vector_from(terms["known"], 1)[0], r::vector_from(terms["tolerance"], 1)[0],
                     static_cast<std::uint64_t>(Rcpp::as<int>(terms["seed"]))};
   r::require(sum.sizes.allFinite() && sum.sizes.minCoeff() >= 0, "terms of the total");
-  const Estimate estimate = total_variance(regression, addends, sum);
+  const SumEstimate estimate = total_variance(regression, addends, sum);
   return {estimate.value, estimate.standard_error};
 }

@@ -177,7 +177,7 @@ class Level {
 
 }  // namespace
 
-Estimate estimate_sum(const PairSum& sum, const bool is_along_a_line) {
+SumEstimate estimate_sum(const PairSum& sum, const bool is_along_a_line) {
   const Index n = sum.sizes.size();
   const Index most_taken = 300000 + 3 * n;
   Sampler sampler(sum);

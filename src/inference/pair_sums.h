@@ -24,12 +24,12 @@ struct PairSum {
   std::uint64_t seed;
 };
 
-struct Estimate {
+struct SumEstimate {
   double value;
   double standard_error;
 };
 
 // Along a line, patches have few close pairs between them, so a smaller sample serves.
-Estimate estimate_sum(const PairSum& sum, bool is_along_a_line);
+SumEstimate estimate_sum(const PairSum& sum, bool is_along_a_line);
 
 }  // namespace coregp

@@ -42,7 +42,7 @@ Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlatio
   return result;
 }
 
-Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum) {
+SumEstimate total_variance(Regression& regression, const Addends& rows, PairSum sum) {
   // The trend's share of the first order is of low rank, and needs no sample.
   const Vector own = rows.variance - rows.trend.rowwise().squaredNorm();
   sum.known +=

@@ -28,6 +28,6 @@ struct Addends {
 
 // `sum` has the rest of the variance as `known`, which includes what the higher orders add to each
 // row's own. Its `terms` are set here.
-Estimate total_variance(Regression& regression, const Addends& rows, PairSum sum);
+SumEstimate total_variance(Regression& regression, const Addends& rows, PairSum sum);
 
 }  // namespace coregp

@@ -8,8 +8,6 @@
 
 namespace coregp {
 
-constexpr double kPi = 3.14159265358979323846;
-
 inline void require_shape(const KernelSpec& spec, const bool holds) {
   if (!holds) throw std::invalid_argument("The " + spec.type + " kernel is malformed.");
 }

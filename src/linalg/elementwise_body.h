@@ -95,9 +95,7 @@ struct ElementwiseBody {
     }
     Wide total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     for (; i < n; i += kWide) total += load(x + i, n - i) * load(y + i, n - i);
-    double sum = 0;
-    COREGP_UNROLLED for (Size k = 0; k < kWide; k += 2) sum += total[k] + total[k + 1];
-    return sum;
+    return sum_of_lanes(total);
   }
 };
 

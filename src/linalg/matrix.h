@@ -1,9 +1,8 @@
 // The array types that every layer shares.
 #pragma once
 
+#include <Eigen/Core>
 #include <vector>
-
-#include "linalg/eigen.h"
 
 namespace coregp {
 
@@ -13,6 +12,8 @@ using Vector = Eigen::VectorXd;
 using Matrix = Eigen::MatrixXd;
 using MatrixView = Eigen::Ref<Matrix>;
 using ConstMatrixView = Eigen::Ref<const Matrix>;
+
+constexpr double kPi = 3.14159265358979323846;
 
 template <typename Container>
 Index length(const Container& container) {

@@ -15,7 +15,11 @@ namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its 
 
 // The sums of a block take 24 of 32 registers, or 12 of 16.
 constexpr Size kPanelRows = 3 * kWide;
-constexpr int kBlockCols = kWide == 8 ? 8 : 4;
+#if defined(COREGP_TARGET_AVX512) || defined(__aarch64__)
+constexpr int kBlockCols = 8;
+#else
+constexpr int kBlockCols = 4;
+#endif
 
 // A matrix with any strides, so that it may be transposed or reversed.
 struct View {

@@ -32,7 +32,7 @@ Factor transposed(Factor a);
 
 inline Output output_of(MatrixView& a) { return {a.data(), a.rows(), a.cols(), a.outerStride()}; }
 
-// C += scale A B, with at most one factor transposed.
+// C += scale A B.
 void add_product(double scale, const Factor& a, const Factor& b, MatrixView c);
 Matrix product(const Factor& a, const Factor& b);
 

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 
-// MinGW does not align the stack for AVX (GCC bug 54412).
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32) && !defined(COREGP_NO_DISPATCH)
+// On Windows, older versions of GCC cannot save the registers of AVX-512 (GCC bug 65782).
+#if defined(_WIN32) && !defined(__clang__) && __GNUC__ < 10
+#define COREGP_DISPATCH 0
+#elif defined(__x86_64__) && defined(__GNUC__) && !defined(COREGP_NO_DISPATCH)
 #define COREGP_DISPATCH 1
 #else
 #define COREGP_DISPATCH 0
@@ -56,7 +58,7 @@ struct Routines {
   // C += scale op(A) op(B), and the same on and below the diagonal only.
   void (*general)(double scale, Operand a, Operand b, Output c);
   void (*lower)(double scale, Operand a, Operand b, Output c);
-  // As general(), for a C with one row or one column; at most one operand is transposed.
+  // As general(), for a C with one row or one column.
   void (*thin)(double scale, Operand a, Operand b, Output c);
   // y += A x, for the share of a symmetric A that some leading columns of its lower triangle give.
   void (*symmetric)(Input columns, const double* x, double* y);

@@ -2,6 +2,7 @@
 #include "linalg/routines.h"
 
 #if COREGP_DISPATCH
+#define COREGP_TARGET_AVX2
 // clang-format off
 #include "linalg/target_begin.h"
 #include "linalg/routines_body.h"

@@ -1,4 +1,6 @@
 // The hot loops for whatever instruction set R compiles for, and the choice among tables.
+#include <algorithm>
+
 #include "linalg/routines_body.h"
 #include "linalg/session.h"
 

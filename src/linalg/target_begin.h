@@ -1,37 +1,31 @@
-// Compiles the code up to target_end.h for AVX2 and FMA, or with COREGP_TARGET_AVX512 defined for
-// AVX-512, with no compiler flag.
+// Compiles the code up to target_end.h for AVX2 and FMA, or for AVX-512, with no compiler flag. The
+// including unit says which by defining COREGP_TARGET_AVX2 or COREGP_TARGET_AVX512.
 //
-// The standard headers come first, so that their inline functions, which the linker shares among
-// units, keep the baseline instruction set. Eigen's namespace is renamed for the same reason.
+// Every standard header that the code uses comes first, so that its inline functions, which the
+// linker shares among units, keep the baseline instruction set. tools/instructions checks that.
 #pragma once
-#pragma GCC system_header
 
 #include <immintrin.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <cassert>
-#include <cerrno>
-#include <cfloat>
-#include <climits>
 #include <cmath>
-#include <complex>
-#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <functional>
-#include <iosfwd>
-#include <limits>
-#include <memory>
-#include <new>
-#include <random>
-#include <sstream>
-#include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
+
+// Windows aligns the stack to 16 bytes, yet GCC moves wider vectors to and from it by instructions
+// that fault unless it is aligned to their width (GCC bug 54412). These assembler macros turn each
+// such instruction into its unaligned twin, which is as fast. They do the work of the option
+// -muse-unaligned-vector-move, which needs binutils 2.38 and draws a note from R CMD check.
+#if defined(_WIN32) && !defined(__clang__)
+#define COREGP_REPLACE(aligned, unaligned) \
+  __asm__(".macro " #aligned " operands:vararg\n" #unaligned " \\operands\n.endm")
+COREGP_REPLACE(vmovapd, vmovupd);
+COREGP_REPLACE(vmovaps, vmovups);
+COREGP_REPLACE(vmovdqa, vmovdqu);
+COREGP_REPLACE(vmovdqa32, vmovdqu32);
+COREGP_REPLACE(vmovdqa64, vmovdqu64);
+#endif
 
 #if defined(__clang__) && defined(COREGP_TARGET_AVX512)
 #pragma clang attribute push(__attribute__((target("avx2,fma,avx512f,avx512dq"))), \
@@ -44,31 +38,4 @@
 #else
 #pragma GCC push_options
 #pragma GCC target("avx2,fma")
-#endif
-
-// The pragmas do not define the macros that Eigen tests.
-#ifndef __AVX2__
-#define __SSE3__ 1
-#define __SSSE3__ 1
-#define __SSE4_1__ 1
-#define __SSE4_2__ 1
-#define __AVX__ 1
-#define __AVX2__ 1
-#endif
-#ifndef __FMA__
-#define __FMA__ 1
-#endif
-
-#ifdef COREGP_TARGET_AVX512
-#ifndef __AVX512F__
-#define __AVX512F__ 1
-#endif
-#ifndef __AVX512DQ__
-#define __AVX512DQ__ 1
-#endif
-// Eigen 3.3 needs to be asked.
-#define EIGEN_ENABLE_AVX512
-#define Eigen EigenAvx512
-#else
-#define Eigen EigenAvx2
 #endif

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <cstdint>
 
-#ifdef __SSE2__
-#include <immintrin.h>
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "linalg/pack.h"
@@ -16,9 +18,9 @@
 namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
-#if defined(__AVX512F__) && COREGP_DISPATCH
+#if defined(COREGP_TARGET_AVX512)
 constexpr Size kWide = 8;
-#elif defined(__AVX__) && COREGP_DISPATCH
+#elif defined(COREGP_TARGET_AVX2)
 constexpr Size kWide = 4;
 #else
 constexpr Size kWide = 2;
@@ -42,7 +44,7 @@ COREGP_INLINE void store(const Wide value, double* x) {
 // The same where only `count` values are left. Any other lanes are loaded as zero.
 COREGP_INLINE Wide load(const double* x, const Size count) {
   if (count >= kWide) return load(x);
-#if defined(__AVX512F__) && COREGP_DISPATCH
+#if defined(COREGP_TARGET_AVX512)
   return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << count) - 1), x);
 #else
   Wide result = {};
@@ -53,13 +55,19 @@ COREGP_INLINE Wide load(const double* x, const Size count) {
 
 COREGP_INLINE void store(const Wide value, double* x, const Size count) {
   if (count >= kWide) return store(value, x);
-#if defined(__AVX512F__) && COREGP_DISPATCH
+#if defined(COREGP_TARGET_AVX512)
   _mm512_mask_storeu_pd(x, static_cast<__mmask8>((1U << count) - 1), value);
 #else
   COREGP_UNROLLED for (Size i = 0; i < kWide - 1; ++i) {
     if (i < count) x[i] = value[i];
   }
 #endif
+}
+
+COREGP_INLINE double sum_of_lanes(const Wide x) {
+  double sum = 0;
+  COREGP_UNROLLED for (Size k = 0; k < kWide; k += 2) sum += x[k] + x[k + 1];
+  return sum;
 }
 
 // These two leave a NaN as it is.
@@ -69,12 +77,14 @@ COREGP_INLINE Wide at_least(const Wide x, const double least) {
 }
 
 COREGP_INLINE Wide square_root(const Wide x) {
-#if defined(__AVX512F__) && COREGP_DISPATCH
+#if defined(COREGP_TARGET_AVX512)
   return _mm512_maskz_sqrt_pd(0xFF, x);
-#elif defined(__AVX__) && COREGP_DISPATCH
+#elif defined(COREGP_TARGET_AVX2)
   return _mm256_sqrt_pd(x);
 #elif defined(__SSE2__)
   return _mm_sqrt_pd(x);
+#elif defined(__aarch64__)
+  return vsqrtq_f64(x);
 #else
   return Wide{std::sqrt(x[0]), std::sqrt(x[1])};
 #endif

@@ -11,7 +11,6 @@
 namespace coregp {
 namespace {
 
-constexpr double kPi = 3.14159265358979323846;
 constexpr double kWarmUpShare = 0.15;
 constexpr Index kMostCurvatures = 12;
 constexpr double kWantedAcceptance = 0.75;

@@ -3,6 +3,7 @@
 #include "solvers/state_space/recursion.h"
 
 #if COREGP_DISPATCH
+#define COREGP_TARGET_AVX2
 // clang-format off
 #include "linalg/target_begin.h"
 #include "solvers/state_space/recursion_body.h"

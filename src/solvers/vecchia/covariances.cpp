@@ -15,9 +15,9 @@ struct Open {
   Matrix weights;
 };
 
-class Pass {
+class CovariancePass {
  public:
-  Pass(const Posterior& posterior, const Membership& membership)
+  CovariancePass(const Posterior& posterior, const Membership& membership)
       : blocks(membership.zero_blocks()),
         posterior_(posterior),
         membership_(membership),
@@ -108,7 +108,7 @@ class Pass {
 std::vector<Matrix> group_covariances(
     Posterior& posterior, const Posterior::Wanted& is_wanted, const Membership& membership,
     const std::function<LeafValues(const Cell&, const Node&)>& values_in) {
-  Pass pass(posterior, membership);
+  CovariancePass pass(posterior, membership);
   posterior.visit(is_wanted, nullptr, [&](const Cell& cell, const Node& node) {
     if (cell.is_leaf()) {
       pass.leave_leaf(cell, node, values_in(cell, node));

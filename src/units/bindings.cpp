@@ -1,0 +1,10 @@
+// The Rcpp bindings, compiled together.
+#include "convert.cpp"
+#include "engine.cpp"
+#include "forecast_bindings.cpp"
+#include "kernel_bindings.cpp"
+#include "likelihood_bindings.cpp"
+#include "linalg_bindings.cpp"
+#include "model_bindings.cpp"
+#include "posterior_bindings.cpp"
+#include "total_bindings.cpp"

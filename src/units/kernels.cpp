@@ -1,0 +1,11 @@
+// The files of src/kernels, compiled together.
+#include "kernels/contraction.cpp"
+#include "kernels/layers.cpp"
+#include "kernels/layout.cpp"
+#include "kernels/markov.cpp"
+#include "kernels/nugget.cpp"
+#include "kernels/pairs.cpp"
+#include "kernels/points.cpp"
+#include "kernels/registry.cpp"
+#include "kernels/structure.cpp"
+#include "kernels/tiles.cpp"
