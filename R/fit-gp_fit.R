@@ -42,6 +42,7 @@
 #' | `"stations"` | Space times Matérn in time, at \eqn{M} stations | \eqn{n P^2 M^2} |
 #' | `"block"` | Groups of \eqn{b} values, sharing \eqn{m} times or levels | \eqn{n b^2 + m^3 P^3} |
 #' | `"block_grid"` | The same, with a shared curve interpolated | \eqn{n b^2} |
+#' | `"factor"` | Over 8 outputs, whose terms' ranks sum to \eqn{F < P} | \eqn{(P + F^3) N^3} |
 #' | `"vecchia"` | Anything, approximately | \eqn{n} |
 #'
 #' Replicates are first reduced to their means, exactly, and \eqn{n} counts those.
@@ -66,7 +67,7 @@
 #' @param inference String: `"auto"`, `"exact"` or `"variational"`. `"auto"` is
 #'   exact when every output is Gaussian and uncensored.
 #' @param solver String: `"auto"`, `"dense"`, `"kronecker"`, `"state_space"`,
-#'   `"stations"`, `"block"`, `"block_grid"` or `"vecchia"`.
+#'   `"stations"`, `"block"`, `"block_grid"`, `"factor"` or `"vecchia"`.
 #' @param control A list from [coregp_control()].
 #' @param method String. `"ML"` maximizes the likelihood, as does `"REML"` with no
 #'   trend. `"Bayes"` integrates over the parameters; see [priors].

@@ -89,6 +89,7 @@ held_out_columns_at <- function(fit, rows, origins, plan) {
   }
   groups <- unname(split(seq_along(origins), match(origins, origins)))
   task <- function(group) list(rows = take(rows, group), origin = origins[group[1]])
+  announce_validation(fit, length(groups), "origin", plan$refit)
   map_folds(groups, task, forecast_fold, fit, plan, "Forecasting")
 }
 

@@ -107,7 +107,7 @@ match.}
 exact when every output is Gaussian and uncensored.}
 
 \item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
-\code{"stations"}, \code{"block"}, \code{"block_grid"} or \code{"vecchia"}.}
+\code{"stations"}, \code{"block"}, \code{"block_grid"}, \code{"factor"} or \code{"vecchia"}.}
 
 \item{na.action}{Function. What to do where an input or covariate is missing
 beside an observed response: \code{na.omit}, \code{na.exclude} or \code{na.fail}. With

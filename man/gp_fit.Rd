@@ -43,7 +43,7 @@ match.}
 exact when every output is Gaussian and uncensored.}
 
 \item{solver}{String: \code{"auto"}, \code{"dense"}, \code{"kronecker"}, \code{"state_space"},
-\code{"stations"}, \code{"block"}, \code{"block_grid"} or \code{"vecchia"}.}
+\code{"stations"}, \code{"block"}, \code{"block_grid"}, \code{"factor"} or \code{"vecchia"}.}
 
 \item{control}{A list from \code{\link[=coregp_control]{coregp_control()}}.}
 
@@ -103,6 +103,7 @@ With \eqn{n} observations, \eqn{N} sites and \eqn{P} outputs:\tabular{lll}{
    \code{"stations"} \tab Space times Matérn in time, at \eqn{M} stations \tab \eqn{n P^2 M^2} \cr
    \code{"block"} \tab Groups of \eqn{b} values, sharing \eqn{m} times or levels \tab \eqn{n b^2 + m^3 P^3} \cr
    \code{"block_grid"} \tab The same, with a shared curve interpolated \tab \eqn{n b^2} \cr
+   \code{"factor"} \tab Over 8 outputs, whose terms' ranks sum to \eqn{F < P} \tab \eqn{(P + F^3) N^3} \cr
    \code{"vecchia"} \tab Anything, approximately \tab \eqn{n} \cr
 }
 

@@ -51,6 +51,13 @@ bool has_known_variance(const Problem& problem) {
                      [](const Datum& datum) { return datum.known_variance != 0; });
 }
 
+bool has_noise_free_output(const Problem& problem, const Rcpp::NumericVector& values) {
+  return std::any_of(problem.likelihoods.begin(), problem.likelihoods.end(),
+                     [&](const LikelihoodSpec& own) {
+                       return own.family == "gaussian" && values[own.offset] == 0;
+                     });
+}
+
 }  // namespace
 
 Engine::Engine(const Rcpp::List& list)
@@ -62,7 +69,8 @@ Engine::Engine(const Rcpp::List& list)
                has_known_variance(problem),
                !problem.approximated.empty(),
                Rcpp::as<int>(list["neighbours"]),
-               Rcpp::as<double>(list["memory_limit"])} {
+               Rcpp::as<double>(list["memory_limit"]),
+               has_noise_free_output(problem, list["values"])} {
   require(workload.neighbours >= 1, "number of neighbours");
   parameters(list["values"]);
 }

@@ -5,6 +5,7 @@
 
 #include "solvers/block/block.h"
 #include "solvers/dense.h"
+#include "solvers/factor/factor.h"
 #include "solvers/kronecker/kronecker.h"
 #include "solvers/state_space/reduced.h"
 #include "solvers/stations/stations.h"
@@ -16,7 +17,7 @@ inline std::vector<SolverType> solver_types() {
   return {
       dense_solver(),    kronecker_solver(), reduced_state_space_solver(),
       stations_solver(), block_solver(),     block_grid_solver(),
-      vecchia_solver(),
+      factor_solver(),   vecchia_solver(),
   };
 }
 

@@ -240,13 +240,7 @@ std::unique_ptr<Solver> make_dense_solver(const Workload& workload) {
 }  // namespace
 
 SolverType dense_solver() {
-  Abilities abilities;
-  abilities.is_exact = true;
-  abilities.has_exact_curvature = true;
-  abilities.has_consistent_covariance = true;
-  abilities.takes_pseudo_observations = true;
-  abilities.largest_cheap_block = Abilities::kAnySize;
-  return {"dense", dense_cost, make_dense_solver, abilities};
+  return {"dense", dense_cost, make_dense_solver, Abilities::complete(Abilities::kAnySize)};
 }
 
 }  // namespace coregp

@@ -19,6 +19,7 @@ struct Workload {
   bool has_pseudo_observations;
   Index neighbours;  // how many observations an approximate solver may treat exactly together
   double memory_limit = 0;  // in bytes, for a solver that can trade memory for time
+  bool has_noise_free_output = false;
 };
 
 // One evaluation with its gradient and curvature, by a rough count of the work.
@@ -31,6 +32,17 @@ struct Cost {
 // The defaults claim nothing, and are always safe.
 struct Abilities {
   static constexpr Index kAnySize = std::numeric_limits<int>::max();
+
+  // Those of an exact solver that can do all that the dense one can.
+  static Abilities complete(const Index largest_cheap_block) {
+    Abilities abilities;
+    abilities.is_exact = true;
+    abilities.takes_pseudo_observations = true;
+    abilities.has_exact_curvature = true;
+    abilities.largest_cheap_block = largest_cheap_block;
+    abilities.has_consistent_covariance = true;
+    return abilities;
+  }
 
   // A solver that is not exact is an ApproximateSolver.
   bool is_exact = false;

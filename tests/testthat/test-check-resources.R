@@ -100,6 +100,9 @@ test_that("slow predictions and cross-validations say so once", {
   said <- capture_messages(cross_validate(fit, folds = 3, refit = TRUE))
   expect_length(said, 1)
   expect_match(said, "cross-validation may take .* each of 3 folds")
+  said <- capture_messages(cross_validate(fit, "time", folds = 4, refit = TRUE))
+  expect_length(said, 1)
+  expect_match(said, "cross-validation may take .* each of 4 origins")
 })
 
 test_that("a refusal says what rules out the other solvers", {

@@ -214,26 +214,19 @@ std::unique_ptr<Solver> make(const Workload& workload) {
   return std::make_unique<Type>(workload);
 }
 
-Abilities common_abilities() {
-  Abilities abilities;
-  abilities.has_exact_curvature = true;
-  abilities.has_consistent_covariance = true;
-  abilities.takes_pseudo_observations = true;
-  abilities.largest_cheap_block = 1000;
-  return abilities;
-}
+constexpr Index kLargestCheapBlock = 1000;
 
 }  // namespace
 }  // namespace block
 
 SolverType block_solver() {
-  Abilities abilities = block::common_abilities();
-  abilities.is_exact = true;
-  return {"block", block::estimate<block::kNoGrid>, block::make<block::ExactSolver>, abilities};
+  return {"block", block::estimate<block::kNoGrid>, block::make<block::ExactSolver>,
+          Abilities::complete(block::kLargestCheapBlock)};
 }
 
 SolverType block_grid_solver() {
-  Abilities abilities = block::common_abilities();
+  Abilities abilities = Abilities::complete(block::kLargestCheapBlock);
+  abilities.is_exact = false;
   abilities.is_nearly_exact = true;
   return {"block_grid", block::estimate<block::kTypicalIntervals>, block::make<block::GridSolver>,
           abilities};

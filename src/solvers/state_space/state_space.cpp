@@ -362,14 +362,8 @@ std::unique_ptr<Solver> make_state_space_solver(const Workload& workload) {
 }  // namespace state_space
 
 SolverType state_space_solver() {
-  Abilities abilities;
-  abilities.is_exact = true;
-  abilities.has_exact_curvature = true;
-  abilities.has_consistent_covariance = true;
-  abilities.takes_pseudo_observations = true;
-  abilities.largest_cheap_block = 64;
   return {"state_space", state_space::state_space_cost, state_space::make_state_space_solver,
-          abilities};
+          Abilities::complete(64)};
 }
 
 }  // namespace coregp

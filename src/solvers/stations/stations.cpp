@@ -150,13 +150,8 @@ std::unique_ptr<Solver> make_stations_solver(const Workload& workload) {
 }  // namespace stations
 
 SolverType stations_solver() {
-  Abilities abilities;
-  abilities.is_exact = true;
-  abilities.has_exact_curvature = true;
-  abilities.has_consistent_covariance = true;
-  abilities.takes_pseudo_observations = true;
-  abilities.largest_cheap_block = 64;
-  return {"stations", stations::stations_cost, stations::make_stations_solver, abilities};
+  return {"stations", stations::stations_cost, stations::make_stations_solver,
+          Abilities::complete(64)};
 }
 
 }  // namespace coregp
