@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "solvers/state_space/outer_products.h"
 #include "solvers/state_space/transition.h"
 
 namespace coregp::state_space {
@@ -21,6 +22,7 @@ class Filter {
     for (Size e = 0; e < events.count; ++e) {
       const Event& event = events.data[e];
       if (event.step >= 0) {
+        filter.apply_updates();
         filter.set_step(event.step);
         filter.template move<false>();
         filter.add_process_noise();
@@ -29,6 +31,7 @@ class Filter {
       if (record != nullptr) record = filter.save_loaded(event, record);
       filter.update(event, filter.page(tape, e));
     }
+    filter.apply_updates();
   }
 
   static void backward(const Chain& chain, const Events events, const State adjoint,
@@ -63,16 +66,26 @@ class Filter {
   Filter(const Chain& chain, const State& state)
       : chain_(chain),
         d_(chain.d),
+        rows_(padded(chain.d)),
         square_(state.square),
         means_(state.means),
         n_columns_(state.n_columns),
         width_(padded(state.n_columns)),
         transitions_(chain.n_blocks),
         q_(chain.n_slots * rows()),
-        work_(rows() * (rows() + 1)) {}
+        work_(rows() * (rows() + 1)),
+        pending_(Rows > 0 ? 0 : rows()) {}
 
-  Size rows() const { return Rows > 0 ? Rows : padded(d_); }
+  Size rows() const { return Rows > 0 ? Rows : rows_; }
   Size record_size() const { return d_ * (rows() + width_); }
+  // The whole packs that hold a block's entries. With a fixed size, taking all rows is quicker.
+  static Size first_row(const Block& block) {
+    return Rows > 0 ? 0 : block.first_entry / kPack * kPack;
+  }
+  static Size n_rows(const Block& block) {
+    const Size end = block.first_entry + block.phases * block.order * block.n_processes;
+    return Rows > 0 ? Rows : padded(end) - first_row(block);
+  }
   Tape page(const Tape& tape, const Size e) const {
     return {tape.innovation + e * width_, tape.gain + e * rows(), tape.variance + e, nullptr};
   }
@@ -99,6 +112,13 @@ class Filter {
   COREGP_INLINE void for_each_loading(const Event& event, const Visit& visit) const {
     for (const Loading& own : loadings(event))
       visit(own.entry, own.weight * multiplier(own, event));
+  }
+
+  // h' x.
+  COREGP_INLINE double observed(const Event& event, const double* x) const {
+    double sum = 0;
+    for_each_loading(event, [&](const Size entry, const double h) { sum += h * x[entry]; });
+    return sum;
   }
 
   // Also spreads Q over q_, a column per slot, so that B ⊗ Q is an element-wise product.
@@ -158,7 +178,10 @@ class Filter {
       const Block& block = chain_.blocks[k];
       for (Size slot = 0; slot < block.phases * block.order; ++slot, q += rows()) {
         for (Size p = 0; p < block.n_processes; ++p, total += rows(), a += rows()) {
-          COREGP_EACH_PACK(i, rows()) at(total + i).pack += at(a + i).pack * at(q + i).pack;
+          COREGP_EACH_PACK(row, n_rows(block)) {
+            const Size i = first_row(block) + row;
+            at(total + i).pack += at(a + i).pack * at(q + i).pack;
+          }
         }
       }
     }
@@ -178,9 +201,10 @@ class Filter {
     return size;
   }
 
-  COREGP_INLINE double* save_loaded(const Event& event, double* record) const {
+  COREGP_INLINE double* save_loaded(const Event& event, double* record) {
     for (const Loading& own : loadings(event)) {
       if (own.parameter < 0) continue;
+      apply_updates();
       COREGP_EACH_PACK(i, rows()) at(record + i).pack = at(square_ + own.entry * rows() + i).pack;
       record += rows();
       for (Size c = 0; c < width_; c += kPack)
@@ -188,6 +212,11 @@ class Filter {
       record += width_;
     }
     return record;
+  }
+
+  // A large P is slow to pass over, so its updates wait until a few can be made together.
+  COREGP_INLINE void apply_updates() {
+    if constexpr (Rows == 0) pending_.flush(1, square_, square_);
   }
 
   COREGP_INLINE void update(const Event& event, const Tape& page) {
@@ -201,18 +230,25 @@ class Filter {
         at(page.innovation + c).pack -= h * at(means_ + entry * width_ + c).pack;
       }
     });
+    for (Size k = 0; Rows == 0 && k < pending_.count(); ++k) {
+      const double* const earlier = pending_.vector(k);
+      const double factor = pending_.weight(k) * observed(event, earlier);
+      COREGP_EACH_PACK(i, rows()) at(gain + i).pack += factor * at(earlier + i).pack;
+    }
     COREGP_EACH_PACK(i, rows()) at(page.gain + i).pack = at(gain + i).pack;
-    double variance = 0;
-    for_each_loading(event,
-                     [&](const Size entry, const double h) { variance += h * page.gain[entry]; });
-    *page.variance = variance;
-    const double precision = 1 / (variance + event.noise);
-    COREGP_EACH_PACK(i, rows()) at(gain + i).pack *= precision;
-    double* const square = square_;
+    *page.variance = observed(event, page.gain);
+    const double precision = 1 / (*page.variance + event.noise);
     const Size d = d_;
-    for (Size j = 0; j < d; ++j) {
-      const double factor = page.gain[j];
-      COREGP_EACH_PACK(i, rows()) at(square + j * rows() + i).pack -= factor * at(gain + i).pack;
+    if constexpr (Rows == 0) {
+      std::memcpy(pending_.append(-precision), gain, sizeof(double) * rows());
+      if (pending_.is_full()) apply_updates();
+    } else {
+      COREGP_EACH_PACK(i, rows()) at(gain + i).pack *= precision;
+      double* const square = square_;
+      for (Size j = 0; j < d; ++j) {
+        const double factor = page.gain[j];
+        COREGP_EACH_PACK(i, rows()) at(square + j * rows() + i).pack -= factor * at(gain + i).pack;
+      }
     }
     const Size width = width_;
     for (Size c = 0; c < width; c += kPack) {
@@ -326,17 +362,23 @@ class Filter {
     return by_step;
   }
 
-  COREGP_INLINE void set_twice_m(double* twice_m, double* column) const {
+  COREGP_INLINE void set_twice_m(double* twice_m, double* column) {
     const Size d = d_;
     const double* source = square_;
     double sign = -1;
     for (Size c = 0; c < n_columns_; ++c) {
+      if constexpr (Rows == 0) column = pending_.append(1);
       for (Size j = 0; j < d; ++j) column[j] = means_[j * width_ + c];
-      for (Size j = 0; j < d; ++j) {
-        const double factor = column[j];
-        COREGP_EACH_PACK(i, rows()) {
-          at(twice_m + j * rows() + i).pack =
-              sign * at(source + j * rows() + i).pack + factor * at(column + i).pack;
+      if constexpr (Rows == 0) {
+        if (!pending_.is_full() && c + 1 < n_columns_) continue;
+        pending_.flush(sign, source, twice_m);
+      } else {
+        for (Size j = 0; j < d; ++j) {
+          const double factor = column[j];
+          COREGP_EACH_PACK(i, rows()) {
+            at(twice_m + j * rows() + i).pack =
+                sign * at(source + j * rows() + i).pack + factor * at(column + i).pack;
+          }
         }
       }
       source = twice_m;
@@ -374,7 +416,8 @@ class Filter {
   // Adds <M, driving noise>, for the slot that the noise enters.
   COREGP_INLINE void add_driven(const Size slot, const Block& block, Pack& total) const {
     const Size first = (block.first_entry + slot * block.n_processes) * rows();
-    COREGP_EACH_PACK(i, rows()) {
+    COREGP_EACH_PACK(row, n_rows(block)) {
+      const Size i = first_row(block) + row;
       Pack sum{};
       for (Size j = first + i; j < first + block.n_processes * rows(); j += rows()) {
         sum += at(work_.data() + j).pack * at(chain_.b + j).pack;
@@ -386,6 +429,7 @@ class Filter {
 
   const Chain chain_;
   const Size d_;
+  const Size rows_;
   double* const square_;
   double* const means_;
   const Size n_columns_;
@@ -395,6 +439,7 @@ class Filter {
   double half_diagonal_ = 0;  // of the last reverse_update(), which leaves its z in work_
   std::vector<double> q_;
   std::vector<double> work_;
+  OuterProducts pending_;  // unused with a fixed size
 };
 
 struct Body {

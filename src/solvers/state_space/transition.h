@@ -77,7 +77,9 @@ struct Transition {
     const double a0 = a[0];
     const double a1 = a[1];
     const double a2 = a[2];
-    for (Size phase = 0; phase < block.phases; ++phase) {
+    // A first-order cycle decays and turns in one pass.
+    const bool is_fused = block.order == 1 && block.phases == 2;
+    for (Size phase = 0; !is_fused && phase < block.phases; ++phase) {
       double* x0 = x + phase * half + (Back ? half - size : 0);
       const double* const end = x0 + size;
       if (block.order == 1) {
@@ -99,11 +101,13 @@ struct Transition {
       }
     }
     if (block.phases == 1) return;
-    const double turn = Back ? -sine : sine;
+    const double keep = cosine * (is_fused ? a0 : 1);
+    const double turn = (Back ? -sine : sine) * (is_fused ? a0 : 1);
     for (Size i = 0; i < half; i += kPack) {
       const Pack real = at(x + i).pack;
-      at(x + i).pack = cosine * real - turn * at(x + half + i).pack;
-      at(x + half + i).pack = turn * real + cosine * at(x + half + i).pack;
+      const Pack imaginary = at(x + half + i).pack;
+      at(x + i).pack = keep * real - turn * imaginary;
+      at(x + half + i).pack = turn * real + keep * imaginary;
     }
   }
 
