@@ -1,4 +1,4 @@
-// Four doubles in one vector register, through the vector extension of GCC and Clang. It is for
+// Four doubles in vector registers, through the vector extension of GCC and Clang. It is for
 // loops too small for Eigen's expressions, which the compiler stops inlining.
 #pragma once
 
@@ -11,24 +11,62 @@
   _Pragma("GCC unroll 4") for (Size i = 0, i##_end = (size); i < i##_end; i += kPack)
 // NOLINTEND(bugprone-macro-parentheses)
 
+namespace coregp {
+namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
+
+#if defined(COREGP_TARGET_AVX2) || defined(COREGP_TARGET_AVX512)
+using Pack = double __attribute__((vector_size(kPack * sizeof(double))));
+using Lanes = long long __attribute__((vector_size(kPack * sizeof(long long))));
+
 #ifdef __clang__
 #define COREGP_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define COREGP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, Lanes{__VA_ARGS__})
 #endif
 
-namespace coregp {
-namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
-
-using Pack = double __attribute__((vector_size(kPack * sizeof(double))));
-using Lanes = long long __attribute__((vector_size(kPack * sizeof(long long))));
-
 // A pack at any address. Only as a packed member does every compiler know it may be unaligned.
 struct __attribute__((packed, may_alias)) Unaligned {
   Pack pack;
 };
+#else
+// Two registers of SSE2 or NEON. GCC would keep a single vector of this size in memory.
+struct __attribute__((packed, may_alias)) Pack {
+  using Half = double __attribute__((vector_size(2 * sizeof(double))));
+  COREGP_INLINE double operator[](const int i) const { return i < 2 ? low[i] : high[i - 2]; }
 
-// No pack is passed by value, since how that is done depends on the instruction set.
+  Half low;
+  Half high;
+};
+
+COREGP_INLINE Pack operator+(const Pack& a, const Pack& b) {
+  return {a.low + b.low, a.high + b.high};
+}
+COREGP_INLINE Pack operator-(const Pack& a, const Pack& b) {
+  return {a.low - b.low, a.high - b.high};
+}
+COREGP_INLINE Pack operator*(const Pack& a, const Pack& b) {
+  return {a.low * b.low, a.high * b.high};
+}
+COREGP_INLINE Pack operator*(const double a, const Pack& b) { return {a * b.low, a * b.high}; }
+COREGP_INLINE void operator+=(Pack& a, const Pack& b) { a = a + b; }
+COREGP_INLINE void operator-=(Pack& a, const Pack& b) { a = a - b; }
+COREGP_INLINE void operator*=(Pack& a, const double b) { a = b * a; }
+
+// The lanes are numbered through `a` and then `b`.
+COREGP_INLINE double lane_of(const Pack& a, const Pack& b, const int i) {
+  return i < kPack ? a[i] : b[i - kPack];
+}
+#define COREGP_SHUFFLE(a, b, i, j, k, l)                                         \
+  Pack {                                                                         \
+    {lane_of(a, b, i), lane_of(a, b, j)}, { lane_of(a, b, k), lane_of(a, b, l) } \
+  }
+
+struct __attribute__((may_alias)) Unaligned {
+  Pack pack;
+};
+#endif
+
+// No vector of AVX is passed by value, since how that is done depends on the instruction set.
 COREGP_INLINE Unaligned& at(double* x) { return *reinterpret_cast<Unaligned*>(x); }
 COREGP_INLINE const Unaligned& at(const double* x) {
   return *reinterpret_cast<const Unaligned*>(x);

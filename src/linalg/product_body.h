@@ -13,10 +13,12 @@
 namespace coregp {
 namespace {  // NOLINT(cert-dcl59-cpp): each including unit needs a copy of its own
 
-// The sums of a block take 24 of 32 registers, or 12 of 16.
+// The sums of a block take 24 of AVX-512's 32 registers, 18 of NEON's 32, or 12 of 16.
 constexpr Size kPanelRows = 3 * kWide;
-#if defined(COREGP_TARGET_AVX512) || defined(__aarch64__)
+#if defined(COREGP_TARGET_AVX512)
 constexpr int kBlockCols = 8;
+#elif defined(__aarch64__)
+constexpr int kBlockCols = 6;
 #else
 constexpr int kBlockCols = 4;
 #endif
