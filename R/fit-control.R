@@ -80,8 +80,9 @@ check_control <- function(control) {
 
 #' How the arithmetic is done
 #'
-#' The package has its own threaded matrix routines, built on Eigen, and uses
-#' AVX2 or AVX-512 instructions where the processor has them. R's BLAS and LAPACK take
+#' The package has its own threaded matrix routines. They use AVX2 or AVX-512
+#' instructions where the processor has them (on Windows, from R 4.2), and
+#' otherwise the baseline: SSE2 on x86, and NEON on ARM. R's BLAS and LAPACK take
 #' over large operations where a quick timing, made once a session, shows that
 #' they are clearly faster.
 #'

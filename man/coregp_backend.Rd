@@ -15,8 +15,9 @@ A list: \code{threads}, the \code{instructions} in use (\code{"avx512"}, \code{"
 \code{backend} of large operations.
 }
 \description{
-The package has its own threaded matrix routines, built on Eigen, and uses
-AVX2 or AVX-512 instructions where the processor has them. R's BLAS and LAPACK take
+The package has its own threaded matrix routines. They use AVX2 or AVX-512
+instructions where the processor has them (on Windows, from R 4.2), and
+otherwise the baseline: SSE2 on x86, and NEON on ARM. R's BLAS and LAPACK take
 over large operations where a quick timing, made once a session, shows that
 they are clearly faster.
 }

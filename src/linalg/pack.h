@@ -47,6 +47,7 @@ COREGP_INLINE Pack operator-(const Pack& a, const Pack& b) {
 COREGP_INLINE Pack operator*(const Pack& a, const Pack& b) {
   return {a.low * b.low, a.high * b.high};
 }
+COREGP_INLINE Pack operator-(const Pack& a, const double b) { return {a.low - b, a.high - b}; }
 COREGP_INLINE Pack operator*(const double a, const Pack& b) { return {a * b.low, a * b.high}; }
 COREGP_INLINE void operator+=(Pack& a, const Pack& b) { a = a + b; }
 COREGP_INLINE void operator-=(Pack& a, const Pack& b) { a = a - b; }

@@ -7,21 +7,27 @@
 namespace coregp::test {
 namespace {
 
-// Two outputs of some subjects, each at a place of its own, at the same uneven times.
-Example example_of(Builder& builder, KernelSpec kernel, const Index n_subjects,
-                   const Index n_times) {
-  const Matrix times = uniform(n_times, 1, 1);
-  const Matrix places = uniform(n_subjects, 1, 2);
-  Matrix x(2 * n_subjects * n_times, kColumns);
+struct Sizes {
+  Index subjects;
+  Index times;
+  Index outputs = 2;
+};
+
+// Every output of some subjects, each at a place of its own, at the same uneven times.
+Example example_of(Builder& builder, KernelSpec kernel, const Sizes sizes) {
+  const Matrix times = uniform(sizes.times, 1, 1);
+  const Matrix places = uniform(sizes.subjects, 1, 2);
+  Matrix x(sizes.outputs * sizes.subjects * sizes.times, kColumns);
   for (Index i = 0; i < x.rows(); ++i) {
-    const Index subject = i / 2 % n_subjects;
-    const Index time = i / 2 / n_subjects;
-    x.row(i) << times(time), places(subject), 1 + subject, 1 + i % 2;
+    const Index subject = i / sizes.outputs % sizes.subjects;
+    const Index time = i / sizes.outputs / sizes.subjects;
+    x.row(i) << times(time), places(subject), 1 + subject, 1 + i % sizes.outputs;
   }
   const Vector y = (3 * x.col(kTime) + x.col(kPlace) + x.col(kOutput)).array().sin().matrix() +
                    uniform(x.rows(), 1, 3);
-  const std::vector<LikelihoodSpec> likelihoods{builder.likelihood("gaussian", {0.3}),
-                                                builder.likelihood("gaussian", {0.4})};
+  std::vector<LikelihoodSpec> likelihoods;
+  for (Index p = 0; p < sizes.outputs; ++p)
+    likelihoods.push_back(builder.likelihood("gaussian", {0.3 + 0.1 * p}));
   return {std::move(kernel), likelihoods, builder.values(), x, y};
 }
 
@@ -33,22 +39,25 @@ std::vector<Example> examples() {
   };
   const auto in_time = [&](const char* type) { return builder.leaf(type, {kTime}, {1, 0.6}); };
   std::vector<Example> result;
-  const auto add = [&](KernelSpec kernel, const Index n_subjects, const Index n_times) {
-    result.push_back(example_of(builder, std::move(kernel), n_subjects, n_times));
+  const auto add = [&](KernelSpec kernel, const Sizes sizes) {
+    result.push_back(example_of(builder, std::move(kernel), sizes));
     builder = {};
   };
   // The filter has code for states of up to 4, 8 and 12 entries, and for any size.
-  add(term({in_time("matern32")}), 1, 100);
-  add(term({in_time("matern52")}), 1, 60);
-  add(composite("sum", {term({in_time("matern52")}), term({in_time("matern32")})}), 1, 60);
+  add(term({in_time("matern32")}), {1, 100});
+  add(term({in_time("matern52")}), {1, 60});
+  add(composite("sum", {term({in_time("matern52")}), term({in_time("matern32")})}), {1, 60});
   add(composite("sum", {term({in_time("matern52")}), term({in_time("matern52")}),
                         term({in_time("matern12")})}),
-      1, 60);
-  add(term({builder.leaf("matern52", {kTime, kPlace}, {1, 0.6, 0.8})}), 12, 14);
-  add(term({in_time("matern32"), builder.leaf("rbf", {kPlace}, {1, 0.3})}), 6, 25);
+      {1, 60});
+  add(term({builder.leaf("matern52", {kTime, kPlace}, {1, 0.6, 0.8})}), {12, 14});
+  add(term({in_time("matern32"), builder.leaf("rbf", {kPlace}, {1, 0.3})}), {6, 25});
   add(composite("sum", {term({in_time("matern52")}),
                         term({in_time("matern12"), builder.leaf("group", {kSubject}, {0.5})})}),
-      5, 30);
+      {5, 30});
+  std::vector<double> w_and_kappa(20, 0.2);
+  for (int p = 0; p < 10; ++p) w_and_kappa[p] = std::cos(p);
+  add(composite("product", {in_time("matern32"), builder.outputs(w_and_kappa)}), {1, 15, 10});
   return result;
 }
 
@@ -57,7 +66,9 @@ struct Expected {
     x.col(kTime).array() += 0.01;
     const Index n = example.y.size();
     Matrix s = naive_covariance(example.kernel, example.values, example.x, example.x);
-    for (Index i = 0; i < n; ++i) s(i, i) += example.values[example.likelihoods[i % 2].offset];
+    for (Index i = 0; i < n; ++i) {
+      s(i, i) += example.values[example.likelihoods[i % length(example.likelihoods)].offset];
+    }
     const Matrix cross = naive_covariance(example.kernel, example.values, x, example.x);
     Matrix columns(n, 1 + x.rows());
     columns << example.y, cross.transpose();
@@ -93,7 +104,7 @@ void check_solver(const SolverType& type, const Example& example, const Expected
   CHECK(error(model.differentiate(all).gradient.dot(direction), slope) < 1e-5);
 
   const Points at(expected.x, problem.structure);
-  const Moments found = model.regression().predict(at, no_trend(at, 2));
+  const Moments found = model.regression().predict(at, no_trend(at, problem.structure.n_outputs));
   CHECK(error(at.unsorted(found.mean), expected.mean) < tolerance);
   CHECK(error(at.unsorted(found.variance), expected.variance) < tolerance);
 }
