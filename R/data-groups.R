@@ -55,7 +55,7 @@ with_slopes <- function(effect, data, rows, frame) {
   values <- slope_values(effect, frame, data, rows, "data")
   # Only a correlated intercept can make up for a shift of the slopes' origin.
   effect$centre <- colMeans(values, na.rm = TRUE) * (effect$has_level && effect$is_correlated)
-  effect$scale <- sqrt(colMeans(sweep(values, 2, effect$centre)^2, na.rm = TRUE))
+  effect$scale <- sqrt(colMeans((values - rep(effect$centre, each = nrow(values)))^2, na.rm = TRUE))
   is_flat <- !(effect$scale > 1e-14 * abs(effect$centre)) %in% TRUE
   if (any(is_flat)) {
     fail(
@@ -173,7 +173,7 @@ group_matrix <- function(frame, data, cells, argument) {
   slopes <- Map(
     function(effect, is_used) {
       values <- slope_values(effect, frame, data, cells$row, argument)
-      values <- sweep(sweep(values, 2, effect$centre), 2, effect$scale, "/")
+      values <- t((t(values) - effect$centre) / effect$scale)
       is_outside <- Reduce(`|`, lapply(codes[effect$factors], `%in%`, population_code), !is_used)
       replace(values, is.na(values) & is_outside, 0)
     },

@@ -38,12 +38,13 @@ never_varies <- function(x) {
 # For each length scale of a kernel: its `label`, whether it `is_given`, and the positions of the
 # `axes` that it applies to.
 length_scale_axes <- function(kernel, prepared) {
-  table <- kernel_table(kernel)
+  table <- NULL
   axes <- prepared$frame$axes
   axis_of_column <- rep(seq_along(axes), vapply(axes, function(axis) axis$width, 1L))
   scales <- list()
   for (node in all_nodes(kernel_spec(kernel, prepared$model$observations$x))) {
     for (name in parameters_with(node, "is_per_column")) {
+      table <- table %||% kernel_table(kernel)
       index <- parameter_indices(node)[[name]][node$scale_of_column]
       scales <- c(
         scales,

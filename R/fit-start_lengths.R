@@ -20,13 +20,17 @@ propose_lengths <- function(node, level, start, shortest = 0) {
       start$inputs[index] <- list(inputs)
     }
   }
+  if (length(node$parts) > 0) propose_part_lengths(node, level, start, shortest)
+}
+
+propose_part_lengths <- function(node, level, start, shortest) {
   levels <- level + numeric(length(node$parts))
   if (declares(node, "adds")) {
     levels <- levels + 0.6 * start$setting$term_order * smoothness_ranks(node$parts, start)
   }
   # A cycle goes first, and then its envelope lasts at least two periods.
   is_cycle <- vapply(node$parts, declares, NA, "is_cycle")
-  for (i in order(!is_cycle)) {
+  for (i in c(which(is_cycle), which(!is_cycle))) {
     part <- node$parts[[i]]
     propose_lengths(part, levels[i], start, shortest)
     if (is_cycle[i] && declares(node, "multiplies")) {
@@ -89,6 +93,9 @@ smoothness_ranks <- function(terms, start) {
     },
     1
   )
+  if (sum(!is.na(roughness)) < 2) {
+    return(numeric(length(terms)))
+  }
   ranks <- rank(-roughness, ties.method = "first", na.last = "keep")
   centred <- (ranks - mean(ranks, na.rm = TRUE)) / max(1, ranks - 1, na.rm = TRUE)
   ifelse(is.na(centred), 0, centred)

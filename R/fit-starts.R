@@ -51,7 +51,8 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
   is_movable <- is_open | (!table$held & !table$started & !declared(table, "keeps_start"))
   others <- if (n_starts > 0 && any(is_movable & !table$held)) {
     c(
-      lapply(seq_len(n_starts + 2L), start, is_movable),
+      list(if (identical(is_movable, is_open)) first else start(1L, is_movable)),
+      lapply(seq_len(n_starts + 1L) + 1L, start, is_movable),
       lapply(seq_along(delays$values)[-1], function(delay) start(1L, is_movable, delay))
     )
   }

@@ -60,13 +60,13 @@ pairwise_correlation <- function(columns) {
 correlation_factors <- function(correlation, rank) {
   size <- nrow(correlation)
   # A little structure breaks ties, which would leave outputs out of W altogether.
-  spectrum <- eigen(correlation + 0.02 * 0.5^abs(outer(1:size, 1:size, "-")), symmetric = TRUE)
+  spectrum <- eigen(correlation + 0.02 * 0.5^abs(row(correlation) - col(correlation)), TRUE)
   kept <- seq_len(rank)
   rest <- if (rank < size) mean(spectrum$values[(rank + 1):size]) else 0
   strength <- sqrt(pmax(spectrum$values[kept] - rest, 0.05))
-  loadings <- spectrum$vectors[, kept, drop = FALSE] %*% diag(strength, rank)
-  leading <- apply(loadings, 2, function(column) column[which(abs(column) > 1e-6)[1]])
-  loadings <- loadings %*% diag(sign(as.double(leading)), rank)
+  loadings <- spectrum$vectors[, kept, drop = FALSE] * rep(strength, each = size)
+  leading <- vapply(kept, function(r) loadings[which(abs(loadings[, r]) > 1e-6)[1], r], 1)
+  loadings <- loadings * rep(sign(leading), each = size)
   loadings <- loadings / sqrt(pmax(1, rowSums(loadings^2) / 0.95))
   list(W = loadings, kappa = 1 - rowSums(loadings^2))
 }

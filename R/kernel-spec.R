@@ -104,8 +104,11 @@ own_indices <- function(spec) spec$offset + seq_len(spec$n_parameters)
 
 # The same, as a list by parameter.
 parameter_indices <- function(spec) {
-  before <- spec$offset + cumsum(spec$sizes) - spec$sizes
-  Map(function(before, size) before + seq_len(size), before, spec$sizes)
+  indices <- as.list(spec$offset + cumsum(spec$sizes) - spec$sizes)
+  for (k in seq_along(indices)) {
+    indices[[k]] <- indices[[k]] + seq_len(spec$sizes[[k]])
+  }
+  indices
 }
 
 # The node's own list of values, from a vector of all parameters.

@@ -112,7 +112,11 @@ has_declared_values <- function(node) {
 
 # The nodes of a kernel or of a compiled spec, parents first.
 all_nodes <- function(node) {
-  c(list(node), unlist(lapply(node$parts, all_nodes), recursive = FALSE))
+  nodes <- list(node)
+  for (part in node$parts) {
+    nodes <- c(nodes, all_nodes(part))
+  }
+  nodes
 }
 
 # Applies `change` to each node, children first.

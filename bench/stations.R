@@ -1,4 +1,4 @@
-# Space and time: daily PM10 at 69 German stations (gstat's DE_RB_2005), with every fifth held out.
+# Space and time: daily PM10 at 69 German stations (gstat's DE_RB_2005), held out in five folds.
 source("bench/common.R")
 utils::data("DE_RB_2005", package = "gstat")
 network <- DE_RB_2005
@@ -10,23 +10,15 @@ pm10 <- data.frame(
   date = as.Date("2004-12-31") + network@index[, 2],
   value = network@data$PM10
 )
-is_held <- pm10$station %% 5 == 0
-train <- pm10[!is_held, ]
-test <- pm10[is_held, ]
-rmse <- function(predicted, observed) sqrt(mean((predicted - observed)^2))
+rmse <- function(error) sqrt(mean(error^2))
 
 whole <- best_time(function() fit <<- coregp(value ~ x + y + date, pm10), least = 2)
 report("default fit to all stations", ours = whole, solver = fit$solver, values = nobs(fit))
 
-ours <- best_time(least = 2, function() {
-  fit <<- coregp(value ~ x + y + date, train)
-  predicted <<- predict(fit, test)
-})
-
 # The steps of gstat's vignette "spatio-temporal-kriging": a sample variogram over 6 days, the
 # sum-metric model that does best there, and kriging from 50 neighbours.
 # nolint start: object_usage_linter.
-with_gstat <- function() {
+with_gstat <- function(train, test) {
   as_spacetime <- function(data) {
     stations <- sort(unique(data$station))
     places <- sp::SpatialPoints(unname(network@sp@coords[stations, ]) / 1000)
@@ -67,24 +59,33 @@ with_gstat <- function() {
       progress = FALSE
     )
   })
-  list(fitting = fitting, kriging = kriging, rmse = rmse(kriged@data$var1.pred, kriged@data$value))
+  list(seconds = fitting + kriging, error = kriged@data$var1.pred - kriged@data$value)
 }
 # nolint end
-theirs <- if (with_peers) with_gstat() else list(fitting = NA, kriging = NA, rmse = NA)
-compare(
-  "fit and held-out stations against gstat",
-  ours,
-  theirs$fitting + theirs$kriging,
-  peer_kriging = theirs$kriging,
-  rmse = rmse(predicted$mean, test$value),
-  peer_rmse = theirs$rmse,
-  coverage = mean(test$value >= predicted$lower & test$value <= predicted$upper)
-)
 
-annual <- predict(fit, test, average_by = "station")
-truth <- tapply(test$value, test$station, mean)
-report(
-  "annual means of held-out stations",
-  stations = nrow(annual),
-  covered = sum(truth >= annual$lower & truth <= annual$upper)
-)
+folds <- lapply(0:4, function(fold) {
+  is_held <- pm10$station %% 5 == fold
+  train <- pm10[!is_held, ]
+  test <- pm10[is_held, ]
+  ours <- seconds({
+    fit <- coregp(value ~ x + y + date, train)
+    predicted <- predict(fit, test)
+  })
+  theirs <- if (with_peers) with_gstat(train, test) else list(seconds = NA, error = NA)
+  error <- predicted$mean - test$value
+  annual <- predict(fit, test, average_by = "station")
+  truth <- tapply(test$value, test$station, mean)
+  compare(
+    "fit and held-out stations against gstat",
+    ours,
+    theirs$seconds,
+    rmse = rmse(error),
+    peer_rmse = rmse(theirs$error),
+    coverage = mean(test$value >= predicted$lower & test$value <= predicted$upper),
+    stations = nrow(annual),
+    `annual means covered` = sum(truth >= annual$lower & truth <= annual$upper)
+  )
+  list(ours = error, theirs = theirs$error)
+})
+pooled <- function(name) rmse(unlist(lapply(folds, `[[`, name)))
+report("all five folds", rmse = pooled("ours"), peer_rmse = pooled("theirs"))
