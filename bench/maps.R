@@ -1,4 +1,5 @@
-# A raster of a million cells against a data frame of them, and the cost of rotated axes.
+# A raster of a million cells against a data frame of them, the cost of rotated axes, and that of
+# choosing new sites.
 source("bench/common.R")
 
 data(meuse, package = "sp")
@@ -47,3 +48,16 @@ for (anisotropy in c(FALSE, TRUE)) {
   scores <- cross_validate(fit, "site")$scores
   report(paste("anisotropy", anisotropy), seconds = time, rmse = scores$rmse, nlpd = scores$nlpd)
 }
+
+data(meuse.grid, package = "sp")
+data(jura, package = "gstat")
+batch_time <- function(fit, grid, target) {
+  candidates <- grid[round(seq(1, nrow(grid), length.out = 3000)), ]
+  best_time(function() next_observations(fit, candidates, target, n = 20))
+}
+metals <- coregp(cbind(log(Cd), Ni, Zn) ~ Xloc + Yloc, jura.pred)
+report(
+  "20 new sites out of 3,000",
+  `one output` = batch_time(coregp(log(zinc) ~ x + y, meuse), meuse.grid, "zinc"),
+  `three outputs` = batch_time(metals, jura.grid, "Cd")
+)

@@ -50,9 +50,12 @@ for (name in names(likelihoods)) {
         index_errors(simulated_survey(carried), likelihoods[[name]])
       })
     )
+    # A survey's years share their errors.
+    by_survey <- colMeans(matrix(errors[, "covered"], ncol = n_surveys))
     report(
       sprintf("index, %s, years correlated by %.1f", name, carried),
       coverage = mean(errors[, "covered"]),
+      its_standard_error = sd(by_survey) / sqrt(n_surveys),
       log_bias = mean(errors[, "error"]),
       log_rmse = sqrt(mean(errors[, "error"]^2)),
       log_rmse_of_plain_mean = sqrt(mean(errors[, "plain_error"]^2))
@@ -71,6 +74,30 @@ theirs <- best_time(function() {
   gam(update(trend, density ~ . + s(x, y, k = 80)), tw(), cod, method = "REML")
 })
 compare("cod, Tweedie, beside mgcv", ours, theirs)
+
+# Three hauls hold 15% of the catch, so the mean of a held-out part says little. Here every haul is
+# held out once.
+set.seed(99)
+fold <- sample(rep_len(1:5, nrow(cod)))
+held_out <- function(name, predict_fold) {
+  parts <- lapply(1:5, function(k) c(predict_fold(cod[fold != k, ], cod[fold == k, ])))
+  predicted <- unsplit(parts, fold)
+  report(
+    paste("cod in five folds,", name),
+    mean_over_observed = mean(predicted) / mean(cod$density),
+    rmse = sqrt(mean((predicted - cod$density)^2))
+  )
+}
+for (name in names(likelihoods)) {
+  held_out(name, function(train, test) {
+    fit <- coregp(density ~ x + y, train, mean = trend, likelihood = likelihoods[[name]])
+    predict(fit, test)$mean
+  })
+}
+held_out("mgcv", function(train, test) {
+  fit <- gam(update(trend, density ~ . + s(x, y, k = 80)), tw(), train, method = "REML")
+  predict(fit, test, type = "response")
+})
 
 mites <- new.env()
 data(mite, mite.xy, mite.env, package = "vegan", envir = mites)
