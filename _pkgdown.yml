@@ -3,7 +3,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [coregp, default_model, priors, auto_coregp, gp_fit, likelihoods, coregp_control]
+    contents: [coregp, default_model, priors, many_outputs, auto_coregp, gp_fit, likelihoods, coregp_control]
   - title: Predict
     contents:
       - predict.coregp
@@ -18,6 +18,7 @@ reference:
       - latent_factors
       - effect_covariance
       - output_correlation
+      - level_correlation
       - coregionalization_matrix
       - cross_validate
       - log_predictive_density

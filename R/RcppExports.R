@@ -69,6 +69,26 @@ cpp_spectrum <- function(a, control) {
     .Call(`_coregp_cpp_spectrum`, a, control)
 }
 
+cpp_components <- function(y, control) {
+    .Call(`_coregp_cpp_components`, y, control)
+}
+
+cpp_shrunk_components <- function(y, ridge, control) {
+    .Call(`_coregp_cpp_shrunk_components`, y, ridge, control)
+}
+
+cpp_outer_product <- function(a, b, control) {
+    .Call(`_coregp_cpp_outer_product`, a, b, control)
+}
+
+cpp_design_gram <- function(pointer, control) {
+    .Call(`_coregp_cpp_design_gram`, pointer, control)
+}
+
+cpp_design_means <- function(pointer, rows, control) {
+    .Call(`_coregp_cpp_design_means`, pointer, rows, control)
+}
+
 cpp_engine <- function(problem) {
     .Call(`_coregp_cpp_engine`, problem)
 }

@@ -1,7 +1,13 @@
 # Checks of single arguments. Each returns the argument, in its standard type.
 
 # What the package refuses outright; see ?coregp-package.
-limits <- list(outputs = 1000L, depth = 50L, parameters = 5000L, magnitude = 1e100)
+limits <- list(
+  outputs = 1000L,
+  many_outputs = 100000L,
+  depth = 50L,
+  parameters = 5000L,
+  magnitude = 1e100
+)
 
 check_flag <- function(x, name) {
   if (!rlang::is_bool(x)) {

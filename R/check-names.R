@@ -132,12 +132,19 @@ filled_names <- function(names, defaults) {
   if (is.null(names)) defaults else ifelse(is.na(names) | names == "", defaults, names)
 }
 
-check_output_names <- function(outputs) {
+check_output_names <- function(outputs, limit = limits$outputs) {
   if (anyDuplicated(outputs)) {
     fail("Two outputs are both named %s.", quoted(outputs[anyDuplicated(outputs)]))
   }
-  if (length(outputs) > limits$outputs) {
-    fail("There are %s, over the limit of %d.", counted(length(outputs), "output"), limits$outputs)
+  if (length(outputs) > limit) {
+    fail(
+      "There are %s, over the limit of %d.",
+      counted(length(outputs), "output"),
+      limit,
+      hint = if (limit < limits$many_outputs) {
+        "Some data at shared sites can have more; see `?many_outputs`."
+      }
+    )
   }
   outputs
 }

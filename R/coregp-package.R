@@ -15,7 +15,8 @@
 #'
 #' Beyond these, a job is refused at once:
 #'
-#' * 1,000 outputs, and 5,000 free parameters;
+#' * 1,000 outputs, or 100,000 at shared sites (see [many_outputs]);
+#' * 5,000 free parameters, and 30 levels of a factor that is an input;
 #' * kernels nested 50 deep;
 #' * values beyond 1e100 in size;
 #' * a job that needs more than `memory_limit` in

@@ -94,7 +94,7 @@ year_1000 <- as.double(as.Date("1000-01-01"))
 # The columns that inputs and covariates take as measures, and not as the levels of a factor.
 measured_columns <- function(frame) {
   inputs <- intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)
-  union(inputs, setdiff(covariate_columns(frame), coded_columns(frame)))
+  setdiff(union(inputs, covariate_columns(frame)), coded_columns(frame))
 }
 
 # Checks the columns as they came, before any arithmetic hides a code. Those in the `dropped` rows

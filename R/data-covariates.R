@@ -1,17 +1,18 @@
 # The `mean` argument of coregp(), as design matrices.
 
 # A list with a one-sided formula for each output.
-trend_formulas <- function(mean, outputs, columns) {
+trend_formulas <- function(mean, outputs, columns, argument = "mean") {
   formulas <- if (rlang::is_formula(mean)) list(mean) else mean
   if (!is.list(formulas) || !all(vapply(formulas, rlang::is_formula, NA, lhs = FALSE))) {
     fail(
-      "`mean` must be a one-sided formula such as `~ landuse`, or a list of them named by output."
+      "`%s` must be a one-sided formula such as `~ landuse`, or a list of them named by output.",
+      argument
     )
   }
   if ("." %in% unlist(lapply(formulas, all.vars))) {
-    fail("`mean` cannot hold `.`; name its terms.")
+    fail("`%s` cannot hold `.`; name its terms.", argument)
   }
-  per_output(lapply(formulas, detach_formula, columns), outputs, "mean", default = intercept_only)
+  per_output(lapply(formulas, detach_formula, columns), outputs, argument, default = intercept_only)
 }
 
 intercept_only <- stats::as.formula("~1", env = baseenv())
@@ -92,7 +93,8 @@ frozen_variables <- function(terms, data, longitude) {
 }
 
 covariate_columns <- function(frame) {
-  unlist(lapply(c(frame$trends, slope_designs(frame)), function(own) names(own$prototype)))
+  designs <- c(frame$trends, slope_designs(frame))
+  c(unlist(lapply(designs, function(own) names(own$prototype))), noise_columns(frame))
 }
 
 # The formula's columns, and any vectors as long as them that it finds outside the data.
@@ -208,9 +210,7 @@ like_prototype <- function(x, prototype, name) {
   if (is_text(x)) {
     refuse_text(x, paste("Covariate", quoted(name)))
   }
-  if (
-    input_kind(x, name) != input_kind(prototype, name) || is.logical(x) != is.logical(prototype)
-  ) {
+  if (input_kind(x) != input_kind(prototype) || is.logical(x) != is.logical(prototype)) {
     fail(
       "Covariate %s must be a %s, as in the fit, not a %s.",
       quoted(name),

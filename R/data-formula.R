@@ -62,12 +62,12 @@ parse_inputs <- function(side, rest, columns) {
     inputs[!names %in% removed]
   } else if (
     is.atomic(side) ||
-      rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset", "factor"))
+      rlang::is_call(side, c("-", "*", ":", "/", "^", "|", "%in%", "offset"))
   ) {
     fail(
       "The right side of `formula` lists only inputs, so it cannot hold `%s`.",
       expression_name(side),
-      hint = "Put factors, interactions, `offset()` or an intercept in `mean`. Wrap sums in `I()`."
+      hint = "Put interactions, `offset()` or an intercept in `mean`. Wrap sums in `I()`."
     )
   } else {
     list(side)

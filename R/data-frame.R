@@ -10,11 +10,14 @@
 #   response_units                        a unit's name or NULL for each response
 #   known_variance, censored, trials      a column name or NULL for each output
 #   trends, trend_of_output               see data-covariates.R
+#   noises                                see data-noise.R
 #   grouping                              see data-random_effects.R
 #   n_gates                               how many outputs hurdles add; see likelihood-hurdle.R
 #   has_replicates                        whether x ends in a replicate number, for a nugget
 #   builds_kernel                         whether the package made the kernel from the user's terms
-new_frame <- function(arguments, data) {
+
+# The part of a frame that reads the formula.
+response_frame <- function(arguments, data) {
   output <- arguments$output
   if (!is.null(output)) {
     if (!rlang::is_string(output)) {
@@ -42,6 +45,12 @@ new_frame <- function(arguments, data) {
     fail("The output column %s cannot also be an input.", quoted(output))
   }
 
+  frame
+}
+
+new_frame <- function(arguments, data) {
+  frame <- response_frame(arguments, data)
+  output <- arguments$output
   responses <- response_values_of(frame, data, "data")
   if (!is.null(output) && length(responses) > 1) {
     fail(
@@ -99,7 +108,7 @@ resolve_transforms <- function(transform, in_formula, outputs) {
 with_axes <- function(frame, data, arguments) {
   values <- input_values(frame, data, "data")
   check_not_result(c(names(values), names(input_variables(frame, data))), "The input")
-  axes <- new_axes(values, isTRUE(arguments$lonlat))
+  axes <- new_axes(values, isTRUE(arguments$lonlat), vapply(frame$inputs, makes_factor, NA))
   axes <- with_rotated_axis(axes, arguments$anisotropy, time_inputs(axes, arguments$time, data))
   frame$axes <- with_roles(axes, time_inputs(axes, arguments$time, data))
   for (axis in Filter(function(axis) isTRUE(axis$is_height), frame$axes)) {
@@ -157,6 +166,7 @@ training_cells <- function(frame, data, arguments, likelihoods) {
   }
   frame <- with_varying_inputs(frame, data, arguments$optimize)
   frame <- with_groups(with_trends(frame, data, arguments$mean, cells), data, cells)
+  frame <- with_noises(frame, data, arguments, cells, likelihoods)
   check_data_size(length(cells$row), trend_width(frame), check_control(arguments$control))
   cells <- locate_cells(frame, data, cells, "data", is_new = FALSE)
   incomplete <- unique(cells$row[is_incomplete(cells)])
@@ -183,14 +193,16 @@ locate_cells <- function(frame, data, cells, argument, is_new = TRUE) {
     if (frame$has_replicates) rep(1, length(cells$row))
   )
   cells$trials <- cell_trials(frame, data, cells, is_new)
+  cells$noise_covariates <- cell_noise_covariates(frame, data, cells, argument)
   c(cells, cell_covariates(frame, data, cells, argument, is_new))
 }
 
 is_incomplete <- function(cells) {
-  if (!anyNA(cells$x) && !anyNA(cells$covariates) && !anyNA(cells$offset)) {
-    return(logical(length(cells$row)))
+  is_missing <- logical(length(cells$row))
+  for (field in cells[c("x", "covariates", "offset", "noise_covariates")]) {
+    if (anyNA(field)) is_missing <- is_missing | !stats::complete.cases(field)
   }
-  is.na(rowSums(cells$x) + rowSums(cells$covariates) + (cells$offset %||% 0))
+  is_missing
 }
 
 # Drops the values whose inputs, covariates or output label are missing, as `na.action` says.

@@ -26,10 +26,15 @@ cell_key <- function(place, output, n_outputs) as.double(place) * n_outputs + ou
 
 # For each output, the positions that hold it.
 rows_by_output <- function(output, n_outputs) {
+  if (n_outputs == 1) {
+    return(list(which(output == 1)))
+  }
   unname(split(seq_along(output), output_factor(output, as.character(seq_len(n_outputs)))))
 }
 
-output_factor <- function(output, outputs) structure(output, levels = outputs, class = "factor")
+output_factor <- function(output, outputs) {
+  `attributes<-`(output, list(levels = outputs, class = "factor"))
+}
 
 # The positions from 1 to `n`, in runs of at most `size`.
 in_blocks <- function(n, size) unname(split(seq_len(n), (seq_len(n) - 1L) %/% size))

@@ -2,7 +2,7 @@
 #
 # An axis is what has one length scale: an input, or a set of coordinates. It holds
 #   name, inputs (their names in the formula), columns (of x), their roles, unit, and
-#   kind   "number", "date", "time", "duration", "plane" or "sphere"
+#   kind   "number", "date", "time", "duration", "plane", "sphere" or "factor"
 #   origin the value that a date or time is counted from
 # and perhaps `crs`, `to_degrees` (see data-sphere.R), `scale` and `is_ignored` (see
 # data-rescale.R), `is_rotated` (see fit-anisotropy.R), and `is_height` for the Z of points on the
@@ -20,23 +20,20 @@ input_variables <- function(frame, data) {
   as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
 }
 
-input_kind <- function(x, name) {
+input_kind <- function(x) {
   if (inherits(x, "sfc")) {
     return(if (isTRUE(sf::st_is_longlat(x))) "sphere" else "plane")
   }
   if (is_text(x) && !all(is.na(x))) {
-    refuse_text(
-      x,
-      paste("Input", quoted(name)),
-      "Inputs are continuous. Put a factor in `mean` instead."
-    )
+    return("factor")
   }
   kinds <- c(Date = "date", POSIXt = "time", difftime = "duration")
   c(kinds[inherits(x, names(kinds), which = TRUE) > 0], "number")[[1]]
 }
 
-new_axes <- function(values, lonlat) {
-  axes <- unname(Map(new_axis, values, names(values)))
+# `makes_factor` marks the inputs that the formula turns into factors.
+new_axes <- function(values, lonlat, makes_factor) {
+  axes <- unname(Map(new_axis, values, names(values), makes_factor))
   if (lonlat && !"sphere" %in% axis_field(axes, "kind")) {
     axes <- with_sphere(axes, values)
   }
@@ -67,8 +64,8 @@ has_heights <- function(axis, values) {
   ncol(coordinates) == 3 && !isTRUE(stats::sd(coordinates[, 3], na.rm = TRUE) == 0)
 }
 
-new_axis <- function(x, name) {
-  kind <- input_kind(x, name)
+new_axis <- function(x, name, makes_factor = FALSE) {
+  kind <- input_kind(x)
   axis <- list(name = name, inputs = name, kind = kind, width = 1L)
   if (inherits(x, "sfc")) {
     axis$crs <- sf::st_crs(x)
@@ -81,6 +78,8 @@ new_axis <- function(x, name) {
     if (kind == "sphere") {
       axis$to_degrees <- rep(c(stats::na.omit(degrees_in[axis$crs$units_gdal]), 1)[[1]], 2)
     }
+  } else if (kind == "factor") {
+    axis$levels <- factor_levels(x, name, makes_factor)
   } else if (inherits(x, "units")) {
     axis$unit <- unit_name(x)
   } else if (kind != "number") {
@@ -176,7 +175,13 @@ check_crs <- function(x, crs, label) {
 
 axis_numbers <- function(x, name, axis) {
   label <- paste("Input", quoted(name))
-  kind <- input_kind(x, name)
+  if (axis$kind == "factor") {
+    return(level_numbers(x, axis))
+  }
+  kind <- input_kind(x)
+  if (kind == "factor") {
+    refuse_text(x, label)
+  }
   expected <- if (axis$kind %in% c("sphere", "plane")) "number" else axis$kind
   if (kind != expected && !all(is.na(x))) {
     classes <- c(number = "numeric", date = "a Date", time = "a POSIXct", duration = "a difftime")

@@ -1,4 +1,4 @@
-# Text and factors in the trend. Each distinct spelling gets a coefficient, so what was meant as
+# Text and factors. Each distinct spelling gets a coefficient, so what was meant as
 # one level, as a number or as a gap must be noticed.
 
 is_text <- function(x) is.character(x) || is.factor(x)
@@ -61,11 +61,12 @@ check_not_numbers <- function(x, label) {
   }
 }
 
-check_levels <- function(levels, name) {
+check_levels <- function(levels, name, argument = "mean") {
+  holder <- sprintf("The factor %s in `%s`", quoted(name), argument)
   if (length(levels) < 2) {
     fail(
-      "The factor %s in `mean` has only one level, %s.",
-      quoted(name),
+      "%s has only one level, %s.",
+      holder,
       listed(levels),
       hint = "Leave it out."
     )
@@ -74,18 +75,18 @@ check_levels <- function(levels, name) {
   twins <- twin_labels(levels, plain)
   if (!is.null(twins)) {
     fail(
-      "The factor %s in `mean` has the levels %s, which differ only in surrounding spaces.",
-      quoted(name),
+      "%s has the levels %s, which differ only in surrounding spaces.",
+      holder,
       listed(levels[tolower(plain) == tolower(trimmed(twins[1]))]),
       hint = "Make them the same, as with `trimws()`, and `tolower()` for their case."
     )
   }
-  report_spellings(levels, sprintf("The factor %s in `mean` has the levels", quoted(name)))
+  report_spellings(levels, paste(holder, "has the levels"))
   gaps <- levels[tolower(plain) %in% missing_words]
   if (length(gaps) > 0 && !setequal(plain, c("+", "-"))) {
     caution(
-      "The factor %s in `mean` has the level %s.",
-      quoted(name),
+      "%s has the level %s.",
+      holder,
       quoted(gaps[1]),
       hint = "If that marks a missing value, list it in `na.strings` when reading the file."
     )
@@ -124,9 +125,12 @@ with_known_levels <- function(x, levels, name, rows, argument) {
   result
 }
 
-# The columns whose values a trend takes as the levels of a factor.
+# The columns whose values a trend or an input takes as the levels of a factor.
 coded_columns <- function(frame) {
   variables <- unlist(lapply(frame$trends, function(own) as.list(attr(own$terms, "variables"))))
-  makers <- c("factor", "as.factor", "ordered", "as.character")
-  unlist(lapply(Filter(function(x) rlang::is_call(x, makers), variables), all.vars))
+  unlist(lapply(Filter(makes_factor, c(variables, frame$inputs)), all.vars), use.names = FALSE)
+}
+
+makes_factor <- function(expression) {
+  rlang::is_call(expression, c("factor", "as.factor", "ordered", "as.character"))
 }

@@ -6,7 +6,7 @@
 #   output          its output's index
 #   row             its row in the user's data
 #   covariates      its row of its output's trend design, padded with zeros
-#   offset, known_variance, censoring, trials   each may be NULL
+#   offset, known_variance, censoring, trials, noise_covariates   each may be NULL
 # `layout` holds what is true of any rows:
 #   outputs, transforms, covariate_names (by output), method, roles (see data-roles.R),
 #   output_column, replicate_column

@@ -24,6 +24,9 @@ new_query <- function(
 
 # The rows and their results are held in full; the work between them is done in tiles.
 check_query_size <- function(fit, n) {
+  if (n <= 100) {
+    return()
+  }
   classes <- unlist(lapply(fit$frame$trends, function(own) attr(own$terms, "dataClasses")))
   # A spline or polynomial basis is a matrix in the model frame, whose class there is "nmatrix.5".
   widths <- as.integer(sub("^nmatrix[.]", "", grep("^nmatrix[.]", classes, value = TRUE)))
@@ -82,6 +85,19 @@ read_query.coregp_matrix_frame <- function(fit, newdata, choose, argument) {
 #' @export
 read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
   frame <- fit$frame
+  x <- bare_inputs(fit, newdata)
+  if (!is.null(x)) {
+    rows <- choose(nrow(x), NULL)
+    ones <- rep(1, length(rows$row))
+    rows$x <- cbind(
+      x[rows$row, , drop = FALSE],
+      rows$output,
+      if (frame$has_replicates) ones,
+      deparse.level = 0
+    )
+    rows$covariates <- matrix(ones)
+    return(list(rows = rows, inputs = .subset(newdata, names(frame$inputs)), data = newdata))
+  }
   data <- if (is.null(newdata)) fit$data else read_new_rows(newdata, frame, argument)
   # Wide data have no output column, but rows may name theirs as predict() does, unless the training
   # data use that name for something else.
@@ -100,6 +116,38 @@ read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
     rows <- take(rows, !is_incomplete(rows))
   }
   list(rows = rows, inputs = row_labels(frame, data), data = data)
+}
+
+# The inputs as a matrix, if `newdata` holds nothing but plain numbers that the model takes as they
+# are; otherwise NULL. Such rows have nothing to convert or to report, and an optimizer may ask for
+# thousands of them in turn.
+bare_inputs <- function(fit, newdata) {
+  if (!identical(class(newdata), "data.frame") || !takes_bare_inputs(fit)) {
+    return(NULL)
+  }
+  columns <- .subset(newdata, names(fit$frame$inputs))
+  is_bare <- function(x) is.numeric(x) && is.null(attributes(x))
+  if (!all(vapply(columns, is_bare, NA)) || length(newdata) != length(columns)) {
+    return(NULL)
+  }
+  x <- matrix(as.double(unlist(columns, use.names = FALSE)), ncol = length(columns))
+  is_ordinary <- isTRUE(all(abs(x) < 1e19)) && (all(x > -9) || !any(is_missing_code(x)))
+  if (is_ordinary) x
+}
+
+takes_bare_inputs <- function(fit) {
+  frame <- fit$frame
+  if (!identical(frame, cache$bare_frame)) {
+    is_plain <- function(axis) {
+      axis$kind == "number" && length(c(axis$unit, axis$scale, axis$is_ignored)) == 0
+    }
+    cache$takes_bare_inputs <- all(vapply(frame$axes, is_plain, NA)) &&
+      identical(unname(frame$inputs), lapply(axis_field(frame$axes, "name"), as.name)) &&
+      identical(frame$trends, list(list(names = "(Intercept)"))) &&
+      length(c(frame$grouping, frame$noises, frame[["trials"]])) == 0
+    cache$bare_frame <- frame
+  }
+  cache$takes_bare_inputs
 }
 
 # The columns that say what a row of results is about.
@@ -195,7 +243,7 @@ check_not_result <- function(names, what) {
 # The inputs, the output and the `values`, whose names come first: an input `cost` may be `cost.1`.
 result_table <- function(fit, inputs, rows, values) {
   inputs <- take(inputs, rows$row)
-  names(inputs) <- utils::tail(make.unique(c(names(values), names(inputs))), length(inputs))
+  names(inputs) <- make.unique(c(names(values), names(inputs)))[-seq_along(values)]
   outputs <- fit$outputs[seq_len(max(length(measured_outputs(fit)), rows$output, na.rm = TRUE))]
   new_table(c(inputs, list(output = output_factor(rows$output, outputs)), values))
 }

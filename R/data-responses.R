@@ -49,7 +49,7 @@ report_not_inverted <- function(frame, data) {
 }
 
 # The distinct labels of an output column: by level, by number, or in the C locale.
-output_levels <- function(x, column) {
+output_levels <- function(x, column, limit = limits$outputs) {
   if (!is.atomic(x) || NCOL(x) != 1) {
     fail("The output column %s must hold labels or numbers.", quoted(column))
   }
@@ -59,7 +59,7 @@ output_levels <- function(x, column) {
     distinct <- unique(x)
     output_labels(sort(if (is.character(x)) enc2utf8(distinct) else distinct, method = "radix"))
   }
-  labels <- check_output_names(labels[!is.na(labels) & !is_blank(labels)])
+  labels <- check_output_names(labels[!is.na(labels) & !is_blank(labels)], limit)
   twins <- twin_labels(labels, tolower(trimmed(labels)))
   if (!is.null(twins)) {
     fail(

@@ -2,18 +2,19 @@
 #   space      it says where a value was measured
 #   time       a date, a time, a duration, the time of a `ts`, or the input that `time` names
 #   other      a number beside coordinates, such as a depth
+#   level      the number of a factor's level
 #   group      the code of a subject or other group; see data-groups.R
 #   slope      what a group's random slope multiplies
 #   output     the output's index
 #   replicate  the number of the sample at its inputs; see data-replicates.R
-input_roles <- c("space", "time", "other", "group")
+input_roles <- c("space", "time", "other", "level", "group")
 
 role_columns <- function(model, roles) which(model$roles %in% roles)
 
 input_columns <- function(model) role_columns(model, input_roles)
 
 # Those along which there are distances.
-metric_columns <- function(model) role_columns(model, setdiff(input_roles, "group"))
+metric_columns <- function(model) role_columns(model, setdiff(input_roles, c("level", "group")))
 
 # The names of the inputs that are times: the one that the user's `time` names, or else those that
 # are so by their class.
@@ -27,7 +28,7 @@ time_inputs <- function(axes, time, data) {
   if (!rlang::is_string(time)) {
     fail("`time` must be the name of an input, not %s.", described(time))
   }
-  names <- names[!kinds %in% c("plane", "sphere")]
+  names <- names[!kinds %in% c("plane", "sphere", "factor")]
   names[match_names(time, names, "input", "time")]
 }
 
@@ -42,9 +43,11 @@ with_roles <- function(axes, time = time_inputs(axes, NULL, NULL)) {
   is_time <- names %in% time
   is_coordinate <- kinds %in% c("plane", "sphere")
   if (!any(is_coordinate)) {
-    is_coordinate[coordinate_pair(replace(names, is_time, "")) %||% !is_time] <- TRUE
+    is_number <- !is_time & kinds != "factor"
+    is_coordinate[coordinate_pair(replace(names, !is_number, "")) %||% is_number] <- TRUE
   }
   roles <- ifelse(is_time, "time", ifelse(is_coordinate, "space", "other"))
+  roles[kinds == "factor"] <- "level"
   Map(
     function(axis, role) {
       axis$roles <- rep(role, axis$width)

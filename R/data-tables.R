@@ -2,7 +2,9 @@
 
 # A data frame, with none of data.frame()'s conversions.
 new_table <- function(columns, rows = if (length(columns) > 0) NROW(columns[[1]]) else 0L) {
-  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+  attr(columns, "row.names") <- .set_row_names(rows) # nolint: object_name_linter.
+  class(columns) <- "data.frame"
+  columns
 }
 
 # Some rows of a list of vectors, matrices and data frames.

@@ -70,9 +70,3 @@ check_trials <- function(y, values, output) {
     )
   )
 }
-
-# A latent mixture that also holds the trials of its rows, if they have any.
-with_trials <- function(latent, rows) {
-  latent$trials <- if (!is.null(rows$trials)) matrix(rows$trials)
-  latent
-}

@@ -80,6 +80,9 @@ observation_precision <- function(fit, predictive) {
   }
   p <- predictive$output
   total <- variance + predictive$family$noise(predictive$likelihood$values) + fit$jitter[p]
+  if (!is.null(predictive$varying)) {
+    total <- total + rowSums(predictive$latent$weight * predictive$varying)
+  }
   # A noise-free value that is already known has only rounding error left to explain.
   ifelse(total > 1e-12 * fit$model$trend$blocks[[p]]$spread, 1 / total, 0)
 }

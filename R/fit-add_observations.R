@@ -39,6 +39,12 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
   check_required()
   check_flag(refit, "refit")
+  if (is_many(fit)) {
+    fit <- check_many(fit)
+    data <- as_plain_table(data, "data", named_columns(fit$arguments))
+    data <- with_training_units(data, fit$groups[[1]]$fit, "data")
+    return(stats::update(fit, data = bind_rows(fit$data, data)))
+  }
   (if (!refit) streamed(fit, data)) %||% with_all_rows(check_fit(fit), data, refit)
 }
 

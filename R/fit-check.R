@@ -1,9 +1,16 @@
 # A fit is a plain list, which users can edit and files can truncate. R checks here that it has the
 # shape of one; C++ checks every size and index that it is given.
 
+# The last fit that passed is remembered, since a loop may predict from it row by row.
 check_fit <- function(fit, name = "fit") {
+  if (!is.null(fit) && identical(fit, cache$checked)) {
+    return(fit)
+  }
   if (!inherits(fit, "coregp") || !is.list(fit)) {
     fail("`%s` must be a fit from `coregp()` or `gp_fit()`, not %s.", name, described(fit))
+  }
+  if (is_many(fit)) {
+    refuse_many("This is")
   }
   fit <- check_format(fit, "fit")
   parts <- list(
@@ -26,7 +33,8 @@ check_fit <- function(fit, name = "fit") {
       )
     }
   }
-  if (is_behind(fit)) caught_up(fit) else fit
+  cache$checked <- if (is_behind(fit)) caught_up(fit) else fit
+  cache$checked
 }
 
 is_number <- function(x) is.numeric(x) && length(x) == 1 && !is.na(x)
@@ -104,7 +112,7 @@ is_whole_kernel <- function(node, depth = 1L) {
 
 has_whole_likelihoods <- function(fit) {
   is_whole <- function(own) {
-    length(own$values) == length(family_of(own)$parameters) &&
+    length(own$values) == length(family_of(own)$parameters) + length(own$noise_effects) &&
       all(vapply(own$values, is_number, NA))
   }
   identical(names(fit$likelihoods), fit$outputs) && all(vapply(fit$likelihoods, is_whole, NA))

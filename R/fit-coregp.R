@@ -3,8 +3,26 @@
 #' Predicts each of several related outputs with help from the others. They
 #' need not be measured at the same places. Most calls need only `formula` and
 #' `data`: the model is then the [default_model], and every result allows for its
-#' parameters being estimated (see [priors]). The other arguments state facts about
-#' the data, or replace a part of that choice.
+#' parameters being estimated (see [priors]). Long data also need `output`, and
+#' covariates go in `mean`.
+#'
+#' # Which other arguments
+#'
+#' Most state a fact about the data, from which the package chooses the model.
+#'
+#' | Your data | Arguments | Vignette |
+#' |---|---|---|
+#' | Skew, counts, yes or no, proportions, zeros | `transform`, `likelihood`, `trials` | surveys |
+#' | Detection limits, known or varying errors | `censored`, `known_variance`, `noise` | soil |
+#' | Maps | `lonlat`, `anisotropy` | soil |
+#' | Series in time | `time`, `seasonal`, `delay` | sensors |
+#' | Subjects, or stations over time | `group`, `time` | subjects |
+#' | Simulators | `deterministic`, `fidelity` | fidelity |
+#' | Curves, spectra or fields | A matrix as the response | [many_outputs] |
+#'
+#' The rest replace a part of that choice: the model (`kernel`, `own_kernel`, `rank`,
+#' `nugget`), its parameters (`method`, `prior`, `start`, `fixed`, `optimize`), or the
+#' computation (`solver`, `inference`, `control`).
 #'
 #' # The model
 #'
@@ -33,11 +51,25 @@
 #' A `ts` object gains a column `time`. An input that is constant is ignored, with a
 #' warning, unless it is given a length scale.
 #'
+#' A factor or text with up to 30 levels is an input too. Each term is then multiplied
+#' by a covariance between its levels, which [level_correlation()] reports. Beforehand
+#' the levels are alike, and their correlations are drawn to a common one. The data can make any of
+#' them a multiple of another, or unrelated to it.
+#'
 #' In `formula` and `mean`, `scale(x)`, the knots of a spline and summaries such as
 #' `mean(x)` or `x[1]` keep their values from the training data, so new rows are read
 #' on the same scale. An expression that would still depend on other rows, such as
 #' `rank(x)`, is refused. A variable found outside `data` must be a column of any new
 #' rows.
+#'
+#' # Noise that varies
+#'
+#' `noise` is a formula for the log of a Gaussian output's noise variance. Factors and
+#' covariates enter as in `lm()`. An input enters smoothly, as a sum of up to 12 cosines
+#' that levels off beyond the data; write `I(x)` for a straight line. Replicates are not
+#' needed, and cost little. `noise[y]`, `sigma()` and `summary()` then give the geometric
+#' mean over the data, and `log_noise[y].` starts the name of each effect. A correlated
+#' nugget stays constant.
 #'
 #' # Groups
 #'
@@ -113,7 +145,7 @@
 #' no `kappa`. From three levels on, this lets a level weigh each earlier process
 #' separately. For a simulator without noise, set `deterministic = TRUE`.
 #'
-#' @param formula Formula. On the left, one response, or several in `cbind()`;
+#' @param formula Formula. On the left, one response, or several in `cbind()` or a matrix;
 #'   `NA` means not measured, and `log()`, `log10()`, `log2()`, `log1p()`,
 #'   `sqrt()` or `qlogis()` sets a transform, which predictions undo. On the
 #'   right, the inputs; `.` is every column not otherwise used.
@@ -183,6 +215,8 @@
 #' @param trials Character or `NULL`. The column that holds the number of trials of
 #'   each value with a [binomial_likelihood()]: one for all such outputs, or named by
 #'   output.
+#' @param noise One-sided formula for the log noise variance, such as `~ x + lab`; or a
+#'   list of them named by output. See below.
 #' @inheritParams gp_fit
 #' @inherit gp_fit return
 #' @references Kennedy, M. C. and O'Hagan, A. (2000). Predicting the output from
@@ -231,18 +265,31 @@ coregp <- function(
   deterministic = FALSE,
   anisotropy = FALSE,
   trials = NULL,
+  noise = ~1,
   ...
 ) {
   check_dots(...)
   check_required()
   arguments <- mget(setdiff(names(formals()), c("data", "...")))
   arguments["lonlat"] <- list(if (!missing(lonlat)) check_flag(lonlat, "lonlat"))
-  with_stream(fit_frame(arguments, data))
+  grid <- many_output_grid(arguments, data)
+  if (is.null(grid)) {
+    return(with_stream(fit_frame(arguments, data)))
+  }
+  fit <- fit_many(grid)
+  fit$data <- training_table(data, arguments)
+  fit$arguments <- kept_arguments(arguments, fit$data)
+  fit
 }
 
 # `context` may hold an earlier fit's `frame` and `has_priors`, to read the data as that fit did,
 # and `warm` and `deadline` for the plan.
 fit_frame <- function(arguments, data, context = list()) {
+  fit_prepared(prepare_fit(arguments, data, context))
+}
+
+# As prepare_frame(), with the `kernel`, the `plan` and the `arguments` to keep.
+prepare_fit <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
   prior <- check_prior(arguments$prior, check_method(arguments$method))
   prepared <- prepare_frame(arguments, data, context)
@@ -255,18 +302,32 @@ fit_frame <- function(arguments, data, context = list()) {
   plan$prior <- start_in_units(prior, built$kernel, prepared)
   plan[names(context)] <- context
   report_trend(prepared$model)
-  fit <- fit_model(prepared$model, built$kernel, prepared$likelihoods, plan)
+  arguments <- kept_arguments(arguments, prepared$data, prepared$frame$formula)
+  c(prepared, list(kernel = built$kernel, plan = plan, arguments = arguments))
+}
 
-  # What update() repeats, without the environments and earlier fits that it came in.
-  arguments$formula <- prepared$frame$formula
-  arguments$mean <- rapply(
-    list(arguments$mean),
+fit_prepared <- function(prepared) {
+  fit <- fit_model(prepared$model, prepared$kernel, prepared$likelihoods, prepared$plan)
+  kept <- c("frame", "data", "arguments")
+  fit[kept] <- prepared[kept]
+  fit
+}
+
+# What update() repeats, without the environments that its formulas came in.
+kept_arguments <- function(
+  arguments,
+  data,
+  formula = detach_formula(arguments$formula, names(data))
+) {
+  arguments$formula <- formula
+  others <- intersect(c("mean", "noise"), names(arguments))
+  arguments[others] <- rapply(
+    arguments[others],
     detach_formula,
     how = "replace",
-    columns = names(prepared$data)
-  )[[1]]
-  fit[c("frame", "data", "arguments")] <- list(prepared$frame, prepared$data, arguments)
-  fit
+    columns = names(data)
+  )
+  arguments
 }
 
 prepare_frame <- function(arguments, data, context = list()) {
@@ -279,6 +340,7 @@ prepare_frame <- function(arguments, data, context = list()) {
   frame$ts_frequency <- frame$ts_frequency %||% attr(data, "ts_frequency")
 
   training <- training_cells(frame, data, arguments, likelihoods)
+  likelihoods <- with_noise_effects(likelihoods, training$frame)
   training <- split_hurdles(training$frame, training$cells, likelihoods)
   likelihoods <- training$likelihoods
   frame <- training$frame
@@ -294,6 +356,9 @@ prepare_frame <- function(arguments, data, context = list()) {
   layout$has_priors <- context$has_priors %||% (arguments$method == "Bayes" && arguments$optimize)
   layout$is_deterministic <- isTRUE(arguments$deterministic)
   layout$has_levels <- !is.null(arguments$fidelity)
+  layout$level_order <- if (layout$has_levels) {
+    match_outputs(arguments$fidelity, frame$outputs, "fidelity")
+  }
   is_variational <- arguments$inference == "variational" || any(is_approximated(cells, likelihoods))
   if (arguments$method == "ML" || (is_variational && !layout$has_priors)) {
     layout$method <- "ML"

@@ -32,12 +32,11 @@ evaluation_flops <- function(fit) fit[["flops"]] * if (fit$inference == "exact")
 
 # The evaluations of a search from `n_starts`, and those of the sampler after it.
 planned_evaluations <- function(fit, n_starts) {
-  fit$posterior <- list(prior = list(index = which(!fit$parameters$held)))
   is_sampled <- n_starts > 0 && isTRUE(fit$model$has_priors)
   steps <- min(evaluations_per_start(fit), fit$control$max_iterations + 3)
   list(
     search = max(1, ceiling(n_starts * steps)),
-    sampler = if (is_sampled) chain_budget(fit)$evaluations else 0
+    sampler = if (is_sampled) chain_budget(fit, which(!fit$parameters$held))$evaluations else 0
   )
 }
 

@@ -4,12 +4,25 @@ field_terms <- function(arguments, layout) {
   rank <- default_rank(length(layout$counts))
   rough <- default_term("rough process", matern12_kernel(), rank)
   choices <- list(
-    terms = c(list(smooth_term(rank)), if (has_two_scales(arguments, layout)) list(rough))
+    terms = c(
+      list(smooth_term(rank)),
+      if (has_two_scales(arguments, layout)) list(rough),
+      level_terms(layout)
+    )
   )
   if (has_own_scales(arguments, layout)) {
     choices$leaders <- order(-layout$counts)
   }
   choices
+}
+
+# A constant for each level of each factor, so that levels with one shape can lie at different
+# heights.
+level_terms <- function(layout) {
+  lapply(if (layout$n_inputs > 0) axes_with(layout$axes, "level"), function(axis) {
+    kernel <- select_dimensions(white_noise_kernel(), axis$name)
+    default_term(paste(axis$name, "effects"), kernel, default_rank(length(layout$counts)))
+  })
 }
 
 smooth_term <- function(rank) default_term("smooth process", matern32_kernel(), rank)
@@ -22,7 +35,7 @@ has_two_scales <- function(arguments, layout) {
   # delay, a rough term would give the likelihood corners.
   length(arguments$rank) == 2 ||
     (!is_kronecker &&
-      layout$n_inputs <= 4 &&
+      layout$n_inputs %in% 1:4 &&
       length(layout$counts) <= 12 &&
       isFALSE(arguments$delay))
 }

@@ -86,13 +86,14 @@ data_layout <- function(frame, cells, likelihoods) {
     output = cells$output,
     n = n,
     counts = tabulate(cells$output, n_outputs),
-    n_inputs = length(frame$axes),
+    n_inputs = length(metric_axes(frame$axes)),
     is_series = n_columns == 1 + length(grouping_roles(frame$grouping)),
     n_shared_sites = sum(tabulate(site[is_distinct[seq_along(site)]]) > 1),
     # What the Kronecker solver needs of the data.
     is_grid = n_outputs > 1 &&
       is_plain &&
       is.null(frame$grouping) &&
+      is.null(frame$noises) &&
       length(unique(tabulate(match(cell, cell[is_distinct])))) == 1 &&
       n > 0.8 * max(site) * n_outputs,
     is_noise_free = is_noise_free(likelihoods),

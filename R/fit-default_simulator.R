@@ -2,23 +2,31 @@
 
 simulator_terms <- function(arguments, layout) {
   n_outputs <- length(layout$counts)
-  # The RBF kernel is by far the best for an analytic function, but is overconfident about any
-  # other. A product along the inputs suits a function in which few of them interact.
-  along <- lapply(layout$axes, function(axis) select_dimensions(matern52_kernel(), axis$inputs))
-  kernel <- if (max(layout$counts) > 2000) {
-    # Those would need the dense solver, and so many runs leave little for them to gain.
-    matern52_kernel()
-  } else {
-    rbf_kernel() + if (length(along) %in% 2:20) product_kernel(along) else matern52_kernel()
-  }
-  choices <- list(terms = list(default_term("smooth process", kernel, default_rank(n_outputs))))
-  is_split <- is.null(arguments$fidelity) &&
-    is.null(arguments$own_kernel) &&
-    allows_own_scales(arguments)
+  smooth <- default_term("smooth process", simulator_kernel(layout), default_rank(n_outputs))
+  choices <- list(terms = c(list(smooth), if (takes_rules(arguments)) level_terms(layout)))
+  is_split <- takes_rules(arguments) && allows_own_scales(arguments)
   if (is_split && n_outputs %in% 2:12 && layout$n <= 1500) {
     choices$leaders <- order(-layout$counts)
   }
   choices
+}
+
+# The RBF kernel is by far the best for an analytic function, but is overconfident about any other.
+# A product along the inputs suits a function in which few of them interact. The plane spares both
+# from imitating a slope.
+simulator_kernel <- function(layout) {
+  axes <- metric_axes(layout$axes)
+  # Those would need the dense solver, and so many runs leave little for them to gain.
+  if (max(layout$counts) > 2000 || length(axes) == 0) {
+    return(matern52_kernel())
+  }
+  along <- lapply(layout$axes, function(axis) select_dimensions(matern52_kernel(), axis$inputs))
+  columns <- unlist(lapply(axes, function(axis) axis$columns))
+  sum_kernel(
+    rbf_kernel(),
+    if (length(axes) %in% 2:20) product_kernel(along) else matern52_kernel(),
+    plane_kernel(layout$x[, columns, drop = FALSE])
+  )
 }
 
 # The `likelihood` argument, for coregp(deterministic = ).

@@ -6,11 +6,19 @@ series_terms <- function(arguments, layout) {
   }
   choices <- field_terms(arguments, layout)
   if (carries_on(arguments, layout)) {
-    choices$terms <- c(choices$terms, lasting_terms(layout), cycle_terms(arguments, layout))
+    terms <- c(choices$terms, lasting_terms(layout), cycle_terms(arguments, layout))
+    choices$terms <- with_shared_prior(terms)
   } else if (asks_for_cycles(arguments$seasonal)) {
     choices$terms <- c(choices$terms, cycle_terms(arguments, layout))
   }
   choices
+}
+
+# More terms should not make noise less likely beforehand, or a scarce output's errors would pass
+# for signal. So they share the prior variance of one.
+with_shared_prior <- function(terms) {
+  shares <- vapply(terms, function(term) term$relative_sd^2 * (term$share_in_record %||% 1), 1)
+  lapply(terms, function(term) replace(term, "relative_sd", term$relative_sd / sqrt(sum(shares))))
 }
 
 # The state-space solver's work grows as the square of the outputs times the terms. A level would

@@ -19,6 +19,8 @@ new_engine <- function(fit, spec, values) {
     design = model$trend$design,
     design_first = model$trend$first,
     prior_precision = model$trend$prior_precision,
+    noise_design = observations$noise_covariates %||% matrix(0, length(model$y), 0),
+    noise_first = cumsum(c(1L, count_noise_effects(likelihoods))),
     reml = model$method == "REML",
     neighbours = fit$neighbours,
     memory_limit = fit$control$memory_limit
@@ -53,7 +55,7 @@ forget_engine <- function() {
   if (!is.null(cache$engine)) {
     cpp_engine_release(cache$engine)
   }
-  cache$engine <- cache$key <- NULL
+  cache$engine <- cache$key <- cache$checked <- NULL
 }
 
 forget_components <- function() {
@@ -72,15 +74,26 @@ keep_engine <- function(engine, fit) {
 # Calls binding(engine, ..., settings) with a conditioned engine: that of a `component` of the fit's
 # mixture, or else that of the fit's own values.
 call_engine <- function(fit, binding, ..., component = NULL) {
-  arguments <- list(...)
+  call_engines(fit, binding, ..., components = component)[[1]]
+}
+
+# The same for several `components`, as a list.
+call_engines <- function(fit, binding, ..., components = seq_along(component_weights(fit))) {
+  # An argument may itself need an engine.
+  list(...)
   settings <- core_settings(fit$control)
-  is_own <- is.null(component) || is.null(fit$posterior$mixture)
-  engine <- if (is_own) own_engine(fit, settings) else component_engine(fit, component, settings)
-  # An interrupt or an error can leave the factorization half changed.
+  is_own <- is.null(components) || is.null(fit$posterior$mixture)
+  if (!is_own) {
+    turn_to_components(fit)
+  }
+  # An interrupt or an error can leave a factorization half changed.
   on.exit(forget_engine())
-  result <- in_core(do.call(binding, c(list(engine), arguments, list(settings))))
+  results <- in_core(lapply(components %||% 1L, function(k) {
+    engine <- if (is_own) own_engine(fit, settings) else component_engine(fit, k, settings)
+    binding(engine, ..., settings)
+  }))
   on.exit()
-  result
+  results
 }
 
 own_engine <- function(fit, settings) {
@@ -96,8 +109,8 @@ own_engine <- function(fit, settings) {
 # The components' engines may together take this share of `memory_limit`.
 component_memory_share <- 0.1
 
-# The first components keep their engines. Any others take turns in the last place that has room.
-component_engine <- function(fit, k, settings) {
+# Makes room for this fit's components in place of another's.
+turn_to_components <- function(fit) {
   values <- fit$posterior$mixture$values
   key <- list(engine_key(fit), values, fit$control$memory_limit)
   if (!identical(cache$components_key, key)) {
@@ -109,10 +122,14 @@ component_engine <- function(fit, k, settings) {
     cache$components <- vector("list", ncol(values))
     cache$components_key <- key
   }
+}
+
+# The first components keep their engines. Any others take turns in the last place that has room.
+component_engine <- function(fit, k, settings) {
   if (is.null(cache$components[[k]])) {
     engine <- resumed_engine(fit)
     make_room(engine, fit, settings)
-    condition_at(engine, fit, values[, k], settings)
+    condition_at(engine, fit, fit$posterior$mixture$values[, k], settings)
     cache$components[[k]] <- engine
   }
   cache$components[[k]]

@@ -42,7 +42,10 @@ fit_model <- function(model, kernel, likelihoods, plan) {
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
   starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
-  further <- list(probes = probe_function(table, spec, starts, n_starts), earlier = starts$earlier)
+  further <- list(
+    probes = probe_function(table, spec, starts, n_starts),
+    earlier = starts$earlier
+  )
   fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]
   announce_fit(fit, n_starts, engine)
 
@@ -59,6 +62,16 @@ fit_model <- function(model, kernel, likelihoods, plan) {
     search_job(engine, fit, n_starts, report)
   }
   result <- job$search(starts$candidates, !table$held & plan$optimize, further)
+  if (plan$optimize && isTRUE(model$is_deterministic) && isTRUE(model$has_levels)) {
+    table$fresh <- starts$fresh$value
+    result <- with_straight_levels(
+      result,
+      table,
+      spec,
+      model,
+      list(own = job, plain = search_job(engine, fit, 1L, report))
+    )
+  }
   kinked <- if (plan$optimize) kinked_delays(spec, table)
   if (length(kinked) > 0) {
     result <- settle_delays(result, kinked, table, c(job, spacing = delay_spacing(spec, model)))

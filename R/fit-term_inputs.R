@@ -1,24 +1,54 @@
 # Puts a term's input kernel on the columns of x, in the units of the inputs.
 
 # The user's input kernel, with each leaf on its columns of x and its parameters labelled.
-# `inputs` are the positions in the formula that this node sees.
-place_kernel <- function(node, path, frame, inputs) {
+# `inputs` are the positions in the formula that this node sees. A factor multiplies, once, the
+# largest part of the kernel that depends on it throughout; `taken` names those that already do.
+place_kernel <- function(node, path, frame, inputs, taken = character()) {
   if (declares(node, "selects_columns")) {
-    return(place_kernel(
-      node$parts[[1]],
-      path,
-      frame,
-      resolve_columns(node$columns, inputs, names(frame$inputs))
-    ))
+    inputs <- resolve_columns(node$columns, inputs, names(frame$inputs))
+    return(place_kernel(node$parts[[1]], path, frame, inputs, taken))
+  }
+  factors <- axes_with(frame$axes, "level")
+  names(factors) <- axis_field(factors, "name")
+  whole <- if (length(factors) > 0) {
+    intersect(names(factors), inputs_throughout(node, frame, inputs))
+  }
+  whole <- setdiff(whole, taken)
+  if (length(whole) > 0) {
+    rest <- place_kernel(node, path, frame, inputs, c(taken, whole))
+    return(product_kernel(c(list(rest), lapply(unname(factors[whole]), levels_kernel, path))))
   }
   if (length(node$parts) > 0) {
     paths <- sprintf("%skernel%d.", path, seq_along(node$parts))
     return(new_composite(
       node$type,
-      Map(place_kernel, node$parts, paths, list(frame), list(inputs))
+      Map(place_kernel, node$parts, paths, list(frame), list(inputs), list(taken))
     ))
   }
-  seen <- names(frame$inputs)[inputs]
+  seen <- setdiff(names(frame$inputs)[inputs], if (!declares(node, "is_white")) taken)
+  if (length(seen) == 0) {
+    values <- node$values["variance"]
+    given <- intersect(node$given, "variance")
+    return(new_kernel("constant", values, given, labels = paste0(path, "variance")))
+  }
+  place_leaf(node, path, frame, seen)
+}
+
+# The names of the inputs that every summand of a kernel varies with. White noise reads a factor's
+# levels as they are.
+inputs_throughout <- function(node, frame, inputs) {
+  if (declares(node, "selects_columns")) {
+    inputs <- resolve_columns(node$columns, inputs, names(frame$inputs))
+  }
+  if (length(node$parts) == 0) {
+    return(if (declares(node, "reads_values")) names(frame$inputs)[inputs])
+  }
+  parts <- lapply(node$parts, inputs_throughout, frame, inputs)
+  Reduce(if (declares(node, "adds")) intersect else union, parts)
+}
+
+# `seen` names its inputs.
+place_leaf <- function(node, path, frame, seen) {
   axis_of <- vapply(
     seen,
     function(name) Position(function(axis) name %in% axis$inputs, frame$axes),
@@ -33,7 +63,13 @@ place_kernel <- function(node, path, frame, inputs) {
     is_by_axis <- name %in%
       parameters_with(node, "is_per_column") &&
       length(node$values[[name]]) == length(axes)
-    if (is_by_axis) sprintf("%s[%s]", name, vapply(axes, function(axis) axis$name, "")) else name
+    count <- length(node$values[[name]])
+    index <- if (is_by_axis) {
+      axis_field(axes, "name")
+    } else if (count > 1) {
+      seq_len(count)
+    }
+    if (is.null(index)) name else sprintf("%s[%s]", name, index)
   })
   node$labels <- paste0(path, unlist(labels))
   columns <- unlist(lapply(axes, function(axis) axis$columns))

@@ -54,6 +54,9 @@ describe_kernel <- function(
 #   is_relative       only differences between its values matter, so a fit holds the first
 #   is_period         coregp() holds it if it is given
 #   is_held_if_given  every fit does; in that kernel's table it then declares `is_held`
+#   pools             a function of the sizes of the kernel's parameters, which sorts its values
+#                     into sets that the prior draws together
+#   is_hidden         coef() leaves it out
 #   is_orientation    it is an angle or a ratio of rotated axes
 #   keeps_start       if it is given, the search tries no other start for it
 #   least_for_state_space   below this value, the kernel has no state-space form

@@ -159,9 +159,14 @@ likelihood_table <- function(likelihoods) {
   values <- lapply(likelihoods, function(likelihood) likelihood$values)
   output <- rep(seq_along(values), lengths(values))
   values <- unlist(unname(values), recursive = FALSE)
-  descriptions <- lapply(unname(likelihoods), function(own) family_of(own)$parameters)
+  descriptions <- lapply(unname(likelihoods), likelihood_parameters)
   columns <- description_columns(unlist(descriptions, recursive = FALSE))
-  name <- sprintf("%s[%s]", columns$kind, names(likelihoods)[output])
+  name <- sprintf(
+    "%s[%s]%s",
+    columns$kind,
+    names(likelihoods)[output],
+    declared(columns, "suffix", "")
+  )
   rows <- list(
     name = name,
     label = name,
@@ -185,5 +190,9 @@ set_likelihood_values <- function(likelihoods, values) {
 # For C++. `values` has a row for each parameter, and a column for each component of a mixture.
 core_likelihood <- function(likelihood, values = matrix(as.double(unlist(likelihood$values)))) {
   powers <- vapply(family_of(likelihood)$parameters, function(own) own$power, 1)
-  list(family = likelihood$family, values = values, powers = powers)
+  list(
+    family = likelihood$family,
+    values = values[seq_along(powers), , drop = FALSE],
+    powers = powers
+  )
 }

@@ -57,6 +57,8 @@ residual_places <- function(fit) {
     return(list(title = "residuals by row", xy = list(rows)))
   }
   xy <- plot_positions(fit, take(inputs, rows), longitude_cut(fit, take(inputs, rows)))
+  is_level <- vapply(xy, is.factor, NA) | vapply(xy, is.character, NA)
+  xy <- if (all(is_level)) lapply(xy, function(x) as.double(factor(x))) else xy[!is_level]
   names <- names(xy)
   is_number <- vapply(xy, is.numeric, NA)
   pair <- lonlat_names(fit) %||% names[coordinate_pair(names) %||% if (length(xy) == 2) is_number]

@@ -6,10 +6,16 @@ plot_fit <- function(fit, newdata, view) {
 }
 
 # Adds the plain inputs of the data (`known`), those that are not held by `at` (`inputs`), and how
-# to draw them.
+# to draw them. A factor is held at its commonest level, unless `at` gives another.
 with_inputs <- function(view, fit) {
   inputs <- plain_inputs(training_inputs(fit))
   view$at <- check_at(view$at, inputs)
+  factors <- lapply(
+    fit$frame$inputs[axis_field(axes_with(fit$frame$axes, "level"), "name")],
+    all.vars
+  )
+  factors <- setdiff(intersect(unlist(factors), names(inputs)), names(view$at))
+  view$at[factors] <- lapply(inputs[factors], typical, 1L)
   free <- setdiff(names(inputs), names(view$at))
   if (length(free) == 0) {
     fail("This fit has no inputs left to plot against.", hint = "Try `which = \"B\"`.")
@@ -33,6 +39,12 @@ check_at <- function(at, inputs) {
   as.list(at)
 }
 
+prediction_subjects <- c(
+  response = "a new measurement",
+  latent = "the latent process",
+  expected = "the expected value"
+)
+
 # A view's panels are the levels of `output` in what `predict(newdata)` gives, and show its
 # `subject`. Here there is one for each output, and `label(output)` names it.
 with_output_panels <- function(view, fit) {
@@ -46,11 +58,7 @@ with_output_panels <- function(view, fit) {
     titles[view$shown] <- paste(titles[view$shown], "above", format_each(view$threshold))
   }
   view$label <- function(output) factor(as.integer(output), view$shown, titles[view$shown])
-  view$subject <- c(
-    response = "a new measurement",
-    latent = "the latent process",
-    expected = "the expected value"
-  )[[view$type]]
+  view$subject <- prediction_subjects[[view$type]]
   view$predict <- function(newdata) {
     # The median of a response stands in for a mean that does not exist.
     predicted <- as.list(suppressWarnings(

@@ -40,7 +40,9 @@ plot_positions <- function(fit, inputs, cut) {
         input <- Find(function(input) name %in% all.vars(input), fit$frame$inputs)
         x <- eval(input, inputs, environment(fit$frame$formula))
       }
-      if (identical(name, cut$name)) {
+      if (is_text(x)) {
+        x
+      } else if (identical(name, cut$name)) {
         east_of(as.double(x), cut$west)
       } else if (inherits(x, c("Date", "POSIXct"))) {
         x

@@ -198,6 +198,16 @@ clustered_order <- function(correlation) {
   stats::hclust(distance, "average")$order
 }
 
+correlation_fill <- function() {
+  ggplot2::scale_fill_gradient2(
+    "Correlation",
+    low = colours[["vermilion"]],
+    high = colours[["blue"]],
+    limits = c(-1, 1),
+    na.value = "grey90"
+  )
+}
+
 plot_matrices <- function(fit, shown, as_correlations) {
   matrices <- if (as_correlations) {
     correlation_matrices(fit)
@@ -254,13 +264,7 @@ plot_matrices <- function(fit, shown, as_correlations) {
         size = min(4, 42 / across)
       )
     }) +
-    ggplot2::scale_fill_gradient2(
-      "Correlation",
-      low = colours[["vermilion"]],
-      high = colours[["blue"]],
-      limits = c(-1, 1),
-      na.value = "grey90"
-    ) +
+    correlation_fill() +
     (if (length(matrices) > 1) ggplot2::facet_wrap("term", ncol = 2)) +
     ggplot2::coord_equal() +
     ggplot2::labs(

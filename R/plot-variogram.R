@@ -92,7 +92,7 @@ variogram_table <- function(fit, shown, directions = NULL) {
   point <- matrix(NA_integer_, max(site), length(fit$outputs))
   point[cbind(site, observations$output)[usable, , drop = FALSE]] <- usable
   metric <- variogram_metric(fit, observations$x[, inputs, drop = FALSE])
-  noise <- noise_variance(fit)[observations$output] + (observations$known_variance %||% 0)
+  noise <- noise_at(fit, observations) + (observations$known_variance %||% 0)
 
   pairs <- which(lower.tri(diag(length(shown)), diag = TRUE), arr.ind = TRUE)
   # With many outputs, their pairs would not be readable.

@@ -55,9 +55,10 @@ mode_tolerance <- function(fit) 5e-5 * if (is_community(fit)) sum(!fit$parameter
 with_posterior <- function(fit, engine, report) {
   posterior <- fit$posterior
   presented <- function(values) with_own_noise(values, posterior$forms, fit$parameters$lower)
-  budget <- chain_budget(fit)
+  budget <- chain_budget(fit, posterior$prior$index)
   if (budget$evaluations > 0) {
     chain <- c(posterior[c("z", "values")], budget, list(seed = 1L, report = report))
+    chain$held <- held_in_turn(fit, budget$held)
     draws <- in_core(cpp_posterior_draws(
       engine,
       posterior$prior,
@@ -83,6 +84,23 @@ with_posterior <- function(fit, engine, report) {
     keep_engine(engine, fit)
   }
   fit
+}
+
+# The sets of coordinates that the chain's trajectories hold in turn, each with those `held` always.
+# A simulator's output can be fitted so exactly that its parameters allow only tiny steps. Where
+# each output leads a term, it therefore has a turn of its own.
+held_in_turn <- function(fit, held) {
+  if (!isTRUE(fit$model$is_deterministic)) {
+    return(list(held))
+  }
+  owner <- fit$parameters$output
+  term <- additive_terms(kernel_spec(fit$kernel, fit$model$observations$x), length(owner))
+  for (form in Filter(function(form) ncol(form$loadings) == 1, fit$posterior$forms)) {
+    owner[is.na(owner) & term == term[form$loadings[1]]] <- c(form$pivots, NA)[1]
+  }
+  owner <- owner[fit$posterior$prior$index]
+  leaders <- unique(owner[!seq_along(owner) %in% held])
+  if (anyNA(leaders)) list(held) else lapply(leaders, function(p) union(held, which(owner != p)))
 }
 
 # The draws that intervals for the parameters come from, or NULL.
@@ -131,13 +149,12 @@ enough_draws <- 60L
 most_draws <- 400L
 
 # How many `evaluations` the chain gets, the coordinates that it leaves at the mode (`held`), and
-# the most `components` that predictions may mix.
+# the most `components` that predictions may mix. `index` lists the parameters that it samples.
 #
 # Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
 # follows that share, for the output where it is greatest, as far as about a second allows. That
 # is too little to move the hundreds of parameters of a community.
-chain_budget <- function(fit) {
-  index <- fit$posterior$prior$index
+chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
   n_outputs <- length(fit$outputs)
   counts <- pmin(informative_counts(fit$model), count_sites(fit$model))
@@ -155,7 +172,7 @@ chain_budget <- function(fit) {
   is_known <- shares < negligible_share / 4 & share >= negligible_share
   list(
     evaluations = as.integer(evaluations),
-    components = min(max(round(30 * share), 4), 16),
+    components = min(max(round(30 * share), 4), 8),
     held = which(is_known[owner] %in% TRUE)
   )
 }

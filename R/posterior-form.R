@@ -24,7 +24,8 @@ triangular_forms <- function(fit, table, is_plain, values) {
   noise <- rep(NA_integer_, length(fit$outputs))
   free_noise <- which(declared(table, "is_noise") & !table$held)
   noise[table$output[free_noise]] <- free_noise
-  # Only the noise of a conjugate output can pass into the nugget and back.
+  # Only the constant noise of a conjugate output can pass into the nugget and back.
+  noise[count_noise_effects(fit$likelihoods) > 0] <- NA
   noise[fit$model$observations$output[is_censored(fit$model$observations)]] <- NA
   lapply(seq_along(nodes), function(q) {
     index <- matrix(own_indices(nodes[[q]]), length(fit$outputs))
@@ -76,7 +77,23 @@ output_scales <- function(fit) {
   variance <- vapply(fit$model$trend$blocks, function(block) block$spread, 1)
   is_known <- is.finite(variance) & variance > 0
   variance[!is_known] <- if (any(is_known)) exp(mean(log(variance[is_known]))) else 1
-  sqrt(ifelse(is_on_link_scale(fit$likelihoods), 1, variance))
+  sqrt(ifelse(is_on_link_scale(fit$likelihoods), 1, with_levels_below(variance, fit$model)))
+}
+
+# A few costly runs can lie close together by chance. Levels of fidelity compute the same thing, so
+# a larger variance of the level below counts as three more values, unless it is so much larger,
+# beside four or more, that the units must differ.
+with_levels_below <- function(variance, model) {
+  order <- if (length(model$outputs) > 1) model$level_order
+  for (k in seq_along(order)[-1]) {
+    p <- order[k]
+    y <- model$y[model$observations$output == p]
+    below <- variance[order[k - 1]]
+    if (below > variance[p] && (length(y) %in% 1:3 || isTRUE(below < 1e4 * mean(y^2)))) {
+      variance[p] <- stats::weighted.mean(c(variance[p], below), c(length(y) - 1, 3))
+    }
+  }
+  variance
 }
 
 # Whether a fit is of many outputs that are mostly on a link scale, as the counts of species are.

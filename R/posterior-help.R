@@ -52,10 +52,17 @@
 #'
 #' # Simulators
 #'
-#' With `deterministic = TRUE` there is no noise, and one term. Its kernel is an RBF
-#' kernel plus a product of Matérn-5/2 kernels, one for each input, and the data weigh
-#' the two. It is split by output for up to 12 outputs and 1,500 values, and by level
-#' under `fidelity`. Above 2,000 runs it is one Matérn-5/2 kernel.
+#' With `deterministic = TRUE` there is no noise, and one term. Its kernel is the sum of
+#' an RBF kernel, a product of Matérn-5/2 kernels with one for each input, and a plane.
+#' The data weigh the three. It is split by output for up to 12 outputs and 1,500 values,
+#' and by level under `fidelity`. Above 2,000 runs it is one Matérn-5/2 kernel. For more
+#' outputs, see [many_outputs].
+#'
+#' # Factors
+#'
+#' A factor among the inputs adds a term with a constant for each of its levels, except
+#' beside a time, `group` or `fidelity`. In the other terms, each level is a multiple of the
+#' first, plus multiples of what the next three add, plus a part of its own.
 #'
 #' # Subjects
 #'
@@ -157,7 +164,9 @@ NULL
 #' With `deterministic = TRUE`, a log sd has the centre log 1.5 and an output's effect
 #' of 2.5. A log length scale has the centre \eqn{\log(0.7 d)} and the scales 0.6, 0.3,
 #' 0.8 and 0.5, so that an input can be inert. With `fidelity`, a multiple has the
-#' centre 0.8.
+#' centre 0.8, and a level's sd is pooled with three values' worth of the one below, if that
+#' is larger. An output whose runs are at most 3 more than the outputs before it gets
+#' short tails for its log sd: the scales 0.45 and 0.55, with 50 degrees of freedom.
 #'
 #' The other priors are Student-t with 8 degrees of freedom, on the log scale for a
 #' positive parameter, and have these 95% ranges:
@@ -173,6 +182,7 @@ NULL
 #' | Matérn `smoothness` | 0.35 to 5 |
 #' | Harmonic `decay` | 0.7 to 6 |
 #' | The length scale over which a default cycle changes | 5 to 2,000 periods |
+#' | `log_noise`, for an sd of its covariate | Within 2.5; \eqn{2.5 / k} for cosine \eqn{k} |
 #' | Other shapes, such as `alpha` | 0.2 to 20 |
 #' | `period` | 0.001 to 1 times the input's extent |
 #' | `delay` | Within \eqn{5/\sqrt{n}} of the input's extent |
@@ -180,7 +190,11 @@ NULL
 #'
 #' For the level and the trend of a series, the priors of the sds apply to their
 #' variation within the record. A weekly cycle that you did not ask for has 0.3 times
-#' the usual sds.
+#' the usual sds. All of a series' terms together have the prior variance of one.
+#'
+#' For a factor, the `share` that a level adds is about 0.005 to 5, and the `departure` of a
+#' multiple from 1 or 0 is within about 1.6. The levels have half of that spread in common, and
+#' the tails have 4 degrees of freedom.
 #'
 #' The trend's coefficients have flat priors. On a link scale they are normal, with
 #' an sd of 2.5 for a standardized covariate, about the least-squares fit.
@@ -204,7 +218,7 @@ NULL
 #' # The computation
 #'
 #' The fit finds the posterior's mode, which `coef()` gives. It then draws from the
-#' posterior by Hamiltonian Monte Carlo, and picks up to 16 draws, with weights,
+#' posterior by Hamiltonian Monte Carlo, and picks up to 8 draws, with weights,
 #' that predict as all of them do. Predictions mix those. A fit is deterministic,
 #' and does not touch R's random numbers. With a likelihood that is not Gaussian, the
 #' ELBO stands in for the log-likelihood.

@@ -23,7 +23,8 @@ fold_weights <- function(fit, parts, fold) {
     function(k) {
       own <- parts[[k]]
       own$variance[own$variance < 0] <- NA
-      alone <- log_density(component_fit(fit, k), fit$model$observations, new_mixture(list(own)))
+      latent <- with_row_details(new_mixture(list(own)), fit$model$observations)
+      alone <- log_density(component_fit(fit, k), fit$model$observations, latent)
       c(rowsum(alone, fold)) + own$dependence
     },
     numeric(max(fold))
@@ -35,11 +36,18 @@ fold_weights <- function(fit, parts, fold) {
   weights / rowSums(weights)
 }
 
-# The folds whose weights leave too few effective draws. Each refit costs as much as the fit, so
-# only the worst are given: 20, or as few as 5 where they would take over a minute.
-unreliable_folds <- function(weights, fit) {
+# The folds whose weights leave too few effective draws, worst first.
+unreliable_folds <- function(weights) {
   effective <- 1 / rowSums(weights^2)
-  affordable <- floor(60 * flops_per_second / refit_flops(fit))
-  worst <- utils::head(order(effective), max(5, min(20, affordable)))
+  worst <- order(effective)
   worst[effective[worst] < max(0.08 * ncol(weights), 2.5)]
+}
+
+# Each refit costs as much as the fit, so only the worst get one: 20, or as few as 5 where they
+# would take over ten seconds. Then none does, if those would be too few among the rest to change a
+# score.
+refitted_folds <- function(unreliable, fit) {
+  affordable <- floor(10 * flops_per_second / refit_flops(fit))
+  is_futile <- affordable < 5 && length(unreliable) > 20
+  utils::head(unreliable, if (is_futile) 0 else max(5, min(20, affordable)))
 }

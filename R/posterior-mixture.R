@@ -54,10 +54,12 @@ probe_moments <- function(fit, engine, draws, probes) {
     in_core(cpp_predict(engine, probes$core, settings))
   }))
   table <- described_parameters(fit)
-  noise <- which(declared(table, "is_noise"))
-  noise <- noise[match(probes$output, table$output[noise])]
-  is_noisy <- probes$is_response & !is.na(noise)
-  latent$variance[is_noisy, ] <- latent$variance[is_noisy, ] + draws[noise[is_noisy], ]
+  for (k in which(declared(table, "is_noise"))) {
+    i <- which(probes$is_response & probes$output == table$output[k])
+    values <- draws[k + 0:count_noise_effects(fit$likelihoods[table$output[k]]), , drop = FALSE]
+    noise <- varying_noise(values, probes$noise_covariates[i, , drop = FALSE])
+    latent$variance[i, ] <- latent$variance[i, ] + noise
+  }
   # Where a noise-free value is known, only rounding errors would be left to match.
   latent$variance <- latent$variance + 1e-10 * output_scales(fit)[probes$output]^2
   latent
@@ -78,7 +80,7 @@ probe_rows <- function(fit) {
   first <- pick(sqrt(2))
   rows <- list(x = observations$x[first, , drop = FALSE], output = output, row = seq_along(output))
   rows$x[, model$output_column] <- output
-  inputs <- input_columns(model)
+  inputs <- setdiff(input_columns(model), role_columns(model, "level"))
   share <- rep_len(c(0, 0.4, 0, -0.15), length(output))
   rows$x[, inputs] <- rows$x[, inputs] +
     share * (observations$x[pick(sqrt(3)), inputs] - rows$x[, inputs])
@@ -95,6 +97,7 @@ probe_rows <- function(fit) {
     ),
     output = output,
     is_response = is_response,
+    noise_covariates = observations$noise_covariates[first, , drop = FALSE] %||% x[, 0],
     weight = 1 / counts[output]
   )
 }

@@ -21,6 +21,7 @@ prior_scales <- list(
 # vast variance. Its inputs differ widely in their effects, and some have none.
 simulator_scales <- list(
   sd = c(centre = log(1.5), output = 2.5, term = 0.6, own = 0.75, df = 5),
+  saturated_sd = c(centre = log(1.5), output = 0.45, term = 0, own = 0.55, df = 50),
   length = c(centre = log(0.7), kernel = 0.6, column = 0.3, input = 0.8, own = 0.5, df = 3)
 )
 
@@ -71,7 +72,7 @@ prior_rows <- function(
 prior_table <- function(fit, table, forms, ranges) {
   rows <- bind_tables(c(
     list(range_priors(table, ranges$index, ranges$lower, ranges$upper, normal_df)),
-    list(rule_priors(table)),
+    list(rule_priors(table), pooled_priors(fit, table)),
     lapply(forms, term_priors, fit, table),
     list(noise_priors(fit, table, forms), length_priors(fit, table), declared_priors(table))
   ))
@@ -109,12 +110,47 @@ declared_priors <- function(table) {
   range_priors(table, seq_along(unit), ranges[1, ] * unit, ranges[2, ] * unit, 8)
 }
 
+# For parameters that declare `pools`: the declared prior, half of whose variance is an effect that
+# each pool shares. Its tails are heavy, so that one member can differ from the rest.
+pooled_priors <- function(fit, table) {
+  pools <- rep(NA_character_, length(table$held))
+  for (node in all_nodes(kernel_spec(fit$kernel, fit$model$observations$x))) {
+    for (own in Filter(function(own) !is.null(own$pools), declares(node, "parameters"))) {
+      index <- parameter_indices(node)[[own$kind]]
+      pools[index] <- paste(own$kind, "at", node$offset, own$pools(node$sizes))
+    }
+  }
+  rows <- take(declared_priors(table), !is.na(pools))
+  scale <- rows$scale / sqrt(2)
+  prior_rows(
+    rows$index,
+    rows$link,
+    rows$unit,
+    rows$centre,
+    scale,
+    4,
+    effects = list(pools[rows$index]),
+    weights = list(scale)
+  )
+}
+
 # For the sds that the `outputs` have to themselves in a `term`, whose input kernel has the variance
 # `size`.
 sd_priors <- function(index, link, outputs, term, fit, size = 1) {
   is_link <- is_on_link_scale(fit$likelihoods)[outputs]
   scales <- prior_scales_of(fit)
-  setting <- function(name) ifelse(is_link, scales$link_sd[name], scales$sd[name])
+  # The outputs before it can fit so few runs closely by chance. Under a simulator's long tails it
+  # would then have next to no process of its own, and far too narrow intervals.
+  counts <- output_counts(fit$model)
+  is_saturated <- isTRUE(fit$model$is_deterministic) &
+    counts <= 2 + rank(-counts, ties.method = "first")
+  setting <- function(name) {
+    ifelse(
+      is_link,
+      scales$link_sd[name],
+      ifelse(is_saturated[outputs], scales$saturated_sd[name], scales$sd[name])
+    )
+  }
   prior_rows(
     index,
     link,

@@ -1,7 +1,9 @@
 # predict(average_by = ): means over groups of rows. A row's `share` is its weight, scaled to a
 # mean of 1 in its group. A total is the mean times the group's weight.
 
-predict_averages <- function(fit, query, average_by, request) {
+# The `labels` of the data's rows, the `groups` of the query's `rows`, and the `sums` of their
+# weights. The rows gain their `share`, and `group` gives each its number, or 0.
+grouped_rows <- function(query, average_by) {
   labels <- lapply(group_columns(average_by, query$data), read_column)
   check_not_result(names(labels), "The group")
   rows <- query$rows
@@ -17,10 +19,17 @@ predict_averages <- function(fit, query, average_by, request) {
   group <- replace(integer(length(kept)), unlist(groups), rep(seq_along(groups), lengths(groups)))
   sums <- vapply(groups, function(i) sum(weights[i]), 1)
   rows$share <- weights * c(0, lengths(groups) / sums)[group + 1L]
-  rows <- with_replicates(rows, fit$model, request$type == "response", joint = TRUE, group)
+  list(labels = labels, rows = rows, groups = groups, group = group, sums = sums)
+}
+
+predict_averages <- function(fit, query, average_by, request) {
+  grouped <- grouped_rows(query, average_by)
+  groups <- grouped$groups
+  is_response <- request$type == "response"
+  rows <- with_replicates(grouped$rows, fit$model, is_response, joint = TRUE, grouped$group)
   latent <- latent_mixture(fit, rows, nugget_apart = request$type == "expected")
   leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
-  scales <- if (isTRUE(request$total)) sums else rep(1, length(groups))
+  scales <- if (isTRUE(request$total)) grouped$sums else rep(1, length(groups))
   summarize <- function(p, i) {
     # A group of one row takes that row's own prediction.
     alone <- lengths(groups[i]) == 1
@@ -44,7 +53,7 @@ predict_averages <- function(fit, query, average_by, request) {
   })
   scaled <- names(values) != "exceedance"
   values[scaled] <- lapply(values[scaled], `*`, scales)
-  result_table(fit, labels, leads, values)
+  result_table(fit, grouped$labels, leads, values)
 }
 
 # The column that `weights` names, or NULL.
@@ -111,6 +120,9 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   variance[open, ] <- totals / sizes[open]^2
   if (request$type == "response") {
     variance <- variance + outer(c(rowsum(shares^2, group)) / sizes^2, predictive$noises)
+    if (!is.null(predictive$varying)) {
+      variance <- variance + rowsum(shares^2 * predictive$varying, group) / sizes^2
+    }
   }
   average <- list(mean = unname(mean), variance = unname(variance))
   average$weight <- weights_by_row(weights, length(groups))

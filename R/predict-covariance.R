@@ -13,6 +13,9 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
   check_dots(...)
   check_required()
   type <- check_choice(type, "type", prediction_types)
+  if (is_many(fit)) {
+    return(many_covariance(check_many(fit), newdata, outputs, type))
+  }
   fit <- check_fit(fit)
   none <- rep("none", length(fit$outputs))
   check_size <- function(n) {
@@ -46,7 +49,7 @@ joint_covariance <- function(fit, rows, type, transforms) {
   is_linear <- type == "latent" || all(is_linear_output(fit, unique(rows$output), transforms))
   joint <- latent_covariance(fit, prepared$core, needs_means = !is_linear)
   covariance <- joint$covariance
-  latent <- with_trials(joint$latent, rows)
+  latent <- with_row_details(joint$latent, rows)
   if (type == "expected" && !is_linear) {
     latent$nugget <- nugget_mixture(fit, rows)
   }

@@ -31,8 +31,9 @@
 #' The kernel and noise parameters have seen the held-out values, which flatters a
 #' fit to few data. A Bayesian fit allows for that: it reweights its draws for
 #' each fold, and fits again the folds that move the posterior too far for weights:
-#' at most 20, or 5 if a fit is slow. A REML or ML fit keeps its parameters unless
-#' you `refit`. Folds that need a model of their own follow `future::plan()`.
+#' at most 20, or 5 if a fit is slow. If a slow fit has more than 20 such folds, they all
+#' keep their weights, and only `refit` removes the flattery. A REML or ML fit keeps its parameters
+#' unless you `refit`. Folds that need a model of their own follow `future::plan()`.
 #'
 #' @param fit A `coregp` fit.
 #' @param by String: `"value"`, `"site"`, `"block"`, `"group"` or `"time"`.
@@ -84,6 +85,13 @@ cross_validate <- function(
 ) {
   check_dots(...)
   check_required()
+  if (is_many(fit)) {
+    if (check_flag(independent, "independent")) {
+      refuse_many("`independent` is")
+    }
+    by <- check_choice(by, "by", names(validation_questions))
+    return(cross_validate_many(check_many(fit), by, folds, check_level(level)))
+  }
   fit <- check_fit(fit)
   # The Vecchia solver of format 1 can give a left-out value a negative variance.
   if (isTRUE(fit$state$level < 0)) {
@@ -178,7 +186,8 @@ print.coregp_cv <- function(x, ...) {
     scheme <- sprintf("%s (a block has sides of %s)", scheme, x$plan$size_text)
   }
   cli::cat_line("Cross-validation, ", scheme, if (x$plan$refit) ", with refitting", ":")
-  print(x$scores, digits = 3, row.names = FALSE)
+  scores <- if (nrow(x$scores) > 50) ranges_over_outputs(x$scores[-1]) else x$scores
+  print(scores, digits = 3, row.names = FALSE)
   is_ahead_of_fit <- x$plan$by == "time" && !x$plan$refit
   cli::cat_line(strwrap(c(
     if (!isTRUE(x$plan$has_labels)) paste("This answers:", validation_questions[[x$plan$by]]),
@@ -252,9 +261,7 @@ held_out <- function(fit, labels, plan) {
   }
   drawn <- if (has_draws(fit)) with_drawn_mixture(fit) else fit
   announce_validation(fit, length(component_weights(drawn)), "posterior draw")
-  parts <- lapply(seq_along(component_weights(drawn)), function(k) {
-    call_engine(drawn, cpp_leave_out, fold, component = k)
-  })
+  parts <- call_engines(drawn, cpp_leave_out, fold)
   latent <- new_mixture(parts, component_weights(drawn))
   # Outliers get pseudo-observations of negative precision. Without a value that offsets them, the
   # rest may give no distribution, and have to be approximated anew.
@@ -262,7 +269,7 @@ held_out <- function(fit, labels, plan) {
   if (has_draws(fit)) {
     weights <- fold_weights(drawn, parts, fold)
     latent$weight <- weights[fold, , drop = FALSE]
-    again <- c(again, unreliable_folds(weights, fit))
+    again <- c(again, refitted_folds(unreliable_folds(weights), fit))
   }
   again <- which(fold %in% again)
   latent$variance[again, ] <- NA
@@ -326,7 +333,7 @@ unknown_columns <- function(fit, rows, level) {
 
 # `latent` is a mixture of the fit's components, whose weights may differ from row to row.
 held_out_columns <- function(fit, rows, latent, level) {
-  latent <- with_trials(latent, rows)
+  latent <- with_row_details(latent, rows)
   density <- log_density(fit, rows, latent)
   latent$variance <- latent$variance + (rows$known_variance %||% 0)
   columns <- by_predictive(fit, rows$output, latent, function(predictive, i) {
@@ -341,8 +348,10 @@ held_out_columns <- function(fit, rows, latent, level) {
 score_names <- c("rmse", "mae", "nlpd", "coverage")
 
 score_table <- function(fit, values) {
-  observations <- measurements(fit)
-  outputs <- measured_outputs(fit)
+  scores_by_output(measured_outputs(fit), measurements(fit), values)
+}
+
+scores_by_output <- function(outputs, observations, values) {
   y <- replace(observations$observed, is_censored(observations), NA)
   groups <- rows_by_output(observations$output, length(outputs))
   average <- function(x) {

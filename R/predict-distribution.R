@@ -8,6 +8,8 @@
 prediction_types <- c("response", "latent", "expected")
 
 #   normal      the matched normal of each row
+#   varying     the variance of any noise that varies, by row and component. The likelihoods then
+#               have none, and `latent` holds it apart, as it does a nugget.
 #   core        the likelihood of each component, for C++, with any `trials` of each row
 #   likelihood  the one with their average parameters
 #   noises      the variance of each component's additive noise, or zeros
@@ -17,13 +19,17 @@ prediction_types <- c("response", "latent", "expected")
 new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) {
   likelihood <- fit$likelihoods[[p]]
   family <- family_of(likelihood)
-  core <- core_likelihood(likelihood)
-  values <- fit$posterior$mixture$values
-  if (!is.null(values)) {
-    own <- utils::tail(which(fit$parameters$output == p), length(core$powers))
-    core$values <- values[own, , drop = FALSE]
+  values <- likelihood_components(fit, p)
+  core <- core_likelihood(likelihood, values)
+  if (!is.null(fit$posterior$mixture)) {
     averages <- core$values^core$powers %*% component_weights(fit)
-    likelihood$values[] <- as.list(c(averages)^(1 / core$powers))
+    likelihood$values[seq_along(averages)] <- as.list(c(averages)^(1 / core$powers))
+  }
+  varying <- NULL
+  if (!is.null(likelihood$noise_effects)) {
+    varying <- varying_noise(values, latent$noise_covariates)
+    latent$nugget <- (latent$nugget %||% 0) + varying
+    core$values[] <- likelihood$values$variance <- 0
   }
   core$trials <- if (family$has_trials) c(latent$trials)
   noises <- numeric(ncol(core$values))
@@ -37,6 +43,7 @@ new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) 
   list(
     output = p,
     latent = latent,
+    varying = varying,
     normal = matched_normal(latent),
     family = family,
     core = core,
@@ -49,6 +56,26 @@ new_predictive <- function(fit, p, latent, transform = fit$model$transforms[p]) 
     shift = transforms[[transform]]$shift %||% 0,
     control = fit$control
   )
+}
+
+# The mixture that the likelihoods apply to.
+measured_latent <- function(predictive) {
+  latent <- predictive$latent
+  if (!is.null(predictive$varying)) {
+    latent$variance <- latent$variance + predictive$varying
+  }
+  latent
+}
+
+# The values of output p's likelihood, with a column for each component.
+likelihood_components <- function(fit, p) {
+  own <- as.double(unlist(fit$likelihoods[[p]]$values))
+  values <- fit$posterior$mixture$values
+  if (is.null(values)) {
+    return(matrix(own))
+  }
+  rows <- which(fit$parameters$output == p)
+  values[rows[seq_along(own) + length(rows) - length(own)], , drop = FALSE]
 }
 
 is_linear_output <- function(fit, p, transforms) {
@@ -109,7 +136,7 @@ summarize_response <- function(predictive, level, threshold) {
   limit <- if (!is.null(threshold)) transform$forward(threshold)
   result <- probability_columns(
     predictive$core,
-    predictive$latent,
+    measured_latent(predictive),
     level,
     limit,
     predictive$control
@@ -142,6 +169,9 @@ moments_at <- function(predictive, mean, variance) {
 
 # `output` holds the outputs of results that are infinite.
 report_infinite_means <- function(fit, output) {
+  if (length(output) == 0) {
+    return()
+  }
   has_none <- families_are(fit$likelihoods, "is_heavy_tailed") & fit$model$transforms != "none"
   for (p in intersect(which(has_none), output)) {
     caution(
@@ -160,7 +190,7 @@ log_density <- function(fit, values, latent) {
   density <- function(predictive, own) {
     data <- core_data(model_response(own, fit$model, fit$likelihoods, predictive$output), own)
     own$output <- rep(predictive$output, length(own$observed))
-    in_core(cpp_response_density(predictive$core, predictive$latent, data)) +
+    in_core(cpp_response_density(predictive$core, measured_latent(predictive), data)) +
       log_jacobian(fit$model, own)
   }
   by_predictive(fit, values$output, latent, function(predictive, i) {

@@ -27,7 +27,7 @@ call_filter <- function(fit, binding, request) {
   with_bare_engine(fit, function(engine) {
     lapply(seq_along(component_weights(fit)), function(k) {
       own <- component_fit(fit, k)
-      noise <- unname(noise_variance(own) + fit$jitter)[observations$output]
+      noise <- noise_at(own, observations) + unname(fit$jitter)[observations$output]
       past <- list(
         values = parameter_values(own),
         noise = noise + (observations$known_variance %||% 0),

@@ -32,8 +32,11 @@
 latent_factors <- function(fit, newdata = NULL, level = 0.95, ...) {
   check_dots(...)
   check_required()
-  fit <- check_fit(fit)
   level <- check_level(level)
+  if (is_many(fit)) {
+    return(many_factors(check_many(fit), newdata, level))
+  }
+  fit <- check_fit(fit)
   groups <- factor_groups(fit)
   loadings <- factor_loadings(fit, groups)
   query <- new_query(fit, newdata, 1L, at_all_rows = TRUE)
@@ -44,9 +47,14 @@ latent_factors <- function(fit, newdata = NULL, level = 0.95, ...) {
     with_replicates(query$rows, fit$model, FALSE),
     level
   )
+  factor_result(query, bind_tables(values), loadings)
+}
+
+# `values` has the query's rows for one factor after another.
+factor_result <- function(query, values, loadings) {
   row <- rep(query$rows$row, ncol(loadings))
   factor <- factor(rep(colnames(loadings), each = length(query$rows$row)), colnames(loadings))
-  columns <- c(list(factor = factor), bind_tables(values))
+  columns <- c(list(factor = factor), values)
   inputs <- take(query$inputs, row)
   names(inputs) <- utils::tail(make.unique(c(names(columns), names(inputs))), length(inputs))
   list(factors = with_geometry(new_table(c(inputs, columns))), loadings = loadings)

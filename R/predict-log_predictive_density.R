@@ -22,6 +22,9 @@
 log_predictive_density <- function(fit, newdata, y = NULL, ...) {
   check_dots(...)
   check_required(optional = "newdata")
+  if (is_many(fit)) {
+    return(many_log_density(check_many(fit), if (!missing(newdata)) newdata, y))
+  }
   fit <- check_fit(fit)
   if (missing(newdata) || is.null(newdata)) {
     rows <- measurements(fit)

@@ -8,7 +8,7 @@
 #   mean, variance   of the latent value in each component
 #   weight           of each component; a row sums to 1
 #   nugget           if present, the variance of a nugget that `variance` leaves out
-# It may also hold one column of `trials`, and what R/predict-hurdle.R adds.
+# It may also hold what with_row_details() and R/predict-hurdle.R add.
 
 component_weights <- function(fit) fit$posterior$mixture$weights %||% 1
 
@@ -24,6 +24,13 @@ new_mixture <- function(parts, weights = 1) {
   columns <- function(name) do.call(cbind, lapply(parts, `[[`, name))
   mean <- columns("mean")
   list(mean = mean, variance = columns("variance"), weight = weights_by_row(weights, nrow(mean)))
+}
+
+# Adds what the likelihoods need to know of each row, if the rows have it.
+with_row_details <- function(latent, rows) {
+  latent$trials <- if (!is.null(rows$trials)) matrix(rows$trials)
+  latent$noise_covariates <- rows$noise_covariates
+  latent
 }
 
 weights_by_row <- function(weights, n) matrix(rep(weights, each = n), n, length(weights))
@@ -43,18 +50,14 @@ latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
 
 latent_tile <- function(fit, rows, nugget_apart) {
   latent <- if (is.null(fit[["memories"]])) {
-    mixture_at(fit, rows, function(core, known) {
-      lapply(seq_along(component_weights(fit)), function(k) {
-        call_engine(fit, cpp_predict, core, component = k)
-      })
-    })
+    mixture_at(fit, rows, function(core, known) call_engines(fit, cpp_predict, core))
   } else {
     forecast_mixture(fit, rows, Inf)
   }
   if (nugget_apart) {
     latent$nugget <- nugget_mixture(fit, rows)
   }
-  with_gates(with_trials(latent, rows), fit, rows)
+  with_gates(with_row_details(latent, rows), fit, rows)
 }
 
 # `predict(core, known)` gives each component's moments, at the rows that core_rows() keeps.
@@ -107,7 +110,7 @@ interval_probabilities <- function(level) {
 probability_columns <- function(core, latent, level, threshold, control) {
   z <- stats::qnorm(interval_probabilities(level))
   quantiles <- in_core(cpp_response_quantiles(core, latent, z, core_settings(control)))
-  result <- rlang::set_names(matrix_columns(quantiles), names(z))
+  result <- list(median = quantiles[, 1], lower = quantiles[, 2], upper = quantiles[, 3])
   if (!is.null(threshold)) {
     result$exceedance <- 1 - in_core(cpp_response_cdf(core, latent, threshold))
   }

@@ -14,7 +14,7 @@ normal_scores <- function(predictive, rows) {
   }
   cdf <- function(y) {
     limit <- predictive$transform$forward(y)
-    below <- in_core(cpp_response_cdf(predictive$core, predictive$latent, limit))
+    below <- in_core(cpp_response_cdf(predictive$core, measured_latent(predictive), limit))
     if (is_gated(predictive)) (y >= 0) * (1 - predictive$presence * (1 - below)) else below
   }
   upper <- lower <- cdf(rows$observed)

@@ -32,17 +32,9 @@ simulate.coregp <- function(
   ...
 ) {
   check_dots(...)
-  fit <- check_fit(object, "object")
+  fit <- if (is_many(object)) check_many(object, "object") else check_fit(object, "object")
   nsim <- check_count(nsim, "nsim")
   type <- check_choice(type, "type", prediction_types)
-  check_size <- function(n) {
-    # Beside the draws, each row has a few numbers, and in an exact draw its covariances.
-    beside <- 40 + if (n <= 3000) n else 0
-    check_joint_size(fit, n, nsim, "A joint draw", 5 + beside / nsim)
-  }
-  rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
-  announce_prediction(fit, length(rows$output))
-
   if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
     stats::runif(1)
   }
@@ -53,9 +45,22 @@ simulate.coregp <- function(
     set.seed(check_numbers(seed, "seed", single = TRUE))
     state <- structure(seed, kind = as.list(RNGkind()))
   }
-  draws <- matrix_columns(draw_measurements(fit, rows, nsim, type))
-  report_infinite_means(fit, rows$output[type == "expected" & is.infinite(draws[[1]])])
+  draw <- if (is_many(fit)) many_draws else general_draws
+  draws <- matrix_columns(draw(fit, newdata, outputs, nsim, type))
   structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
+}
+
+general_draws <- function(fit, newdata, outputs, nsim, type) {
+  check_size <- function(n) {
+    # Beside the draws, each row has a few numbers, and in an exact draw its covariances.
+    beside <- 40 + if (n <= 3000) n else 0
+    check_joint_size(fit, n, nsim, "A joint draw", 5 + beside / nsim)
+  }
+  rows <- new_query(fit, newdata, outputs, check_size = check_size)$rows
+  announce_prediction(fit, length(rows$output))
+  draws <- draw_measurements(fit, rows, nsim, type)
+  report_infinite_means(fit, rows$output[type == "expected" & is.infinite(draws[, 1])])
+  draws
 }
 
 # Each draw is a whole surface from one component of the fit's mixture.
@@ -87,7 +92,7 @@ draw_rows <- function(fit, rows, nsim, type) {
 # Takes draws `f` of the process, a column each, to the data's scale. `fit` has one component.
 draw_given_process <- function(fit, rows, f, type) {
   zeros <- numeric(nrow(f))
-  latent <- with_trials(new_mixture(list(list(mean = zeros, variance = zeros))), rows)
+  latent <- with_row_details(new_mixture(list(list(mean = zeros, variance = zeros))), rows)
   if (type == "expected") {
     latent$nugget <- nugget_mixture(fit, rows)
   }
@@ -98,6 +103,9 @@ draw_given_process <- function(fit, rows, f, type) {
     f[i, ] <- if (type == "expected") {
       expected_value(predictive, own)
     } else {
+      if (!is.null(predictive$varying)) {
+        own <- stats::rnorm(length(own), own, sqrt(predictive$varying))
+      }
       drawn <- in_core(cpp_conditional_quantile(predictive$core, own, stats::runif(length(own))))
       predictive$transform$inverse(drawn)
     }

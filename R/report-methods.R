@@ -70,12 +70,12 @@ coef.coregp <- function(object, ...) {
 
 # coregp() leaves out the variances of 1 that only multiply a B.
 shown_parameters <- function(fit) {
-  table <- fit$parameters
-  is_unit <- table$structural & is_kernel_variance(table) & parameter_values(fit) == 1
+  table <- described_parameters(fit)
+  is_unit <- table$structural & is_kernel_variance(table) & table$value == 1
   # A model that was chosen by rule also leaves out the entries of W and kappa that it does not
   # have.
-  is_absent <- table$structural & parameter_values(fit) == 0 & !is.null(fit$frame$choices$leaders)
-  which(!(is_unit & fit$frame$builds_kernel) & !is_absent)
+  is_absent <- table$structural & table$value == 0 & !is.null(fit$frame$choices$leaders)
+  which(!(is_unit & fit$frame$builds_kernel) & !is_absent & !declared(table, "is_hidden"))
 }
 
 #' @rdname coregp-methods
@@ -83,6 +83,9 @@ shown_parameters <- function(fit) {
 #' @export
 noise_variance <- function(fit) {
   check_required()
+  if (is_many(fit)) {
+    return(many_noise(check_many(fit)))
+  }
   vapply(
     check_fit(fit)$likelihoods,
     function(likelihood) {

@@ -14,6 +14,7 @@
 #'
 #' @param fit A `coregp` fit.
 #' @param level Number. The confidence level.
+#' @param outputs Character, integer or `NULL`. Only the pairs among these outputs.
 #' @param ... Must be empty.
 #' @return A data frame with `term`, `output1`, `output2`, `estimate`, `lower`
 #'   and `upper`. A pair is left out of a term that gives one of them no
@@ -22,12 +23,17 @@
 #' air <- transform(airquality, day = seq_along(Day))
 #' output_correlation(coregp(cbind(log(Ozone), Wind, Temp) ~ day, air))
 #' @export
-output_correlation <- function(fit, level = 0.95, ...) {
+output_correlation <- function(fit, level = 0.95, outputs = NULL, ...) {
   check_dots(...)
   check_required()
   check_level(level)
+  if (is_many(fit)) {
+    return(many_correlation_table(check_many(fit), outputs))
+  }
   fit <- check_fit(fit)
-  correlation_table(fit, level)
+  table <- correlation_table(fit, level)
+  shown <- fit$outputs[match_outputs(outputs %||% fit$outputs, fit$outputs, "outputs")]
+  take_table(table, which(table$output1 %in% shown & table$output2 %in% shown))
 }
 
 # `choose(fit, components)` gives a named list of some covariance_components().

@@ -75,22 +75,20 @@ fit_heading <- function(fit) {
       counted(length(fit$outputs), "output"),
       counted(length(model$y), "observation")
     ),
-    unlist(
-      Map(
-        function(name, text) {
-          strwrap(
-            text,
-            getOption("width"),
-            initial = sprintf("%-12s", paste0(name, ":")),
-            prefix = strrep(" ", 12)
-          )
-        },
-        names(fields),
-        fields
-      ),
-      use.names = FALSE
-    )
+    labelled_lines(fields)
   )
+}
+
+labelled_lines <- function(fields) {
+  wrap <- function(name, text) {
+    strwrap(
+      text,
+      getOption("width"),
+      initial = sprintf("%-12s", paste0(name, ":")),
+      prefix = strrep(" ", 12)
+    )
+  }
+  unlist(Map(wrap, names(fields), fields), use.names = FALSE)
 }
 
 output_titles <- function(fit) {

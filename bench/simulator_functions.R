@@ -1,3 +1,14 @@
+# What the benchmarks of simulators share.
+latin_cube <- function(n, d) {
+  matrix(
+    (replicate(d, sample(n)) - runif(n * d)) / n,
+    n,
+    dimnames = list(NULL, paste0("x", seq_len(d)))
+  )
+}
+rmse <- function(mean, truth) sqrt(mean((mean - truth)^2))
+covers <- function(table, truth) mean(table$lower <= truth & truth <= table$upper)
+
 # Standard test functions on the unit cube, as collected by Surjanovic and Bingham (2013). Each
 # takes a matrix with a row for each run.
 stretched <- function(x, lower, upper) t(lower + t(x) * (upper - lower))
@@ -41,3 +52,25 @@ friedman <- function(x) {
 crease <- function(x) abs(x[, 1] - 0.6 * x[, 2] - 0.2) + x[, 2]^2
 
 forrester <- function(x) (6 * x[, 1] - 2)^2 * sin(12 * x[, 1] - 4)
+
+# Simulators of `n_outputs` values along a curve or over a square, with a column for each.
+oscillator <- function(x, n_outputs) {
+  times <- seq(0, 10, length.out = n_outputs)
+  (1 + x[, 3]) * exp(-outer(0.05 + 0.4 * x[, 2], times)) * cos(outer(1 + x[, 1], times) + x[, 4])
+}
+
+moving_peak <- function(x, n_outputs) {
+  distance <- outer(
+    0.3 + 0.3 * x[, 1] + 0.1 * x[, 2] * x[, 3],
+    seq(0, 1, length.out = n_outputs),
+    "-"
+  )
+  (1 + x[, 4]^2) / (1 + (distance / (0.05 + 0.1 * x[, 2]))^2) + 0.3 * x[, 3]
+}
+
+growth <- function(x, n_outputs) {
+  times <- seq(0, 20, length.out = n_outputs)
+  (5 + 5 * x[, 1]) *
+    plogis(outer(0.3 + x[, 2], times) - 3 - 2 * x[, 3]) *
+    exp(-outer(x[, 4] / 20, times))
+}

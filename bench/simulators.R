@@ -3,16 +3,6 @@ source("bench/common.R")
 source("bench/simulator_functions.R")
 set.seed(17)
 
-latin_cube <- function(n, d) {
-  matrix(
-    (replicate(d, sample(n)) - runif(n * d)) / n,
-    n,
-    dimnames = list(NULL, paste0("x", seq_len(d)))
-  )
-}
-rmse <- function(mean, truth) sqrt(mean((mean - truth)^2))
-covers <- function(table, truth) mean(table$lower <= truth & truth <= table$upper)
-
 jobs <- list(
   branin = list(branin, 2, 20),
   hartmann = list(hartmann, 3, 30),
@@ -81,4 +71,50 @@ report(
   `within 0.05` = sum(found < 0.6498),
   designs = length(found),
   worst = max(found)
+)
+
+one <- coregp(y ~ ., data.frame(x <- latin_cube(30, 2), y = branin(x)), deterministic = TRUE)
+rows <- split(data.frame(latin_cube(500, 2)), 1:500)
+report(
+  "one row, in a loop",
+  ms = 2 *
+    best_time(function() {
+      for (row in rows) {
+        predict(one, row)
+      }
+    })
+)
+
+# What next_observations() expects a run to remove of the costly level's squared error, beside what
+# it does remove, for the best candidate of each level. The levels are drawn from the model.
+grid <- data.frame(x = 0:60 / 60)
+removed <- replicate(40, {
+  coarse <- draw_exact(matern52_kernel(length_scale = 0.15), grid$x)
+  truth <- cbind(coarse, fine = coarse + draw_exact(matern52_kernel(0.1, 0.4), grid$x))
+  runs <- data.frame(grid, truth)
+  runs$coarse[-sample(61, 12)] <- NA
+  runs$fine[-sample(61, 5)] <- NA
+  fit_to <- function(runs) {
+    coregp(cbind(coarse, fine) ~ x, runs, fidelity = c("coarse", "fine"), deterministic = TRUE)
+  }
+  error <- function(fit) mean((predict(fit, grid, "fine")$mean - truth[, "fine"])^2)
+  fit <- fit_to(runs)
+  ranking <- next_observations(fit, grid, "fine", cost = c(coarse = 1, fine = 5))
+  gains <- vapply(c("coarse", "fine"), FUN.VALUE = numeric(2), function(level) {
+    best <- ranking[ranking$output == level, ][1, ]
+    row <- match(best$x, grid$x)
+    runs[row, level] <- truth[row, level]
+    c(best$reduction, error(fit) - error(fit_to(runs)))
+  })
+  c(gains, ranking$output[1] == "fine")
+})
+chosen <- ifelse(removed[5, ] == 1, removed[4, ] / 5, removed[2, ])
+report(
+  "error removed by one run",
+  `cheap, expected` = mean(removed[1, ]),
+  `real` = mean(removed[2, ]),
+  `costly, expected` = mean(removed[3, ]),
+  `real ` = mean(removed[4, ]),
+  `share of costly picks at 5 times the cost` = mean(removed[5, ]),
+  `removed for each unit of cost by the picks` = mean(chosen)
 )

@@ -7,7 +7,7 @@
 auto_coregp(formula, data, output = NULL, ..., time_limit = 80, trace = TRUE)
 }
 \arguments{
-\item{formula}{Formula. On the left, one response, or several in \code{cbind()};
+\item{formula}{Formula. On the left, one response, or several in \code{cbind()} or a matrix;
 \code{NA} means not measured, and \code{log()}, \code{log10()}, \code{log2()}, \code{log1p()},
 \code{sqrt()} or \code{qlogis()} sets a transform, which predictions undo. On the
 right, the inputs; \code{.} is every column not otherwise used.}

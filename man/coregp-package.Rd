@@ -20,7 +20,8 @@ version, and opens in every later release.
 \section{Limits}{
 Beyond these, a job is refused at once:
 \itemize{
-\item 1,000 outputs, and 5,000 free parameters;
+\item 1,000 outputs, or 100,000 at shared sites (see \link{many_outputs});
+\item 5,000 free parameters, and 30 levels of a factor that is an input;
 \item kernels nested 50 deep;
 \item values beyond 1e100 in size;
 \item a job that needs more than \code{memory_limit} in

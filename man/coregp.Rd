@@ -35,11 +35,12 @@ coregp(
   deterministic = FALSE,
   anisotropy = FALSE,
   trials = NULL,
+  noise = ~1,
   ...
 )
 }
 \arguments{
-\item{formula}{Formula. On the left, one response, or several in \code{cbind()};
+\item{formula}{Formula. On the left, one response, or several in \code{cbind()} or a matrix;
 \code{NA} means not measured, and \code{log()}, \code{log10()}, \code{log2()}, \code{log1p()},
 \code{sqrt()} or \code{qlogis()} sets a transform, which predictions undo. On the
 right, the inputs; \code{.} is every column not otherwise used.}
@@ -151,6 +152,9 @@ perhaps up. Whether the coordinates get rotated axes; see below.}
 each value with a \code{\link[=binomial_likelihood]{binomial_likelihood()}}: one for all such outputs, or named by
 output.}
 
+\item{noise}{One-sided formula for the log noise variance, such as \code{~ x + lab}; or a
+list of them named by output. See below.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -164,9 +168,27 @@ that, the number of objective \code{evaluations} over all starts, and the
 Predicts each of several related outputs with help from the others. They
 need not be measured at the same places. Most calls need only \code{formula} and
 \code{data}: the model is then the \link{default_model}, and every result allows for its
-parameters being estimated (see \link{priors}). The other arguments state facts about
-the data, or replace a part of that choice.
+parameters being estimated (see \link{priors}). Long data also need \code{output}, and
+covariates go in \code{mean}.
 }
+\section{Which other arguments}{
+Most state a fact about the data, from which the package chooses the model.\tabular{lll}{
+   Your data \tab Arguments \tab Vignette \cr
+   Skew, counts, yes or no, proportions, zeros \tab \code{transform}, \code{likelihood}, \code{trials} \tab surveys \cr
+   Detection limits, known or varying errors \tab \code{censored}, \code{known_variance}, \code{noise} \tab soil \cr
+   Maps \tab \code{lonlat}, \code{anisotropy} \tab soil \cr
+   Series in time \tab \code{time}, \code{seasonal}, \code{delay} \tab sensors \cr
+   Subjects, or stations over time \tab \code{group}, \code{time} \tab subjects \cr
+   Simulators \tab \code{deterministic}, \code{fidelity} \tab fidelity \cr
+   Curves, spectra or fields \tab A matrix as the response \tab \link{many_outputs} \cr
+}
+
+
+The rest replace a part of that choice: the model (\code{kernel}, \code{own_kernel}, \code{rank},
+\code{nugget}), its parameters (\code{method}, \code{prior}, \code{start}, \code{fixed}, \code{optimize}), or the
+computation (\code{solver}, \code{inference}, \code{control}).
+}
+
 \section{The model}{
 Output \eqn{p}, after its transform, is a trend plus a process \eqn{f_p} plus
 noise, with
@@ -193,11 +215,25 @@ are a further input, \code{Z}. In \code{coef()}, dates count in days and times i
 A \code{ts} object gains a column \code{time}. An input that is constant is ignored, with a
 warning, unless it is given a length scale.
 
+A factor or text with up to 30 levels is an input too. Each term is then multiplied
+by a covariance between its levels, which \code{\link[=level_correlation]{level_correlation()}} reports. Beforehand
+the levels are alike, and their correlations are drawn to a common one. The data can make any of
+them a multiple of another, or unrelated to it.
+
 In \code{formula} and \code{mean}, \code{scale(x)}, the knots of a spline and summaries such as
 \code{mean(x)} or \code{x[1]} keep their values from the training data, so new rows are read
 on the same scale. An expression that would still depend on other rows, such as
 \code{rank(x)}, is refused. A variable found outside \code{data} must be a column of any new
 rows.
+}
+
+\section{Noise that varies}{
+\code{noise} is a formula for the log of a Gaussian output's noise variance. Factors and
+covariates enter as in \code{lm()}. An input enters smoothly, as a sum of up to 12 cosines
+that levels off beyond the data; write \code{I(x)} for a straight line. Replicates are not
+needed, and cost little. \code{noise[y]}, \code{sigma()} and \code{summary()} then give the geometric
+mean over the data, and \verb{log_noise[y].} starts the name of each effect. A correlated
+nugget stays constant.
 }
 
 \section{Groups}{

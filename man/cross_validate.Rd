@@ -95,8 +95,9 @@ approximate: the other observations keep their pseudo-observations.
 The kernel and noise parameters have seen the held-out values, which flatters a
 fit to few data. A Bayesian fit allows for that: it reweights its draws for
 each fold, and fits again the folds that move the posterior too far for weights:
-at most 20, or 5 if a fit is slow. A REML or ML fit keeps its parameters unless
-you \code{refit}. Folds that need a model of their own follow \code{future::plan()}.
+at most 20, or 5 if a fit is slow. If a slow fit has more than 20 such folds, they all
+keep their weights, and only \code{refit} removes the flattery. A REML or ML fit keeps its parameters
+unless you \code{refit}. Folds that need a model of their own follow \code{future::plan()}.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))

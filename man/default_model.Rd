@@ -58,10 +58,17 @@ time of the \verb{space-time process}. See \code{vignette("surveys")}.
 }
 
 \section{Simulators}{
-With \code{deterministic = TRUE} there is no noise, and one term. Its kernel is an RBF
-kernel plus a product of Matérn-5/2 kernels, one for each input, and the data weigh
-the two. It is split by output for up to 12 outputs and 1,500 values, and by level
-under \code{fidelity}. Above 2,000 runs it is one Matérn-5/2 kernel.
+With \code{deterministic = TRUE} there is no noise, and one term. Its kernel is the sum of
+an RBF kernel, a product of Matérn-5/2 kernels with one for each input, and a plane.
+The data weigh the three. It is split by output for up to 12 outputs and 1,500 values,
+and by level under \code{fidelity}. Above 2,000 runs it is one Matérn-5/2 kernel. For more
+outputs, see \link{many_outputs}.
+}
+
+\section{Factors}{
+A factor among the inputs adds a term with a constant for each of its levels, except
+beside a time, \code{group} or \code{fidelity}. In the other terms, each level is a multiple of the
+first, plus multiples of what the next three add, plus a part of its own.
 }
 
 \section{Subjects}{

@@ -4,12 +4,14 @@
 \alias{output_correlation}
 \title{Correlations between outputs, with intervals}
 \usage{
-output_correlation(fit, level = 0.95, ...)
+output_correlation(fit, level = 0.95, outputs = NULL, ...)
 }
 \arguments{
 \item{fit}{A \code{coregp} fit.}
 
 \item{level}{Number. The confidence level.}
+
+\item{outputs}{Character, integer or \code{NULL}. Only the pairs among these outputs.}
 
 \item{...}{Must be empty.}
 }

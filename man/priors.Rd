@@ -39,7 +39,9 @@ a root sum of squares.
 With \code{deterministic = TRUE}, a log sd has the centre log 1.5 and an output's effect
 of 2.5. A log length scale has the centre \eqn{\log(0.7 d)} and the scales 0.6, 0.3,
 0.8 and 0.5, so that an input can be inert. With \code{fidelity}, a multiple has the
-centre 0.8.
+centre 0.8, and a level's sd is pooled with three values' worth of the one below, if that
+is larger. An output whose runs are at most 3 more than the outputs before it gets
+short tails for its log sd: the scales 0.45 and 0.55, with 50 degrees of freedom.
 
 The other priors are Student-t with 8 degrees of freedom, on the log scale for a
 positive parameter, and have these 95\% ranges:\tabular{ll}{
@@ -53,6 +55,7 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
    Matérn \code{smoothness} \tab 0.35 to 5 \cr
    Harmonic \code{decay} \tab 0.7 to 6 \cr
    The length scale over which a default cycle changes \tab 5 to 2,000 periods \cr
+   \code{log_noise}, for an sd of its covariate \tab Within 2.5; \eqn{2.5 / k} for cosine \eqn{k} \cr
    Other shapes, such as \code{alpha} \tab 0.2 to 20 \cr
    \code{period} \tab 0.001 to 1 times the input's extent \cr
    \code{delay} \tab Within \eqn{5/\sqrt{n}} of the input's extent \cr
@@ -62,7 +65,11 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
 
 For the level and the trend of a series, the priors of the sds apply to their
 variation within the record. A weekly cycle that you did not ask for has 0.3 times
-the usual sds.
+the usual sds. All of a series' terms together have the prior variance of one.
+
+For a factor, the \code{share} that a level adds is about 0.005 to 5, and the \code{departure} of a
+multiple from 1 or 0 is within about 1.6. The levels have half of that spread in common, and
+the tails have 4 degrees of freedom.
 
 The trend's coefficients have flat priors. On a link scale they are normal, with
 an sd of 2.5 for a standardized covariate, about the least-squares fit.
@@ -86,7 +93,7 @@ prior, its other entries are Student-t with a scale of half their output's sd.
 
 \section{The computation}{
 The fit finds the posterior's mode, which \code{coef()} gives. It then draws from the
-posterior by Hamiltonian Monte Carlo, and picks up to 16 draws, with weights,
+posterior by Hamiltonian Monte Carlo, and picks up to 8 draws, with weights,
 that predict as all of them do. Predictions mix those. A fit is deterministic,
 and does not touch R's random numbers. With a likelihood that is not Gaussian, the
 ELBO stands in for the log-likelihood.

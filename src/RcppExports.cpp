@@ -214,6 +214,64 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_components
+Rcpp::List cpp_components(const Rcpp::NumericMatrix& y, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_components(SEXP ySEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_components(y, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_shrunk_components
+Rcpp::NumericMatrix cpp_shrunk_components(const Rcpp::NumericMatrix& y, const double ridge, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_shrunk_components(SEXP ySEXP, SEXP ridgeSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const double >::type ridge(ridgeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shrunk_components(y, ridge, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_outer_product
+Rcpp::NumericMatrix cpp_outer_product(const Rcpp::NumericMatrix& a, const Rcpp::NumericMatrix& b, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_outer_product(SEXP aSEXP, SEXP bSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_outer_product(a, b, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_design_gram
+Rcpp::NumericMatrix cpp_design_gram(SEXP pointer, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_design_gram(SEXP pointerSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_design_gram(pointer, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_design_means
+Rcpp::NumericMatrix cpp_design_means(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_design_means(SEXP pointerSEXP, SEXP rowsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_design_means(pointer, rows, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_engine
 SEXP cpp_engine(const Rcpp::List& problem);
 RcppExport SEXP _coregp_cpp_engine(SEXP problemSEXP) {
@@ -489,6 +547,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_gauss_hermite", (DL_FUNC) &_coregp_cpp_gauss_hermite, 1},
     {"_coregp_cpp_nearest", (DL_FUNC) &_coregp_cpp_nearest, 4},
     {"_coregp_cpp_spectrum", (DL_FUNC) &_coregp_cpp_spectrum, 2},
+    {"_coregp_cpp_components", (DL_FUNC) &_coregp_cpp_components, 2},
+    {"_coregp_cpp_shrunk_components", (DL_FUNC) &_coregp_cpp_shrunk_components, 3},
+    {"_coregp_cpp_outer_product", (DL_FUNC) &_coregp_cpp_outer_product, 3},
+    {"_coregp_cpp_design_gram", (DL_FUNC) &_coregp_cpp_design_gram, 2},
+    {"_coregp_cpp_design_means", (DL_FUNC) &_coregp_cpp_design_means, 3},
     {"_coregp_cpp_engine", (DL_FUNC) &_coregp_cpp_engine, 1},
     {"_coregp_cpp_engine_is_alive", (DL_FUNC) &_coregp_cpp_engine_is_alive, 1},
     {"_coregp_cpp_engine_release", (DL_FUNC) &_coregp_cpp_engine_release, 1},

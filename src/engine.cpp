@@ -39,15 +39,24 @@ Problem problem_from(const Rcpp::List& problem) {
     likelihoods.push_back({families[p], offsets[p]});
   std::vector<Datum> data = data_from(problem["data"], points.row);
   Vector offset = points.sorted(vector_from(problem["offset"], x.nrow()));
+  Design noise = design_from(problem["noise_design"],
+                             indices_from(problem["noise_first"], values.size()), points);
+  require(noise.first.size() == design.first.size() && noise.values.allFinite(), "noise");
+  for (Index p = 0; p < length(offsets); ++p) {
+    const Index count = noise.n_coefficients(p);
+    require(count == 0 || offsets[p] + count < values.size(), "noise");
+  }
   const Method method = Rcpp::as<bool>(problem["reml"]) ? Method::reml : Method::ml;
   Indices approximated = nonconjugate(make_likelihoods(likelihoods, values), data, points.output);
   return {std::move(structure),   std::move(points),       std::move(data),
           std::move(offset),      std::move(design),       prior,
-          std::move(likelihoods), std::move(approximated), method};
+          std::move(likelihoods), std::move(approximated), method,
+          std::move(noise)};
 }
 
-bool has_known_variance(const Problem& problem) {
-  return std::any_of(problem.data.begin(), problem.data.end(),
+bool has_uneven_noise(const Problem& problem) {
+  return problem.noise_design.n_coefficients() > 0 ||
+         std::any_of(problem.data.begin(), problem.data.end(),
                      [](const Datum& datum) { return datum.known_variance != 0; });
 }
 
@@ -66,7 +75,7 @@ Engine::Engine(const Rcpp::List& list)
                problem.points,
                1 + problem.design.n_coefficients(),
                Rf_xlength(list["values"]),
-               has_known_variance(problem),
+               has_uneven_noise(problem),
                !problem.approximated.empty(),
                Rcpp::as<int>(list["neighbours"]),
                Rcpp::as<double>(list["memory_limit"]),

@@ -6,6 +6,7 @@
 
 #include "engine.h"
 #include "inference/information.h"
+#include "inference/noise.h"
 #include "solvers/catalogue.h"
 #include "solvers/legacy_vecchia/legacy_vecchia.h"
 #include "solvers/replicates/pooled.h"
@@ -38,8 +39,15 @@ Rcpp::List moments_list(const ConstMatrixView& mean, const ConstMatrixView& vari
 Pooling pooling_of(const Engine& engine, const Rcpp::List& control) {
   const Problem& problem = engine.problem;
   Vector known_variance(problem.points.size());
-  for (Index i = 0; i < known_variance.size(); ++i)
+  // Pools depend only on which points have equal noise, which any unrelated effects will show.
+  const Vector effects =
+      0.01 * Eigen::ArrayXd::LinSpaced(engine.workload.n_parameters, 1, 9).sqrt();
+  for (Index i = 0; i < known_variance.size(); ++i) {
     known_variance[i] = problem.data[i].known_variance;
+    if (has_varying_noise(problem, problem.points.output[i])) {
+      known_variance[i] += noise_ratio(problem, effects, i);
+    }
+  }
   for (const Index i : problem.approximated)
     known_variance[i] = std::numeric_limits<double>::quiet_NaN();
   return {engine.workload,

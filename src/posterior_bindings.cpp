@@ -83,9 +83,13 @@ Rcpp::NumericMatrix cpp_posterior_draws(SEXP pointer, const Rcpp::List& prior,
   r::Engine& engine = r::engine_of(pointer);
   const PriorCoordinates coordinates = coordinates_from(engine, prior);
   const Vector values = engine.parameters(chain["values"]);
+  std::vector<Indices> held;
+  for (SEXP own : Rcpp::as<Rcpp::List>(chain["held"])) {
+    held.push_back(r::indices_from(own, coordinates.size()));
+  }
+  r::require(!held.empty(), "chain");
   const ChainOptions options{Rcpp::as<int>(chain["evaluations"]),
-                             Rcpp::as<std::uint32_t>(chain["seed"]),
-                             r::indices_from(chain["held"], coordinates.size())};
+                             Rcpp::as<std::uint32_t>(chain["seed"]), std::move(held)};
   std::function<void()> report;
   if (!Rf_isNull(chain["report"])) report = Rcpp::Function(static_cast<SEXP>(chain["report"]));
   engine.is_conditioned = false;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "inference/noise.h"
+
 namespace coregp {
 
 Conditioning::Conditioning(const Problem& problem, std::unique_ptr<Solver> solver)
@@ -21,7 +23,8 @@ void Conditioning::condition(const Covariance& covariance, const PseudoObservati
       noise[i] = 1 / pseudo.precision[k];
       response[i] = pseudo.shift[k++] * noise[i];
     } else {
-      noise[i] = covariance.parameters[problem_.likelihoods[p].offset] +
+      noise[i] = covariance.parameters[problem_.likelihoods[p].offset] *
+                     noise_ratio(problem_, covariance.parameters, i) +
                  problem_.data[i].known_variance + added[p];
       response[i] = problem_.data[i].value - problem_.offset[i];
     }
@@ -31,7 +34,9 @@ void Conditioning::condition(const Covariance& covariance, const PseudoObservati
 
 Indices Conditioning::noise_parameters() const {
   Indices result = problem_.points.output;
-  for (Index& entry : result) entry = problem_.likelihoods[entry].offset;
+  for (Index& entry : result) {
+    entry = has_varying_noise(problem_, entry) ? -1 : problem_.likelihoods[entry].offset;
+  }
   for (const Index i : problem_.approximated) result[i] = -1;
   return result;
 }
@@ -53,10 +58,13 @@ Derivatives Conditioning::differentiate(const FreeParameters& free) {
   const Indices noise_parameter = noise_parameters();
   Vector by_noise = Vector::Zero(problem_.structure.n_outputs);
   for (Index i = 0; i < length(noise_parameter); ++i) {
-    if (noise_parameter[i] < 0) continue;
-    gradient.covariance.parameters[noise_parameter[i]] += gradient.noise[i];
-    by_noise[problem_.points.output[i]] += gradient.noise[i];
+    const Index p = problem_.points.output[i];
+    const Index own = noise_parameter[i];
+    if (own >= 0) gradient.covariance.parameters[own] += gradient.noise[i];
+    if (own >= 0 || has_varying_noise(problem_, p)) by_noise[p] += gradient.noise[i];
   }
+  NoiseDerivatives{problem_, covariance.parameters, free.position}.add(
+      gradient.noise, gradient.covariance.parameters, gradient.curvature.information);
   jitter.add_gradient(covariance, by_noise, gradient.covariance);
   Vector chained = gradient.covariance.chained(covariance);
   return {std::move(chained), std::move(gradient.covariance.b),

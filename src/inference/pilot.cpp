@@ -65,7 +65,8 @@ Problem subset(const Problem& whole, const Indices& points) {
                whole.prior_precision,
                whole.likelihoods,
                {},
-               whole.method};
+               whole.method,
+               {take_rows(whole.noise_design.values, points), {}, whole.noise_design.first}};
   part.design.output = part.points.output;
   for (const Index i : points) {
     if (std::binary_search(whole.approximated.begin(), whole.approximated.end(), i)) {

@@ -20,6 +20,7 @@ struct Problem {
   std::vector<LikelihoodSpec> likelihoods;
   Indices approximated;  // the points that need pseudo-observations, from nonconjugate()
   Method method;
+  Design noise_design;  // see noise.h
 };
 
 using Likelihoods = std::vector<std::unique_ptr<Likelihood>>;  // one for each output

@@ -11,9 +11,11 @@
 #include "kernels/group.h"
 #include "kernels/half_integer_matern.h"
 #include "kernels/harmonic.h"
+#include "kernels/levels.h"
 #include "kernels/linear.h"
 #include "kernels/matern.h"
 #include "kernels/periodic.h"
+#include "kernels/plane.h"
 #include "kernels/rational_quadratic.h"
 #include "kernels/rbf.h"
 #include "kernels/rotation.h"
@@ -46,12 +48,14 @@ const KernelType& type_of(const KernelSpec& spec) {
       {"effect", kType<Effect>},
       {"group", kType<Group>},
       {"harmonic", kType<Harmonic>},
+      {"levels", kType<Levels>},
       {"linear", kType<Linear>},
       {"matern", kType<Matern>},
       {"matern12", kType<HalfIntegerMatern<1>>},
       {"matern32", kType<HalfIntegerMatern<3>>},
       {"matern52", kType<HalfIntegerMatern<5>>},
       {"periodic", kType<Periodic>},
+      {"plane", kType<Plane>},
       {"product", kType<Product>},
       {"rational_quadratic", kType<RationalQuadratic>},
       {"rbf", kType<Rbf>},

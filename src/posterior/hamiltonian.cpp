@@ -50,9 +50,10 @@ class Chain {
         options_(options),
         random_(options.seed),
         z_(mode),
-        value_(density.evaluate(mode)),
-        // A normal density's energy error grows as dimension * step^4.
-        step_(std::min(0.8, 1.3 * std::pow(static_cast<double>(mode.size()), -0.25))) {
+        value_(density.evaluate(mode)) {
+    // A normal density's energy error grows as dimension * step^4.
+    const double step = std::min(0.8, 1.3 * std::pow(static_cast<double>(mode.size()), -0.25));
+    for (const Indices& held : options.held) turns_.push_back({held, {}, step});
     if (!std::isfinite(value_.log_density)) throw NotPositiveDefinite();
     add_curvature();
   }
@@ -61,7 +62,9 @@ class Chain {
     const auto warm_up = static_cast<Index>(kWarmUpShare * static_cast<double>(budget()));
     std::vector<Vector> draws;
     for (Index trajectory = 0; evaluations_ < budget(); ++trajectory) {
-      const bool has_moved = move(1 / std::sqrt(1.0 + static_cast<double>(trajectory)));
+      const Index round = trajectory / length(turns_);
+      Turn& turn = turns_[trajectory % length(turns_)];
+      const bool has_moved = move(turn, 1 / std::sqrt(1.0 + static_cast<double>(round)));
       if (evaluations_ > warm_up) {
         draws.push_back(z_);
       } else if (has_moved && evaluations_ * kMostCurvatures >= n_curvatures_ * warm_up) {
@@ -74,6 +77,23 @@ class Chain {
   }
 
  private:
+  struct Turn {
+    Indices held;
+    Matrix root;  // of the mass matrix
+    double step;
+
+    Vector without_held(Vector x) const {
+      for (const Index k : held) x[k] = 0;
+      return x;
+    }
+
+    Vector solved(const Factor& factor, const Vector& x) const {
+      Matrix row = without_held(x).transpose();
+      solve_right(factor, row);
+      return row.transpose();
+    }
+  };
+
   Index budget() const { return options_.evaluations; }
 
   // The mean curvature over some draws allows for ridges that bend, which that at the mode cannot.
@@ -81,56 +101,48 @@ class Chain {
     const double share = 1 / static_cast<double>(++n_curvatures_);
     mass_ = n_curvatures_ == 1 ? density_.curvature()
                                : Matrix((1 - share) * mass_ + share * density_.curvature());
-    root_ = mass_;
-    for (const Index k : options_.held) {
-      root_.row(k).setZero();
-      root_.col(k).setZero();
-      root_(k, k) = 1;
+    for (Turn& turn : turns_) {
+      Matrix own = mass_;
+      for (const Index k : turn.held) {
+        own.row(k).setZero();
+        own.col(k).setZero();
+        own(k, k) = 1;
+      }
+      turn.root = curvature_root(own);
     }
-    root_ = curvature_root(root_);
-  }
-
-  Vector without_held(Vector x) const {
-    for (const Index k : options_.held) x[k] = 0;
-    return x;
-  }
-
-  Vector solved(const Factor& factor, const Vector& x) const {
-    Matrix row = without_held(x).transpose();
-    solve_right(factor, row);
-    return row.transpose();
   }
 
   // One trajectory, and then a change of the step size that fades with `adaptation`. Returns
   // whether its end was accepted.
-  bool move(const double adaptation) {
+  bool move(Turn& turn, const double adaptation) {
     const double duration =
         kShortestDuration + (kLongestDuration - kShortestDuration) * random_.uniform();
-    const double step = step_ * (0.7 + 0.6 * random_.uniform());
+    const double step = turn.step * (0.7 + 0.6 * random_.uniform());
     const Index n_steps = std::clamp<Index>(std::lround(duration / step), 1, kMostSteps);
     const double threshold = random_.uniform();
-    Vector momentum = without_held(random_.normals(z_.size()));
+    Vector momentum = turn.without_held(random_.normals(z_.size()));
     const double energy = momentum.squaredNorm() / 2 - value_.log_density;
 
     Vector z = z_;
     Density::Value value = value_;
-    Vector force = solved(transposed(root_), value.gradient);
+    Vector force = turn.solved(transposed(turn.root), value.gradient);
     double error = 0;
     for (Index k = 0; k < n_steps && error < kDivergence; ++k) {
       momentum += step / 2 * force;
-      z += step * solved(root_, momentum);
+      z += step * turn.solved(turn.root, momentum);
       value = density_.evaluate(z);
       ++evaluations_;
       if (!std::isfinite(value.log_density) || !value.gradient.allFinite()) {
         error = HUGE_VAL;
         break;
       }
-      force = solved(transposed(root_), value.gradient);
+      force = turn.solved(transposed(turn.root), value.gradient);
       momentum += step / 2 * force;
       error = momentum.squaredNorm() / 2 - value.log_density - energy;
     }
     const double acceptance = std::min(1.0, std::exp(-error));
-    step_ = std::min(1.0, step_ * std::exp(0.6 * adaptation * (acceptance - kWantedAcceptance)));
+    turn.step =
+        std::min(1.0, turn.step * std::exp(0.6 * adaptation * (acceptance - kWantedAcceptance)));
     if (!(threshold < acceptance)) return false;
     z_ = std::move(z);
     value_ = std::move(value);
@@ -142,9 +154,8 @@ class Chain {
   Random random_;
   Vector z_;
   Density::Value value_;
-  double step_;
   Matrix mass_;
-  Matrix root_;
+  std::vector<Turn> turns_;
   Index n_curvatures_ = 0;
   Index evaluations_ = 0;
 };

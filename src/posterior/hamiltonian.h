@@ -33,8 +33,9 @@ Matrix curvature_root(const Matrix& curvature);
 struct ChainOptions {
   Index evaluations;
   std::uint64_t seed;
-  // Coordinates that stay at their starting values.
-  Indices held;
+  // Trajectories take turns among these sets of coordinates to hold, each with a step size of its
+  // own. There is at least one, which may be empty.
+  std::vector<Indices> held;
 };
 
 // A column for each draw, after a warm-up. The same arguments give the same draws.

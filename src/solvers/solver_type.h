@@ -15,7 +15,7 @@ struct Workload {
   const Points& points;
   Index n_columns;  // of V
   Index n_parameters;
-  bool has_known_variance;
+  bool has_uneven_noise;  // whether it differs among the values of an output
   bool has_pseudo_observations;
   Index neighbours;  // how many observations an approximate solver may treat exactly together
   double memory_limit = 0;  // in bytes, for a solver that can trade memory for time

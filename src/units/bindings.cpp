@@ -5,6 +5,7 @@
 #include "kernel_bindings.cpp"
 #include "likelihood_bindings.cpp"
 #include "linalg_bindings.cpp"
+#include "many_bindings.cpp"
 #include "model_bindings.cpp"
 #include "posterior_bindings.cpp"
 #include "total_bindings.cpp"

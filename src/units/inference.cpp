@@ -8,6 +8,7 @@
 #include "inference/leave_out.cpp"
 #include "inference/model.cpp"
 #include "inference/natural_gradient.cpp"
+#include "inference/noise.cpp"
 #include "inference/pair_sums.cpp"
 #include "inference/parameter_map.cpp"
 #include "inference/pilot.cpp"

@@ -1,5 +1,6 @@
 // The files of src/linalg, compiled together.
 #include "linalg/cholesky.cpp"
+#include "linalg/components.cpp"
 #include "linalg/kd_tree.cpp"
 #include "linalg/products.cpp"
 #include "linalg/session.cpp"

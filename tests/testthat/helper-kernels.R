@@ -3,7 +3,7 @@
 leaf_types <- function() {
   Filter(
     function(type) identical(names(kernel_types[[type]]$parameters)[1], "variance"),
-    setdiff(names(kernel_types), c("group", "effect"))
+    setdiff(names(kernel_types), c("group", "effect", "levels", "plane"))
   )
 }
 
@@ -23,7 +23,7 @@ expect_kernel <- function(kernel, x, y) {
   expect_close(evaluate_kernel(kernel, x, y), oracle_kernel(kernel, x, y), 1e-12, scale = 10)
   expect_close(kernel_diagonal(kernel, x), diag(oracle_kernel(kernel, x)), 1e-12)
   values <- kernel_parameters(kernel)
-  logged <- !grepl("W\\[|delays", names(values))
+  logged <- !grepl("W\\[|delays|departure", names(values))
   at <- function(par) {
     oracle_kernel(update_kernel_parameters(kernel, replace(par, logged, exp(par[logged]))), x, y)
   }

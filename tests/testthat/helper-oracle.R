@@ -51,6 +51,16 @@ oracle_kernel <- function(kernel, x, y = x) {
         }
         tcrossprod(along(x), along(y))
       },
+      levels = {
+        a <- diag(length(values$share) + 1)
+        a[lower.tri(a) & col(a) <= 4] <- values$departure
+        a[-1, 1] <- a[-1, 1] + 1
+        (a %*% (c(1, values$share) * t(a)))[x[, 1], y[, 1], drop = FALSE]
+      },
+      plane = {
+        standard <- function(z) scale(z, values$centre, values$extent)
+        tcrossprod(standard(x), standard(y))
+      },
       stop("Give the oracle a formula for ", kernel$type)
     )
 }

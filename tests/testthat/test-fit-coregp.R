@@ -180,10 +180,8 @@ test_that("length scales are per input unless one is given, and a given period i
 test_that("the formula takes inputs only", {
   data <- transform(air(), month = factor(month.name[Month]), sd = Wind)
   for (formula in c(
-    Temp ~ day + month,
     Temp ~ day * Wind,
     Temp ~ day + offset(Wind),
-    Temp ~ factor(Month),
     Temp ~ poly(day, 2)
   )) {
     expect_refusal(plug_in_fit(formula, data), "`mean`")

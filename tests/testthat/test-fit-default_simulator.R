@@ -20,7 +20,7 @@ test_that("a handful of costly runs gives intervals that cover", {
   fine <- function(x) (6 * x - 2)^2 * sin(12 * x - 4)
   grid <- data.frame(x = 0:20 / 20)
   covered <- vapply(
-    rep(2:4, 3),
+    rep(2:4, 8),
     function(n) {
       x <- c((1:11 - runif(11)) / 11, (seq_len(n) - runif(n)) / n)
       is_fine <- seq_along(x) > 11

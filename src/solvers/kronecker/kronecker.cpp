@@ -285,7 +285,8 @@ const char* obstacle_to(const Workload& workload) {
   const Structure& structure = workload.structure;
   const Points& points = workload.points;
   const Indices& columns = structure.site_columns;
-  if (workload.has_known_variance) return "`known_variance` gives each value its own noise";
+  if (workload.has_uneven_noise)
+    return "`known_variance` or `noise` gives each value its own noise";
   if (std::binary_search(columns.begin(), columns.end(), structure.output_column)) {
     return "the input kernel differs between outputs, as it does with delays";
   }

@@ -37,7 +37,7 @@ Workload workload_of(const Workload& whole, const Pools& pools) {
           pools.points,
           whole.n_columns,
           whole.n_parameters,
-          whole.has_known_variance || !pools.is_balanced(),
+          whole.has_uneven_noise || !pools.is_balanced(),
           whole.has_pseudo_observations,
           whole.neighbours};
 }
