@@ -17,7 +17,7 @@
 #'
 #' In a ranking each candidate is scored alone, so neighbouring ones score alike. In
 #' a batch each is scored given those before it, with no invented responses. A batch
-#' comes from the 300 best candidates and, for `"variance"`, 1,200 others.
+#' comes from the 300 best candidates and, for `"variance"`, 700 others.
 #'
 #' @param fit A `coregp` fit.
 #' @param candidates Data frame or matrix, as `newdata` in [predict.coregp()].
@@ -77,31 +77,38 @@ next_observations <- function(
     with_replicates(take(all, match(rows$row, all$row)), fit$model, FALSE)
   }
 
-  chosen <- task$rank(fit, task)
+  is_batch <- !missing(n) && check_count(n, "n", highest = 1000L) > 1
+  chosen <- if (is_batch) task$screen(fit, task) else task$rank(fit, task)
   if (!missing(n)) {
     usable <- sum(!is.na(chosen[[2]]))
-    if (check_count(n, "n", highest = 1000L) > usable) {
+    if (n > usable) {
       fail(
         "`n` is %d, but there are only %s.",
         as.integer(n),
         counted(usable, "complete candidate")
       )
     }
-    chosen <- if (n == 1) take(chosen, 1L) else task$batch(fit, task, chosen, n)
+    chosen <- if (is_batch) task$batch(fit, task, chosen, n) else take(chosen, 1L)
   }
   values <- c(chosen[-1], list(cost = task$cost[chosen$index]))
   values$score <- values[[1]] / values$cost
   with_geometry(result_table(fit, query$inputs, take(rows, chosen$index), values))
 }
 
-# The start of a `task`: how to `rank` and to choose a `batch`, and what those need of the goal.
+# The start of a `task`: how to `rank`, how to `screen` for a `batch` and to choose it, and what
+# those need of the goal.
 check_goal <- function(fit, goal, subject_to, region) {
   if (check_choice(goal, "goal", c("variance", "minimum", "maximum")) == "variance") {
     if (!is.null(subject_to)) {
       fail("`subject_to` needs `goal = \"minimum\"` or `\"maximum\"`.")
     }
     argument <- if (is.null(region)) "candidates" else "region"
-    return(list(rank = rank_by_variance, batch = batch_by_variance, region_argument = argument))
+    return(list(
+      rank = rank_by_variance,
+      screen = screen_by_variance,
+      batch = batch_by_variance,
+      region_argument = argument
+    ))
   }
   if (!is.null(region)) {
     fail("`region` is only for `goal = \"variance\"`.", hint = "Limit the `candidates` instead.")
@@ -118,6 +125,7 @@ check_goal <- function(fit, goal, subject_to, region) {
   }
   list(
     rank = rank_by_improvement,
+    screen = rank_by_improvement,
     batch = batch_by_improvement,
     sign = if (goal == "minimum") 1 else -1,
     constrained = match_names(as.character(names(subject_to)), fit$outputs, "output", "subject_to"),

@@ -1,6 +1,6 @@
 # next_observations(goal = "variance"): the fall in the target's mean variance over a region.
 
-# These two take a `task` from next_observations(), and give the `index` of some of its rows, best
+# These take a `task` from next_observations(), and give the `index` of some of its rows, best
 # first, with the `reduction` that each brings.
 rank_by_variance <- function(fit, task) {
   reference <- reference_rows(fit, task$region, task$target, task$region_argument)
@@ -14,12 +14,17 @@ rank_by_variance <- function(fit, task) {
   list(index = index, reduction = reduction[index])
 }
 
+# A batch needs a ranking only to find its pool, so one posterior draw will do.
+screen_by_variance <- function(fit, task) {
+  rank_by_variance(component_fit(fit, which.max(component_weights(fit))), task)
+}
+
 # Each pick is the best given those before it. A covariance does not depend on the values that will
 # be measured, so it can be conditioned on a pick without any.
 batch_by_variance <- function(fit, task, ranking, n) {
   ranked <- ranking$index[!is.na(ranking$reduction)]
   # Later picks are away from the first, and so come from anywhere in the ranking.
-  pool <- union(utils::head(ranked, max(300, n)), ranked[evenly_spread(length(ranked), 1200)])
+  pool <- union(utils::head(ranked, max(300, n)), ranked[evenly_spread(length(ranked), 700)])
   reference <- reference_rows(fit, task$region, task$target, task$region_argument)
   rows <- take(task$rows, pool)
   own <- seq_along(reference$output)
@@ -29,18 +34,24 @@ batch_by_variance <- function(fit, task, ranking, n) {
   variance <- diag(covariance)
   # The noise that would make a normal measurement as informative.
   noise <- pmax(1 / measurement_precision(fit, rows) - variance, 1e-10 * variance)
+  # The picks take F F' from the pool's covariance, and G F' from its covariance with the region.
   factors <- matrix(0, length(pool), 0)
+  region_factors <- matrix(0, length(own), 0)
+  squares <- colSums(cross^2)
   result <- list(index = integer(n), reduction = numeric(n))
   for (k in seq_len(n)) {
-    reduction <- colMeans(cross^2) / (variance + noise)
+    reduction <- squares / length(own) / (variance + noise)
     best <- which.max(replace(reduction / task$cost[pool], pool %in% result$index, NA))
     result$index[k] <- pool[best]
     result$reduction[k] <- reduction[best]
     sd <- sqrt(variance[best] + noise[best])
     factor <- drop(covariance[, best] - factors %*% factors[best, ]) / sd
-    cross <- cross - outer(cross[, best] / sd, factor)
+    in_region <- drop(cross[, best] - region_factors %*% factors[best, ]) / sd
+    overlap <- drop(crossprod(cross, in_region) - factors %*% crossprod(region_factors, in_region))
+    squares <- pmax(squares - 2 * factor * overlap + factor^2 * sum(in_region^2), 0)
     variance <- pmax(variance - factor^2, 0)
     factors <- cbind(factors, factor)
+    region_factors <- cbind(region_factors, in_region)
   }
   result
 }

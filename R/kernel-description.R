@@ -116,9 +116,18 @@ parameters_with <- function(node, property) {
 is_input_kernel <- function(node) length(node$parts) == 0 && !declares(node, "mixes_outputs")
 
 nodes_with <- function(node, property) {
-  Filter(function(part) declares(part, property), all_nodes(node))
+  found <- if (declares(node, property)) list(node) else list()
+  for (part in node$parts) {
+    found <- c(found, nodes_with(part, property))
+  }
+  found
 }
 
 has_node <- function(node, property) {
-  declares(node, property) || any(vapply(node$parts, has_node, NA, property))
+  for (part in node$parts) {
+    if (has_node(part, property)) {
+      return(TRUE)
+    }
+  }
+  declares(node, property)
 }

@@ -68,7 +68,7 @@ taken to come with every run, and is no candidate of its own.
 
 In a ranking each candidate is scored alone, so neighbouring ones score alike. In
 a batch each is scored given those before it, with no invented responses. A batch
-comes from the 300 best candidates and, for \code{"variance"}, 1,200 others.
+comes from the 300 best candidates and, for \code{"variance"}, 700 others.
 }
 \examples{
 fit <- coregp(y ~ x, subset(two_sines, split == "train"), output = "output")

@@ -40,6 +40,17 @@ test_that("a batch is what adding each pick in turn would choose, whatever its v
   }
 })
 
+test_that("a Bayesian batch from many candidates starts with the best of the whole ranking", {
+  withr::local_seed(2)
+  fit <- coregp(cbind(a, b) ~ x, scarce_pair())
+  expect_gt(length(component_weights(fit)), 1)
+  grid <- data.frame(x = seq(0.013, 1.2, length.out = 600))
+  ask <- function(...) {
+    next_observations(fit, grid, "b", region = grid[1:30 * 20, , drop = FALSE], ...)
+  }
+  expect_equal(ask(n = 3)[1, ], ask()[1, ], tolerance = 1e-6)
+})
+
 toy_runs <- function(x) data.frame(x, f = (x - 0.35)^2 + 0.1 * sin(9 * x), g = cos(5 * x))
 
 toy_fit <- function(x) {
