@@ -58,11 +58,11 @@ inline KernelSpec composite(std::string type, std::vector<KernelSpec> parts) {
   return spec;
 }
 
-inline Design no_trend(const Points& points, const Index n_outputs) {
+inline Design empty_design(const Points& points, const Index n_outputs) {
   return {Matrix(points.size(), 0), points.output, Indices(n_outputs + 1, 0)};
 }
 
-// A model with zero mean, and a likelihood for each output.
+// A model with zero mean and even noise, and a likelihood for each output.
 struct Example {
   Problem problem() const {
     const Structure structure(kernel, length(likelihoods), kOutput);
@@ -75,11 +75,12 @@ struct Example {
             points,
             data,
             Vector::Zero(y.size()),
-            no_trend(points, length(likelihoods)),
+            empty_design(points, length(likelihoods)),
             Vector(),
             likelihoods,
             approximated,
-            Method::ml};
+            Method::ml,
+            empty_design(points, length(likelihoods))};
   }
 
   Workload workload(const Problem& own) const {

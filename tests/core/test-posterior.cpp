@@ -24,7 +24,7 @@ TEST_CASE("the sampler gives a skewed density's moments, and the same draws agai
   const Vector shapes = Eigen::Vector3d(3, 6, 20);
   LogGammas density(shapes);
   const auto draw = [&] {
-    return hamiltonian_draws(density, shapes.array().log(), {60000, 1, {}});
+    return hamiltonian_draws(density, shapes.array().log(), {60000, 1, {Indices()}});
   };
   const Matrix draws = draw();
   const Matrix gammas = draws.array().exp();

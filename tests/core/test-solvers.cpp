@@ -104,7 +104,8 @@ void check_solver(const SolverType& type, const Example& example, const Expected
   CHECK(error(model.differentiate(all).gradient.dot(direction), slope) < 1e-5);
 
   const Points at(expected.x, problem.structure);
-  const Moments found = model.regression().predict(at, no_trend(at, problem.structure.n_outputs));
+  const Moments found =
+      model.regression().predict(at, empty_design(at, problem.structure.n_outputs));
   CHECK(error(at.unsorted(found.mean), expected.mean) < tolerance);
   CHECK(error(at.unsorted(found.variance), expected.variance) < tolerance);
 }
