@@ -112,7 +112,11 @@ with_values <- function(fit, values) {
 with_result <- function(fit, result) {
   fit <- with_values(fit, result$values)
   fit$converged <- result$outcome <= 2L
-  fit$message <- outcomes[result$outcome]
+  fit$message <- if (result$outcome == 2L && !solver_abilities(fit)$is_exact) {
+    "converged to within the error of the approximation"
+  } else {
+    outcomes[result$outcome]
+  }
   fit$evaluations <- result$evaluations
   fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
   fit$posterior <- result$posterior

@@ -15,7 +15,7 @@ constexpr double kMostError = 0.04;
 // The level that is kept still has about half of it.
 constexpr double kManyObservations = 5e4;
 // An approximation that is quicker than this is held to less, since refining it costs little.
-constexpr double kQuickFlops = 2e9;
+constexpr double kQuickFlops = 4e9;
 // No finer level is tried once an evaluation takes both this many flops, and this many a point.
 constexpr double kAffordableFlops = 1e11;
 constexpr double kAffordableFlopsEach = 2e6;

@@ -37,8 +37,10 @@ constexpr double kFreeObservations = 2e4;
 constexpr double kLargeGain = 1e-3;
 constexpr int kMostAdaptations = 3;
 // Beyond this many observations, it is kept for no more than this many steps.
-constexpr double kVeryLarge = 5e4;
+constexpr Index kVeryLarge = 50000;
 constexpr Index kShortLeg = 4;
+// Those gain nothing real unless they gain this share of the objective's change between levels.
+constexpr double kLeastLegShare = 0.25;
 // Of the last ELBO on an approximate solver.
 constexpr double kApproximateAccuracy = 1e-6;
 // In the first search: the steps of its first leg, and the gain, in tolerances, that earns another.
@@ -65,7 +67,10 @@ class Search {
   Fit run(const std::vector<Vector>& candidates) {
     const Stopping fine = at_least(is_staged() ? kApproximateTolerance : 0);
     Estimate best = is_staged() ? rough_search(candidates) : first_search(candidates, fine);
-    if (is_staged()) best = fine_search(std::move(best));
+    if (is_staged()) {
+      const bool is_very_large = objective_.n_observations() > kVeryLarge && has_free();
+      best = is_very_large ? fine_search_in_legs(std::move(best)) : fine_search(std::move(best));
+    }
     best = add_jitter(std::move(best), fine);
 
     const double log_prior = coordinates_.log_prior(best.z);
@@ -131,27 +136,48 @@ class Search {
                  {std::min(kFirstLeg, stopping.max_iterations), stopping.tolerance});
   }
 
-  // At a level that is accurate enough. On very large data, a long search under one approximation
-  // would come to fit its errors. So the steps are few, and a large gain counts only if the next
-  // approximation confirms it.
-  Estimate fine_search(Estimate at) {
+  // For the approximation that refine() last chose.
+  Stopping fine_stopping() const {
     const auto n = static_cast<double>(objective_.n_observations());
-    const double large_gain = std::max(1.0, kLargeGain * n);
-    double before = -HUGE_VAL;
+    return at_least(std::max({kApproximateTolerance, kShareOfLevelGap * accuracy_.objective,
+                              kLeastGainEach * (n - kFreeObservations)}));
+  }
+
+  double large_gain() const {
+    return std::max(1.0, kLargeGain * static_cast<double>(objective_.n_observations()));
+  }
+
+  // At a level that is accurate enough.
+  Estimate fine_search(Estimate at) {
     for (int round = 0; round < kMostAdaptations; ++round) {
       at = refine(std::move(at));
-      Stopping leg =
-          at_least(std::max({kApproximateTolerance, kShareOfLevelGap * accuracy_.objective,
-                             kLeastGainEach * (n - kFreeObservations)}));
-      const bool is_short = n > kVeryLarge && leg.max_iterations > kShortLeg;
-      if (is_short && !(at.value > before + large_gain)) break;
-      if (is_short) leg.max_iterations = kShortLeg;
-      before = at.value;
-      at = optimize(std::move(at), leg);
-      if (at.value > before + large_gain) continue;
-      if (is_short && at.outcome == Outcome::iteration_limit) at.outcome = Outcome::converged;
-      break;
+      const double before = at.value;
+      at = optimize(std::move(at), fine_stopping());
+      if (!(at.value > before + large_gain())) break;
     }
+    return at;
+  }
+
+  // On very large data, a long search under one approximation would come to fit its errors. So the
+  // steps come in short legs, for as long as a leg gains more than those errors could explain, and
+  // the next approximation confirms it.
+  Estimate fine_search_in_legs(Estimate at) {
+    const Index most = options_.stopping.max_iterations;
+    double enough = -HUGE_VAL;
+    for (Index taken = 0;; taken += kShortLeg) {
+      at = refine(std::move(at));
+      if (!(at.value > enough)) break;
+      const Stopping leg{std::min(kShortLeg, most - taken), fine_stopping().tolerance};
+      const double least_gain = std::max(static_cast<double>(kShortLeg) * leg.tolerance,
+                                         kLeastLegShare * accuracy_.objective);
+      const double before = at.value;
+      enough = before + std::min(least_gain, large_gain());
+      at = optimize(std::move(at), leg);
+      if (taken + kShortLeg >= most) return at;
+      if (at.outcome != Outcome::iteration_limit && !(at.value > before + large_gain())) return at;
+      if (!(at.value > enough)) break;
+    }
+    at.outcome = Outcome::precision_limit;
     return at;
   }
 

@@ -16,7 +16,8 @@ struct Stopping {
 
 enum class Outcome {
   converged,
-  // The remaining gain is smaller than the rounding error of the objective.
+  // The remaining gain is smaller than the error of the objective: its rounding, or that of an
+  // approximation, which only the caller can judge.
   precision_limit,
   iteration_limit,
   // No step gains, although the gradient says that one should.
