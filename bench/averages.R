@@ -1,5 +1,6 @@
-# An average and 100 draws over 100,000 cells, against predict() on those cells.
+# An average and 100 draws over 100,000 cells, against predict() on those cells. One thread's time.
 source("bench/common.R")
+options(coregp.threads = 1L)
 
 set.seed(1)
 survey <- function(n) {
@@ -22,14 +23,15 @@ for (name in names(cases)) {
   fit <- coregp(case[[1]], case[[2]])
   cells <- case[[3]]
   for (type in c("latent", "response")) {
-    each <- best_time(function() predict(fit, cells, type = type), 1, 2)
-    average <- best_time(function() predict(fit, cells, type = type, average_by = "all"), 1, 2)
+    each <- best_time(function() predict(fit, cells, type = type), 1, 3, cpu_seconds)
+    averaged <- function() predict(fit, cells, type = type, average_by = "all")
+    average <- best_time(averaged, 1, 3, cpu_seconds)
     report(paste0(name, ", ", type), predict = each, average = average, ratio = average / each)
   }
   estimated <- predict(fit, case[[4]], type = "latent", average_by = "all")$sd
   exact <- sqrt(mean(predict_covariance(fit, case[[4]], type = "latent")))
   before <- reset_peak()
-  time <- seconds(draws <- as.matrix(simulate(fit, 100, 1, cells)))
+  time <- cpu_seconds(draws <- as.matrix(simulate(fit, 100, 1, cells)))
   bytes <- memory("VmHWM") - before
   predicted <- predict(fit, cells)
   report(

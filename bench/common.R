@@ -12,11 +12,14 @@ seconds <- function(expr) {
   as.double(Sys.time() - start, units = "secs")
 }
 
+# The processor's time, which other jobs disturb less. For work on one thread.
+cpu_seconds <- function(expr) sum(system.time(expr)[c("user.self", "sys.self")])
+
 # The least time over repeats that last about `total` seconds.
-best_time <- function(work, total = 3, least = 3) {
+best_time <- function(work, total = 3, least = 3, clock = seconds) {
   times <- numeric()
   while (length(times) < least || sum(times) < total) {
-    times <- c(times, seconds(work()))
+    times <- c(times, clock(work()))
   }
   min(times)
 }
@@ -81,6 +84,21 @@ draw_field <- function(x, between, length_scale, nu = 1.5, features = 400) {
   }
   result * sqrt(2 / features)
 }
+
+# `n` values of a field on the plane for each output in turn, and 2,000 more to test on.
+plane <- function(n, between, length_scale) {
+  n_outputs <- nrow(coregionalization_matrix(between)[[1]])
+  x <- cbind(matrix(runif(2 * (n + 2000)), ncol = 2), rep_len(seq_len(n_outputs), n + 2000))
+  f <- draw_field(x, between, length_scale, features = 200)
+  data <- data.frame(a = x[, 1], b = x[, 2], output = x[, 3], f = f)
+  list(train = data[seq_len(n), ], test = data[-seq_len(n), ])
+}
+latent_rmse <- function(predicted, data) sqrt(mean((predicted - data$test$f)^2))
+
+observers <- list(
+  bernoulli_logit = list(bernoulli_likelihood(), function(f) rbinom(length(f), 1, plogis(f))),
+  poisson = list(poisson_likelihood(), function(f) rpois(length(f), exp(f)))
+)
 
 # An exact draw, for a few thousand rows at most.
 draw_exact <- function(kernel, x) {

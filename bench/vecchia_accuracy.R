@@ -39,7 +39,8 @@ for (name in names(designs)) {
     noise <- gaussian_likelihood(case$noise^2)
     fit <- gp_fit(unname(case$x), y, kernel, noise, optimize = FALSE, solver = solver)
     predicted <- predict(fit, unname(new), type = "latent")
-    list(fit = fit, sd = predicted$sd, rmse = sqrt(mean((predicted$mean - f[-(1:n)])^2)))
+    rmse <- sqrt(mean((predicted$mean - f[-(1:n)])^2))
+    list(fit = fit, mean = predicted$mean, sd = predicted$sd, rmse = rmse)
   }
   exact <- run("dense")
   time <- seconds(own <- run("vecchia"))
@@ -47,8 +48,11 @@ for (name in names(designs)) {
     name,
     seconds = time,
     `ratio of RMSE` = own$rmse / exact$rmse,
+    `expected over draws` = sqrt(1 + mean((own$mean - exact$mean)^2) / mean(exact$sd^2)),
     `mean ratio of sds` = mean(own$sd / exact$sd),
-    `largest` = max(own$sd / exact$sd),
+    least = min(own$sd / exact$sd),
+    largest = max(own$sd / exact$sd),
+    `share within 10%` = mean(abs(own$sd / exact$sd - 1) < 0.1),
     `own estimate of the excess RMSE` = own$fit$state$accuracy[1]
   )
 }
