@@ -1,5 +1,7 @@
 // Covariances on the data's scale, and the variance of a total over many new rows.
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "engine.h"
 #include "inference/totals.h"
@@ -8,6 +10,20 @@
 
 using namespace coregp;  // NOLINT(google-build-using-namespace): exports must be global
 using r::Engine, r::engine_of, r::Query, r::regression_of;
+
+namespace {
+
+// The order of a k-d tree with median cuts, which along a line is a plain sort.
+Indices median_sweep(Matrix layout) {
+  if (layout.rows() > 1) return KdTree(std::move(layout), KdTree::Cut::median).sweep();
+  Indices order(layout.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](const Index i, const Index j) { return layout(0, i) < layout(0, j); });
+  return order;
+}
+
+}  // namespace
 
 // The covariance of functions of normal values, from their Hermite coefficients.
 // [[Rcpp::export(rng = false)]]
@@ -32,11 +48,11 @@ Rcpp::IntegerVector cpp_spatial_order(SEXP pointer, const Rcpp::NumericMatrix& x
   r::require(x.nrow() > 0, "inputs");
   const Points points = engine.points_at(x, 0, x.nrow());
   const Covariance& covariance = regression_of(engine).system().covariance;
-  const KdTree tree(layout_of(covariance, points.sorted(r::view(x)), Groups::ignored),
-                    KdTree::Cut::median);
+  const Indices sweep =
+      median_sweep(layout_of(covariance, points.sorted(r::view(x)), Groups::ignored));
   Rcpp::IntegerVector order(x.nrow());
   for (Index k = 0; k < points.size(); ++k) {
-    order[k] = static_cast<int>(1 + points.row[tree.sweep()[k]]);
+    order[k] = static_cast<int>(1 + points.row[sweep[k]]);
   }
   return order;
 }

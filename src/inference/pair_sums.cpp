@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "linalg/products.h"
@@ -17,6 +18,8 @@ constexpr Index kLargestLastPatch = 256;
 // The items taken from a patch fall from the first to the second, so that levels cost alike.
 constexpr Index kMostTaken = 768;
 constexpr Index kFewestTaken = 24;
+// One repeat of a level visits no more of its patches.
+constexpr Index kMostVisited = 32;
 
 struct Patch {
   Index start;
@@ -91,11 +94,13 @@ class Sampler {
     return total(sample, ends) * (patch.size <= count ? 1 : draws / (draws - 1));
   }
 
+  double size_of(const Patch& patch) const {
+    return cumulative_[patch.start + patch.size] - cumulative_[patch.start];
+  }
+  double uniform() { return std::ldexp(static_cast<double>(random_() >> 11), -53); }
   Index n_taken() const { return n_taken_; }
 
  private:
-  double uniform() { return std::ldexp(static_cast<double>(random_() >> 11), -53); }
-
   // The items at these shares of the patch's total size, or all of a patch that has no more.
   void take(const Patch& patch, const std::vector<double>& shares, Sample& sample) const {
     if (patch.size <= length(shares)) {
@@ -132,26 +137,36 @@ class Sampler {
   Index n_taken_ = 0;
 };
 
-// The repeats of one level's estimate, patch by patch.
+// The repeats of one level's estimate, stratum by stratum. A stratum is one patch, or else a run of
+// them from which each repeat draws one, with a chance that goes as the square of its size.
 class Level {
  public:
-  Level(std::vector<Patch> patches, const Index count)
-      : patches_(std::move(patches)), count_(count), means_(Vector::Zero(length(patches_))) {}
+  Level(std::vector<Patch> patches, const Index count, const Sampler& sampler)
+      : patches_(std::move(patches)),
+        count_(count),
+        cumulative_{0},
+        means_(Vector::Zero(std::min(length(patches_), kMostVisited))) {
+    const double whole = sampler.size_of({0, patches_.back().start + patches_.back().size});
+    for (const Patch& patch : patches_) {
+      cumulative_.push_back(cumulative_.back() + std::pow(sampler.size_of(patch) / whole, 2));
+    }
+  }
 
   bool is_last() const { return patches_.back().size <= std::max(kLargestLastPatch, count_); }
-  Level next() const {
+  Level next(const Sampler& sampler) const {
     std::vector<Patch> parts;
     for (const Patch& patch : patches_) {
       for (const Patch& part : parts_of(patch)) parts.push_back(part);
     }
-    return {std::move(parts), std::max(kFewestTaken, count_ / 3)};
+    return {std::move(parts), std::max(kFewestTaken, count_ / 3), sampler};
   }
 
   void repeat(Sampler& sampler) {
     ++repeats_;
-    for (Index k = 0; k < length(patches_); ++k) {
-      const double value = is_last() ? sampler.within(patches_[k], count_)
-                                     : sampler.between_parts(patches_[k], count_);
+    for (Index k = 0; k < means_.size(); ++k) {
+      const auto [patch, weight] = choose(k, sampler);
+      const double value = weight * (is_last() ? sampler.within(patch, count_)
+                                               : sampler.between_parts(patch, count_));
       const double surprise = value - means_[k];
       means_[k] += surprise / repeats_;
       squares_ += surprise * (value - means_[k]);
@@ -159,17 +174,27 @@ class Level {
   }
 
   // Whether there are enough repeats to judge the error by.
-  bool is_known() const { return (repeats_ - 1) * static_cast<double>(patches_.size()) >= 3; }
+  bool is_known() const { return (repeats_ - 1) * static_cast<double>(means_.size()) >= 3; }
   double value() const { return means_.sum(); }
   double variance() const { return squares_ / (repeats_ * (repeats_ - 1)); }
   // What one more repeat would take from the variance, for its cost.
   double gain() const {
-    return variance() / (repeats_ + 1) / flops_of(length(patches_), count_, count_ + kMostTaken);
+    return variance() / (repeats_ + 1) / flops_of(means_.size(), count_, count_ + kMostTaken);
   }
 
  private:
+  // A patch for a stratum, and the weight that makes it stand for the stratum.
+  std::pair<Patch, double> choose(const Index stratum, Sampler& sampler) const {
+    if (means_.size() == length(patches_)) return {patches_[stratum], 1};
+    const double width = cumulative_.back() / static_cast<double>(means_.size());
+    const double place = (static_cast<double>(stratum) + sampler.uniform()) * width;
+    const auto end = std::upper_bound(cumulative_.begin() + 1, cumulative_.end() - 1, place);
+    return {patches_[end - 1 - cumulative_.begin()], width / (end[0] - end[-1])};
+  }
+
   std::vector<Patch> patches_;
   Index count_;
+  std::vector<double> cumulative_;  // of the patches' squared sizes
   double repeats_ = 0;
   Vector means_;
   double squares_ = 0;
@@ -181,8 +206,9 @@ SumEstimate estimate_sum(const PairSum& sum, const bool is_along_a_line) {
   const Index n = sum.sizes.size();
   const Index most_taken = 300000 + 3 * n;
   Sampler sampler(sum);
-  std::vector<Level> levels{Level({{0, n}}, is_along_a_line ? kMostTaken / 3 : kMostTaken)};
-  while (!levels.back().is_last()) levels.push_back(levels.back().next());
+  std::vector<Level> levels{
+      Level({{0, n}}, is_along_a_line ? kMostTaken / 3 : kMostTaken, sampler)};
+  while (!levels.back().is_last()) levels.push_back(levels.back().next(sampler));
   for (Level& level : levels) {
     while (!level.is_known()) level.repeat(sampler);
   }

@@ -2,7 +2,7 @@
 //
 // The items are in an order that keeps near ones together. They are cut into patches, those into
 // smaller ones, and so on. Each pair belongs to the level that parts it, and each level is
-// estimated without bias from a few items of every patch. So distant pairs, which are many and
+// estimated without bias from a few items of a few patches. So distant pairs, which are many and
 // alike, are sampled thinly, and close ones densely. Repeats show each level's error, and go on
 // where it is greatest. The random numbers are its own, so the result is a function of its
 // arguments.

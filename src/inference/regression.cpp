@@ -122,8 +122,8 @@ Moments Regression::predict(const Points& at, const Design& design) {
               trend_factor_of(marginals.means, design).rowwise().squaredNorm()};
 }
 
-Matrix Regression::covariance(const Points& at, const Design& design) {
-  Matrix result = solver_->covariance(at);
+Matrix Regression::covariance(const Points& at, const Design& design, const Indices& labels) {
+  Matrix result = labels.empty() ? solver_->covariance(at) : solver_->covariance_within(at, labels);
   result.diagonal() = clamp_rounding(result.diagonal(), *system_, at);
   if (n_coefficients() > 0) {
     add_square(1, trend_factor(at, design), result);

@@ -57,7 +57,8 @@ class Regression {
 
   // The same at new points, with the uncertainty of β. `design` has a row per point.
   Moments predict(const Points& at, const Design& design);
-  Matrix covariance(const Points& at, const Design& design);
+  // With `labels`, as Solver::covariance_within().
+  Matrix covariance(const Points& at, const Design& design, const Indices& labels = {});
   // (X* - K* S^-1 X) L^-T, whose square is what β adds to the solver's covariance.
   Matrix trend_factor(const Points& at, const Design& design);
   Matrix draw(const Points& at, const Design& design, Index count, const NormalSource& normal);

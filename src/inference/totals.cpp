@@ -43,19 +43,27 @@ Matrix mehler_series(const ConstMatrixView& c, const ConstMatrixView& correlatio
 }
 
 SumEstimate total_variance(Regression& regression, const Addends& rows, PairSum sum) {
-  // The trend's share of the first order is of low rank, and needs no sample.
-  const Vector own = rows.variance - rows.trend.rowwise().squaredNorm();
-  sum.known +=
-      product(transposed(rows.trend), rows.slopes).squaredNorm() + own.dot(rows.slopes.cwiseAbs2());
+  Solver& solver = regression.solver();
   const Structure& structure = *regression.system().covariance.structure;
+  // The trend's share of the first order is of low rank, and needs no sample. Nor does the rest, on
+  // some solvers.
+  const Points all(rows.x, structure);
+  const std::optional<double> first_order = solver.sum_variance(all, all.sorted(rows.slopes));
+  const Vector own = rows.variance - rows.trend.rowwise().squaredNorm();
+  sum.known += product(transposed(rows.trend), rows.slopes).squaredNorm() +
+               first_order.value_or(own.dot(rows.slopes.cwiseAbs2()));
+  if (first_order && rows.higher.cols() == 0) return {sum.known, 0};
+  if (first_order) sum.sizes = rows.higher.rowwise().norm();
+
   const Points sample(take_rows(rows.x, thinned(rows.x.rows())), structure);
-  const Solver::CovarianceSource covariance = regression.solver().covariances_among(sample);
+  const Solver::CovarianceSource covariance = solver.covariances_among(sample);
   sum.terms = [&](const Indices& items) {
     const Points at(take_rows(rows.x, items), structure);
     const Matrix sorted = covariance(at);
     Matrix terms(at.size(), at.size());
     for (Index j = 0; j < at.size(); ++j) put_rows(sorted.col(j), at.row, terms.col(at.row[j]));
-    const Matrix higher = rows.higher.cols() > 0 ? higher_orders(rows, items, terms) : Matrix();
+    Matrix higher = rows.higher.cols() > 0 ? higher_orders(rows, items, terms) : Matrix();
+    if (first_order) return higher;
     const Vector slopes = take_rows(rows.slopes, items);
     terms = slopes.asDiagonal() * terms * slopes.asDiagonal();
     if (higher.size() > 0) terms += higher;

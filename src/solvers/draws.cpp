@@ -3,6 +3,10 @@
 // Many points are drawn in steps, from coarse to fine, each given the nearest points drawn so far.
 // That is Vecchia's approximation in blocks, applied to the posterior. Its errors are therefore
 // small beside the posterior's own spread, however much narrower than the prior that is.
+//
+// The nearest points cannot show a weak, wide process beneath a strong, short one, although it
+// rules the averages over large areas. So a sum of processes is drawn on the Vecchia solver's tree,
+// where each has knots of its own.
 #include "solvers/draws.h"
 
 #include <algorithm>
@@ -12,12 +16,22 @@
 #include "kernels/tiles.h"
 #include "linalg/session.h"
 #include "solvers/sequence.h"
-#include "solvers/solver.h"
+#include "solvers/vecchia/joint.h"
 
 namespace coregp {
 namespace {
 
 constexpr Index kMostDrawnExactly = 3000;
+constexpr vecchia::Resolution kDrawResolution{2, 96};
+
+bool has_several_processes(const Covariance& prior) {
+  const vecchia::Components components(*prior.structure);
+  const std::vector<Covariance> parts = components.at(prior.parameters);
+  const auto is_process = [](const Covariance& part) {
+    return !part.structure->is_white(part.structure->terms[0].input);
+  };
+  return std::count_if(parts.begin(), parts.end(), is_process) > 1;
+}
 
 // A posterior covariance is often singular, and is known only up to rounding at the prior's scale.
 // Calls attempt(jitter) with ever more of it, until that succeeds.
@@ -127,6 +141,11 @@ Matrix jittered_root(Matrix covariance, const Vector& prior_variance) {
 Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
   if (at.size() <= kMostDrawnExactly) return draw_from(covariance(at), at, count, normal);
   const Covariance& prior = system().covariance;
+  if (has_several_processes(prior)) {
+    Vector variance = clamp_rounding(predict(at).variance, system(), at);
+    return vecchia::Joint(system(), points(), at, std::move(variance), kDrawResolution)
+        .draw(count, normal);
+  }
   const Structure& structure = *prior.structure;
   // A new sample's nugget is drawn apart, as it would hide the signal from later steps.
   const std::optional<Nugget> nugget = Nugget::of(structure, points());
@@ -163,12 +182,11 @@ Matrix Solver::draw_from(Matrix covariance, const Points& at, const Index count,
   return draws;
 }
 
-Matrix Solver::draw_with_jitter(const Points& at, const Index count, const NormalSource& normal,
-                                const Colouring& colour) const {
-  Matrix draws(at.size(), count);
+Matrix draw_with_jitter(const Vector& prior_variance, const Index count, const NormalSource& normal,
+                        const Colouring& colour) {
+  Matrix draws(prior_variance.size(), count);
   normal(draws);
-  return with_jitter(prior_variance(system().covariance, at),
-                     [&](const Vector& jitter) { return colour(jitter, draws); });
+  return with_jitter(prior_variance, [&](const Vector& jitter) { return colour(jitter, draws); });
 }
 
 }  // namespace coregp

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "kernels/points.h"
@@ -109,11 +110,19 @@ class Solver {
   virtual Matrix predict_means(const Points& at) { return predict(at).means; }
   // K** - K* S^-1 K*'.
   virtual Matrix covariance(const Points& at) = 0;
-  // The same for many sets of points in turn, which lie among those of `sample`. The result is good
-  // until the next system.
+  // The same, but only the entries between points with equal labels need be right.
+  virtual Matrix covariance_within(const Points& at, const Indices& /*labels*/) {
+    return covariance(at);
+  }
+  // covariance() for many sets of points in turn, which lie among those of `sample`. The result is
+  // good until the next system.
   using CovarianceSource = std::function<Matrix(const Points&)>;
   virtual CovarianceSource covariances_among(const Points& /*sample*/) {
     return [this](const Points& at) { return covariance(at); };
+  }
+  // weights' covariance(at) weights, if that can be had in time linear in the points.
+  virtual std::optional<double> sum_variance(const Points& /*at*/, const Vector& /*weights*/) {
+    return std::nullopt;
   }
   // Columns with zero mean and that covariance, in time and memory linear in the points.
   virtual Matrix draw(const Points& at, Index count, const NormalSource& normal);
@@ -124,11 +133,6 @@ class Solver {
   // Draws with a given covariance, which may be singular.
   Matrix draw_from(Matrix covariance, const Points& at, Index count,
                    const NormalSource& normal) const;
-  // colour(jitter, Z) multiplies Z by a root of the covariance plus diag(jitter), or throws
-  // NotPositiveDefinite.
-  using Colouring = std::function<Matrix(const Vector&, const Matrix&)>;
-  Matrix draw_with_jitter(const Points& at, Index count, const NormalSource& normal,
-                          const Colouring& colour) const;
 
   const System& system() const { return *system_; }
 

@@ -83,3 +83,36 @@ test_that("draws in steps have the sds of the predictions, and of their averages
     expect_close(mean(apply(means, 1, stats::sd) / tiles$sd), 1, 0.05)
   }
 })
+
+test_that("draws keep a weak, wide process beneath a strong, short one", {
+  withr::local_seed(7)
+  kernel <- matern32_kernel(0.01, 30) + matern12_kernel(1, 1)
+  fit <- gp_fit(matrix(runif(100, 0, 100), 50), rnorm(50), kernel, optimize = FALSE)
+  cells <- as.matrix(expand.grid(1:100, 1:100))
+  quarter <- 2 * (cells[, 1] > 50) + (cells[, 2] > 50)
+  means <- rowsum(as.matrix(simulate(fit, 400, 1, cells, type = "latent")), quarter) / 2500
+  exact <- predict(fit, cells, type = "latent", average_by = quarter)
+  expect_close(mean(apply(means, 1, stats::sd) / exact$sd), 1, 0.06)
+})
+
+test_that("a long series' average is exact, also with weights", {
+  withr::local_seed(8)
+  data <- field_data(300)
+  cells <- data.frame(a = c(data$a[1:50], runif(2000, 0, 1.2)), w = rexp(2050), all = 1)
+  for (kernel in list(matern52_kernel(), list(matern32_kernel(), white_noise_kernel()))) {
+    fit <- plug_in_fit(y ~ a, data, kernel = kernel, solver = "state_space")
+    shares <- proportions(cells$w)
+    exact <- shares %*% predict_covariance(fit, cells, type = "latent") %*% shares
+    average <- predict(fit, cells, type = "latent", average_by = "all", weights = "w")
+    expect_close(average$sd^2, c(exact), 1e-6)
+  }
+})
+
+test_that("a sample of the patches finds the pairs in a small, uncertain part of a long series", {
+  withr::local_seed(9)
+  data <- field_data(2000)
+  data <- data[abs(data$a - 0.4) > 0.01, ]
+  kernel <- matern12_kernel(2, 0.005)
+  fit <- plug_in_fit(log(y) ~ a, data, kernel = kernel, solver = "state_space", optimize = FALSE)
+  expect_average(fit, data.frame(a = 1:2500 / 2500, all = 1), "expected")
+})

@@ -37,6 +37,21 @@ std::vector<Matrix> linked_blocks(const Links& links, const Membership& membersh
   return blocks;
 }
 
+double linked_sum(const Links& links, const Vector& weights) {
+  double total = 0;
+  Vector carried;  // the weighted sum of the vectors so far
+  Vector next;
+  links([&](const Link& link) {
+    if (carried.size() == 0) carried.setZero(link.gain.size());
+    const double weight = weights[link.point];
+    total += weight * (weight * link.own + 2 * link.readout.dot(carried));
+    next = weight * link.gain;
+    add_product(1, link.transfer, carried, next);
+    carried.swap(next);
+  });
+  return total;
+}
+
 // Column i of the factor is, below the diagonal, the readouts of one carried vector ω_i. So it is
 // enough to carry Σ ω ω' and Σ ω z'.
 Matrix linked_draws(const Links& links, const Vector& jitter, Matrix draws) {

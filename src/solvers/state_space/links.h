@@ -26,6 +26,9 @@ using Links = std::function<void(const std::function<void(const Link&)>&)>;
 // For each group of points, the matrix that the links stand for.
 std::vector<Matrix> linked_blocks(const Links& links, const Membership& membership);
 
+// weights' M weights, for that matrix M over all points.
+double linked_sum(const Links& links, const Vector& weights);
+
 // Multiplies `draws` by a Cholesky factor of that matrix, over all points, with `jitter` added to
 // its diagonal. Throws NotPositiveDefinite.
 Matrix linked_draws(const Links& links, const Vector& jitter, Matrix draws);

@@ -5,8 +5,10 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/tiles.h"
 #include "linalg/cholesky.h"
 #include "linalg/session.h"
+#include "solvers/draws.h"
 #include "solvers/state_space/convolution.h"
 #include "solvers/state_space/links.h"
 #include "solvers/state_space/pass.h"
@@ -133,10 +135,15 @@ class StateSpaceSolver final : public Solver {
     return std::move(linked_blocks(links_at(at), Membership({all}, at.size()))[0]);
   }
 
+  std::optional<double> sum_variance(const Points& at, const Vector& weights) override {
+    return linked_sum(links_at(at), weights);
+  }
+
   Matrix draw(const Points& at, const Index count, const NormalSource& normal) override {
-    return draw_with_jitter(at, count, normal, [&](const Vector& jitter, const Matrix& draws) {
-      return linked_draws(links_at(at), jitter, draws);
-    });
+    return draw_with_jitter(prior_variance(system().covariance, at), count, normal,
+                            [&](const Vector& jitter, const Matrix& draws) {
+                              return linked_draws(links_at(at), jitter, draws);
+                            });
   }
 
  private:

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/tiles.h"
+#include "solvers/draws.h"
 #include "solvers/vecchia/covariances.h"
 
 namespace coregp::vecchia {
@@ -91,6 +93,15 @@ Matrix Joint::covariance_of(const Points& others) {
   };
   return std::move(group_covariances(posterior_, placement.is_occupied(),
                                      Membership({all}, others.size()), values_in)[0]);
+}
+
+Matrix Joint::draw(const Index count, const NormalSource& normal) {
+  Matrix for_knots(first_knot_.back(), count);
+  normal(for_knots);
+  return draw_with_jitter(prior_variance(posterior_.system().covariance, at_), count, normal,
+                          [&](const Vector& jitter, const Matrix& for_points) {
+                            return colour(for_points, for_knots, jitter);
+                          });
 }
 
 Matrix Joint::colour(const Matrix& for_points, const Matrix& for_knots, const Vector& jitter) {

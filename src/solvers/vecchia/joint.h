@@ -18,14 +18,13 @@ class Joint {
   Matrix covariance();
   // Of other points that lie among those, with the variances that this tree gives them.
   Matrix covariance_of(const Points& others);
-
-  // A draw takes a standard normal for each point, and this many for the knots.
-  Index n_knots() const { return first_knot_.back(); }
-  // Turns those, a column for each draw, into errors of prediction. `jitter` is a variance added to
-  // each point. Throws NotPositiveDefinite.
-  Matrix colour(const Matrix& for_points, const Matrix& for_knots, const Vector& jitter);
+  // Errors of prediction, a column for each draw.
+  Matrix draw(Index count, const NormalSource& normal);
 
  private:
+  // Turns a standard normal for each point and each knot into a draw. `jitter` is a variance added
+  // to each point. Throws NotPositiveDefinite.
+  Matrix colour(const Matrix& for_points, const Matrix& for_knots, const Vector& jitter);
   LeafPrediction prediction_in(const Cell& leaf, const Node& node) const;
   // What takes each point from the variance that this tree gives it to the one that it should have.
   Vector scales(const Vector& own_variance, const Indices& points) const;

@@ -22,6 +22,25 @@ Node widened(const Posterior& posterior, const Cell& leaf, const Node& node) {
   return wide;
 }
 
+// Calls visit(leaf, some) for a few of the points at a time, with the widened leaf that they lie
+// in.
+void visit_widened(Posterior& posterior, const Points& at,
+                   const std::function<void(const Node&, const Indices&)>& visit) {
+  Placement placement(posterior.tree());
+  for (Index i = 0; i < at.size(); ++i) placement.add(i, posterior.tree().leaf_at(at, i));
+  posterior.visit(placement.is_occupied(), nullptr, [&](const Cell& cell, const Node& node) {
+    if (!cell.is_leaf()) return;
+    const Node wide = widened(posterior, cell, node);
+    const Indices& points = placement.in(cell);
+    for (auto start = points.begin(); start != points.end();) {
+      check_interrupt();
+      const Indices some(start, start + std::min(kRows, points.end() - start));
+      start += length(some);
+      visit(wide, some);
+    }
+  });
+}
+
 }  // namespace
 
 Placement::Placement(const Tree& tree)
@@ -63,21 +82,28 @@ Matrix LeafPrediction::residual_covariance() const {
 }
 
 Marginals predict(Posterior& posterior, const Points& at) {
-  Placement placement(posterior.tree());
-  for (Index i = 0; i < at.size(); ++i) placement.add(i, posterior.tree().leaf_at(at, i));
   Marginals result{Matrix(at.size(), posterior.system().n_columns()), Vector(at.size())};
-  posterior.visit(placement.is_occupied(), nullptr, [&](const Cell& cell, const Node& node) {
-    if (!cell.is_leaf()) return;
-    const Node wide = widened(posterior, cell, node);
-    const Indices& points = placement.in(cell);
-    for (auto start = points.begin(); start != points.end();) {
-      check_interrupt();
-      const Indices some(start, start + std::min(kRows, points.end() - start));
-      start += length(some);
-      const LeafPrediction prediction(posterior, wide, at.subset(some));
-      put_rows(prediction.means(), some, result.means);
-      put_rows(prediction.variance(), some, result.variance);
-    }
+  visit_widened(posterior, at, [&](const Node& leaf, const Indices& some) {
+    const LeafPrediction prediction(posterior, leaf, at.subset(some));
+    put_rows(prediction.means(), some, result.means);
+    put_rows(prediction.variance(), some, result.variance);
+  });
+  return result;
+}
+
+// With A = S^-1 V at the leaf's data, they are K* A + Φ* (E[z] - Φ' A).
+Matrix predict_means(Posterior& posterior, const Points& at) {
+  Matrix result(at.size(), posterior.system().n_columns());
+  visit_widened(posterior, at, [&](const Node& leaf, const Indices& some) {
+    const Points part = at.subset(some);
+    const Matrix solved = solved_at(leaf);
+    const Matrix on_knots = leaf.belief->means - product(solved, leaf.prior->loadings);
+    Matrix cross(part.size(), leaf.prior->data.size());
+    fill_covariance(posterior.system().covariance, part, leaf.prior->data, Part::whole, cross);
+    Matrix means = product(cross, transposed(solved));
+    add_product(1, leaf.clique->loadings(posterior.components(), part), transposed(on_knots),
+                means);
+    put_rows(means, some, result);
   });
   return result;
 }

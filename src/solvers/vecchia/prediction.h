@@ -46,6 +46,7 @@ class LeafPrediction {
 };
 
 Marginals predict(Posterior& posterior, const Points& at);
+Matrix predict_means(Posterior& posterior, const Points& at);
 
 // The covariance of points that lie close together, all taken as points of one leaf, in a time that
 // does not grow with the data. Empty unless that gives nearly the `variance` of their predictions.

@@ -114,6 +114,9 @@ class VecchiaSolver final : public JointSolver {
   }
 
   Marginals predict(const Points& at) override { return vecchia::predict(*posterior_, at); }
+  Matrix predict_means(const Points& at) override {
+    return vecchia::predict_means(*posterior_, at);
+  }
 
  private:
   Factorization decompose() override { return posterior_.value().condition(system()); }
