@@ -190,6 +190,7 @@ core_rows <- function(model, rows) {
     rows <- take(rows, known)
   }
   core <- c(list(x = rows$x), trend_rows(model$trend, rows))
+  core$label <- rows[["label"]]
   if (!is.null(model$parts)) {
     core <- part_rows(core, rows$output, model)
   }

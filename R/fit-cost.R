@@ -40,6 +40,18 @@ planned_evaluations <- function(fit, n_starts) {
   )
 }
 
+# An approximate solver takes most steps at its coarsest level, for a third of the work, and on
+# large data with the part of them that src/inference/pilot.cpp chooses. Choosing its approximation
+# and the last steps then cost about six whole evaluations.
+planned_flops <- function(fit, planned) {
+  search <- planned$search
+  if (!solver_abilities(fit)$is_exact) {
+    n <- length(fit$model$y)
+    search <- 6 + search / 3 * if (n < 12000) 1 else max(6000 / n, 0.1)
+  }
+  (search + planned$sampler) * evaluation_flops(fit)
+}
+
 announce_fit <- function(fit, n_starts, engine) {
   # The sampler's budget takes a pass over the data, which is not worth it for a cheap model.
   if (is.null(fit$control$evaluations) && n_starts * fit$flops < 0.01 * flops_per_second) {
@@ -47,7 +59,7 @@ announce_fit <- function(fit, n_starts, engine) {
   }
   planned <- planned_evaluations(fit, n_starts)
   announce_if_slow(
-    (planned$search + planned$sampler) * evaluation_flops(fit),
+    planned_flops(fit, planned),
     fit$control,
     "This fit",
     paste0(
@@ -74,7 +86,7 @@ announce_prediction <- function(fit, n) {
   )
 }
 
-refit_flops <- function(fit) sum(unlist(planned_evaluations(fit, 1L))) * evaluation_flops(fit)
+refit_flops <- function(fit) planned_flops(fit, planned_evaluations(fit, 1L))
 
 # The work is `count` times an evaluation, or a search if it `is_refit`, for each `noun`.
 announce_validation <- function(fit, count, noun, is_refit = FALSE) {

@@ -6,14 +6,15 @@ most_summed_exactly <- 2000L
 # `method` has two functions, whose results have a column for each of one or more variances:
 #   covariances(rows, reduce)   a list of reduce(covariance) for each covariance matrix of the rows
 #   estimate(k)                 the variances for group k, if that is large
-# Small groups share a matrix, except where that is approximate, and so would make one group's
-# result depend on the others.
-total_variances <- function(fit, rows, groups, method, size = 300L) {
+# Small groups share a matrix, in which each has a `label`. An approximate one may take a pass over
+# all the data, so more of them share that.
+total_variances <- function(fit, rows, groups, method) {
   if (length(groups) == 0) {
     return(numeric())
   }
   sizes <- lengths(groups)
-  is_apart <- sizes > size | !solver_abilities(fit)$has_consistent_covariance
+  size <- if (solver_abilities(fit)$has_consistent_covariance) 300L else 1000L
+  is_apart <- sizes > size
   batch <- ifelse(is_apart, -seq_along(groups), cumsum(sizes * !is_apart) %/% size)
   batches <- split(seq_along(groups), batch)
   advance <- progress_bar(fit$control, "Averaging", length(batches))
@@ -30,7 +31,9 @@ total_variances <- function(fit, rows, groups, method, size = 300L) {
           1
         )
       }
-      do.call(cbind, method$covariances(take(rows, unlist(groups[own])), reduce))
+      part <- take(rows, unlist(groups[own]))
+      part$label <- if (length(own) > 1) as.double(rep(own, sizes[own]))
+      do.call(cbind, method$covariances(part, reduce))
     }
     if (!is.null(advance)) {
       advance()

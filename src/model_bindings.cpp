@@ -203,14 +203,20 @@ Rcpp::List cpp_predict(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& c
   return Rcpp::List::create(Rcpp::Named("mean") = mean, Rcpp::Named("variance") = variance);
 }
 
+// If the rows have a `label`, only the entries between those with equal labels need be right.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_covariance(SEXP pointer, const Rcpp::List& rows,
                                    const Rcpp::List& control) {
   const Session session(r::settings_from(control));
   Engine& engine = engine_of(pointer);
   const Query query(engine, rows);
+  Indices labels;
+  if (rows.containsElementNamed("label")) {
+    const Vector given = r::vector_from(rows["label"], query.points.size());
+    for (const Index i : query.points.row) labels.push_back(static_cast<Index>(given[i]));
+  }
   Matrix result =
-      query.points.unsorted(regression_of(engine).covariance(query.points, query.design));
+      query.points.unsorted(regression_of(engine).covariance(query.points, query.design, labels));
   result.transposeInPlace();
   return r::to_matrix(query.points.unsorted(result));
 }

@@ -36,6 +36,18 @@ test_that("the Vecchia solver's averages over small tiles are nearly the dense o
   expect_close(sds(update(dense, solver = "vecchia")) / sds(dense), rep(1, 64), 0.02)
 })
 
+test_that("so they are for scattered groups beside compact ones, also among replicates", {
+  withr::local_seed(10)
+  data <- field_data(900)
+  data[1:300, c("a", "b")] <- data[301:600, c("a", "b")]
+  kernel <- list(matern32_kernel(length_scale = 0.15), white_noise_kernel(0.05))
+  dense <- plug_in_fit(log(y) ~ a + b, data, kernel = kernel, optimize = FALSE)
+  cells <- rbind(field_data(200), data[1:40, ])
+  cells$group <- ifelse(cells$a < 0.2 & cells$b < 0.2, 0, 1:4)
+  sds <- function(fit) predict(fit, cells, average_by = "group")$sd
+  expect_close(sds(update(dense, solver = "vecchia")) / sds(dense), rep(1, 5), 0.02)
+})
+
 test_that("the share of many yes/no values has the quantiles of its draws", {
   withr::local_seed(6)
   data <- transform(field_data(150), yes = y > 1)
@@ -95,9 +107,9 @@ test_that("draws keep a weak, wide process beneath a strong, short one", {
   expect_close(mean(apply(means, 1, stats::sd) / exact$sd), 1, 0.06)
 })
 
-test_that("a long series' average is exact, also with weights", {
+test_that("a long series' average is exact, also with weights and replicates", {
   withr::local_seed(8)
-  data <- field_data(300)
+  data <- transform(field_data(300), a = round(a, 2))
   cells <- data.frame(a = c(data$a[1:50], runif(2000, 0, 1.2)), w = rexp(2050), all = 1)
   for (kernel in list(matern52_kernel(), list(matern32_kernel(), white_noise_kernel()))) {
     fit <- plug_in_fit(y ~ a, data, kernel = kernel, solver = "state_space")

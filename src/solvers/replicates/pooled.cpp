@@ -135,10 +135,31 @@ class PooledSolver final : public Solver {
     return covariance_from([this](const Points& own) { return inner_->covariance(own); }, at);
   }
 
+  Matrix covariance_within(const Points& at, const Indices& labels) override {
+    const auto of_means = [&](const Points& own) {
+      Indices sorted = labels;
+      for (Index i = 0; &own != &at && i < own.size(); ++i) sorted[i] = labels[own.row[i]];
+      return inner_->covariance_within(own, sorted);
+    };
+    return covariance_from(of_means, at);
+  }
+
   CovarianceSource covariances_among(const Points& sample) override {
     return [this, source = inner_->covariances_among(sample)](const Points& at) {
       return covariance_from(source, at);
     };
+  }
+
+  std::optional<double> sum_variance(const Points& at, const Vector& weights) override {
+    const Joins joins(*contrasts_, points(), at);
+    if (joins.by_pool.empty()) return inner_->sum_variance(at, weights);
+    std::optional<double> total = inner_->sum_variance(joins.points, joins.points.sorted(weights));
+    if (!total) return total;
+    for (const auto& [pool, group] : joins.by_pool) {
+      const Vector own = take_rows(weights, group);
+      *total += own.dot(Vector(product(joins.covariance(group), own)));
+    }
+    return total;
   }
 
   Matrix draw(const Points& at, const Index count, const NormalSource& normal) override {

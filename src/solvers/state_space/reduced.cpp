@@ -59,6 +59,9 @@ class ReducedSolver final : public Solver {
   }
   Marginals predict(const Points& at) override { return usual().predict(at); }
   Matrix covariance(const Points& at) override { return usual().covariance(at); }
+  std::optional<double> sum_variance(const Points& at, const Vector& weights) override {
+    return usual().sum_variance(at, weights);
+  }
   Matrix draw(const Points& at, const Index count, const NormalSource& normal) override {
     return usual().draw(at, count, normal);
   }
