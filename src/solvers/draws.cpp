@@ -5,13 +5,14 @@
 // small beside the posterior's own spread, however much narrower than the prior that is.
 //
 // The nearest points cannot show a weak, wide process beneath a strong, short one, although it
-// rules the averages over large areas. So a sum of processes is drawn on the Vecchia solver's tree,
-// where each has knots of its own.
+// rules the averages over large areas. Such a sum is drawn on the Vecchia solver's tree, where each
+// process has knots of its own.
 #include "solvers/draws.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "kernels/layout.h"
 #include "kernels/nugget.h"
 #include "kernels/tiles.h"
 #include "linalg/session.h"
@@ -22,15 +23,26 @@ namespace coregp {
 namespace {
 
 constexpr Index kMostDrawnExactly = 3000;
-constexpr vecchia::Resolution kDrawResolution{2, 96};
+constexpr vecchia::Resolution kDrawResolution{1, 96};
+// The first step, which is exact, resolves a process if the points span no more boxes of its length
+// scales than this.
+constexpr double kMostResolvedBoxes = 1000;
 
-bool has_several_processes(const Covariance& prior) {
+// Whether several processes share one space, and one is too short for the first step. A process
+// that is constant along some input, such as a station's effect, would need too many knots at each
+// cut.
+bool needs_tree(const Covariance& prior, const Points& at) {
   const vecchia::Components components(*prior.structure);
-  const std::vector<Covariance> parts = components.at(prior.parameters);
-  const auto is_process = [](const Covariance& part) {
-    return !part.structure->is_white(part.structure->terms[0].input);
-  };
-  return std::count_if(parts.begin(), parts.end(), is_process) > 1;
+  std::vector<Vector> spaces;
+  double boxes = 0;
+  for (const Covariance& part : components.at(prior.parameters)) {
+    if (part.structure->is_white(part.structure->terms[0].input)) continue;
+    spaces.emplace_back(metric_of(part, at.sites.cols()).rates.cwiseSign());
+    if (spaces.back() != spaces.front()) return false;
+    const Matrix layout = layout_of(part, at.sites, Groups::ignored);
+    boxes = std::max(boxes, layout.rowwise().maxCoeff().cwiseMax(1).prod());
+  }
+  return spaces.size() > 1 && boxes > kMostResolvedBoxes;
 }
 
 // A posterior covariance is often singular, and is known only up to rounding at the prior's scale.
@@ -141,7 +153,7 @@ Matrix jittered_root(Matrix covariance, const Vector& prior_variance) {
 Matrix Solver::draw(const Points& at, const Index count, const NormalSource& normal) {
   if (at.size() <= kMostDrawnExactly) return draw_from(covariance(at), at, count, normal);
   const Covariance& prior = system().covariance;
-  if (has_several_processes(prior)) {
+  if (needs_tree(prior, at)) {
     Vector variance = clamp_rounding(predict(at).variance, system(), at);
     return vecchia::Joint(system(), points(), at, std::move(variance), kDrawResolution)
         .draw(count, normal);
