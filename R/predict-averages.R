@@ -132,7 +132,8 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
 summarize_nonlinear_averages <- function(fit, rows, groups, predictive, request) {
   sizes <- lengths(groups)
   shares <- rows$share[unlist(groups)]
-  by_group <- function(x) unname(split(x, rep(seq_along(groups), sizes)))
+  places <- places_in_turn(sizes)
+  by_group <- function(x) lapply(places, function(i) x[i])
   means <- by_group(shares * response_moments(predictive)$mean)
   moments <- list(
     means = means,
@@ -141,13 +142,12 @@ summarize_nonlinear_averages <- function(fit, rows, groups, predictive, request)
     is_even = vapply(by_group(abs(shares - 1) < 1e-9), all, NA)
   )
   open <- is.finite(moments$mean)
-  places <- places_in_turn(sizes)[open]
   method <- list(
     covariances = function(part, reduce) {
       list(reduce(joint_covariance(fit, part, request$type, fit$model$transforms)))
     },
     estimate = function(k) {
-      own <- new_predictive(fit, predictive$output, take(predictive$latent, places[[k]]))
+      own <- new_predictive(fit, predictive$output, take(predictive$latent, places[open][[k]]))
       estimate_nonlinear_total(fit, take(rows, groups[open][[k]]), own, request$type)
     }
   )

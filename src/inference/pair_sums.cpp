@@ -15,11 +15,15 @@ namespace {
 
 constexpr int kHalvings = 3;  // from one level to the next
 constexpr Index kLargestLastPatch = 256;
-// The items taken from a patch fall from the first to the second, so that levels cost alike.
-constexpr Index kMostTaken = 768;
 constexpr Index kFewestTaken = 24;
-// One repeat of a level visits no more of its patches.
-constexpr Index kMostVisited = 32;
+
+// What one repeat of a level samples.
+struct Effort {
+  Index items;    // from a patch; fewer at each further level, so that levels cost alike
+  Index patches;  // at most
+};
+constexpr Effort kFirstEffort{768, 32};
+constexpr Effort kFirstEffortAlongLine{256, 8};
 
 struct Patch {
   Index start;
@@ -141,32 +145,35 @@ class Sampler {
 // them from which each repeat draws one, with a chance that goes as the square of its size.
 class Level {
  public:
-  Level(std::vector<Patch> patches, const Index count, const Sampler& sampler)
+  Level(std::vector<Patch> patches, const Effort& effort, const Sampler& sampler)
       : patches_(std::move(patches)),
-        count_(count),
+        effort_(effort),
         cumulative_{0},
-        means_(Vector::Zero(std::min(length(patches_), kMostVisited))) {
+        means_(Vector::Zero(std::min(length(patches_), effort.patches))) {
     const double whole = sampler.size_of({0, patches_.back().start + patches_.back().size});
     for (const Patch& patch : patches_) {
       cumulative_.push_back(cumulative_.back() + std::pow(sampler.size_of(patch) / whole, 2));
     }
   }
 
-  bool is_last() const { return patches_.back().size <= std::max(kLargestLastPatch, count_); }
+  bool is_last() const {
+    return patches_.back().size <= std::max(kLargestLastPatch, effort_.items);
+  }
   Level next(const Sampler& sampler) const {
     std::vector<Patch> parts;
     for (const Patch& patch : patches_) {
       for (const Patch& part : parts_of(patch)) parts.push_back(part);
     }
-    return {std::move(parts), std::max(kFewestTaken, count_ / 3), sampler};
+    return {
+        std::move(parts), {std::max(kFewestTaken, effort_.items / 3), effort_.patches}, sampler};
   }
 
   void repeat(Sampler& sampler) {
     ++repeats_;
     for (Index k = 0; k < means_.size(); ++k) {
       const auto [patch, weight] = choose(k, sampler);
-      const double value = weight * (is_last() ? sampler.within(patch, count_)
-                                               : sampler.between_parts(patch, count_));
+      const double value = weight * (is_last() ? sampler.within(patch, effort_.items)
+                                               : sampler.between_parts(patch, effort_.items));
       const double surprise = value - means_[k];
       means_[k] += surprise / repeats_;
       squares_ += surprise * (value - means_[k]);
@@ -179,7 +186,8 @@ class Level {
   double variance() const { return squares_ / (repeats_ * (repeats_ - 1)); }
   // What one more repeat would take from the variance, for its cost.
   double gain() const {
-    return variance() / (repeats_ + 1) / flops_of(means_.size(), count_, count_ + kMostTaken);
+    return variance() / (repeats_ + 1) /
+           flops_of(means_.size(), effort_.items, effort_.items + kFirstEffort.items);
   }
 
  private:
@@ -193,7 +201,7 @@ class Level {
   }
 
   std::vector<Patch> patches_;
-  Index count_;
+  Effort effort_;
   std::vector<double> cumulative_;  // of the patches' squared sizes
   double repeats_ = 0;
   Vector means_;
@@ -207,7 +215,7 @@ SumEstimate estimate_sum(const PairSum& sum, const bool is_along_a_line) {
   const Index most_taken = 300000 + 3 * n;
   Sampler sampler(sum);
   std::vector<Level> levels{
-      Level({{0, n}}, is_along_a_line ? kMostTaken / 3 : kMostTaken, sampler)};
+      Level({{0, n}}, is_along_a_line ? kFirstEffortAlongLine : kFirstEffort, sampler)};
   while (!levels.back().is_last()) levels.push_back(levels.back().next(sampler));
   for (Level& level : levels) {
     while (!level.is_known()) level.repeat(sampler);
