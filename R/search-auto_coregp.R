@@ -46,6 +46,13 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
   check_flag(trace, "trace")
   deadline <- Sys.time() + min(time_limit, 1e9)
   arguments <- search_arguments(formula, data, output, held)
+  if (!is.null(many_output_grid(arguments, data))) {
+    if (trace) {
+      rlang::inform("So many outputs have one model only; see `?many_outputs`.", "coregp_message")
+    }
+    return(coregp(formula, data, output, ...))
+  }
+  arguments$lonlat <- held$lonlat %||% has_lonlat_inputs(arguments, data)
   space <- search_space(arguments, data, names(held))
   search <- stepwise_search(space, deadline)
 
@@ -81,13 +88,13 @@ search_arguments <- function(formula, data, output, held) {
   arguments[names(held)] <- held
   arguments[c("formula", "output")] <- list(formula, output)
   arguments$control <- check_control(arguments$control)
-  if (is.null(held$lonlat)) {
-    arguments$lonlat <- FALSE
-    table <- as_plain_table(data, "data")
-    frame <- suppressWarnings(new_frame(arguments, table))
-    arguments$lonlat <- looks_like_lonlat(input_values(frame, table, "data"))
-  }
   arguments
+}
+
+has_lonlat_inputs <- function(arguments, data) {
+  table <- as_plain_table(data, "data")
+  frame <- suppressWarnings(new_frame(arguments, table))
+  looks_like_lonlat(input_values(frame, table, "data"))
 }
 
 # `kept` holds the positions in `tried` of each model that was the best in its turn.

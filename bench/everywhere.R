@@ -1,5 +1,8 @@
-# Every function on every solver, on shapes of data that the other benchmarks leave out. Seconds.
+# Every function on every solver, on shapes of data that the other benchmarks leave out. Then every
+# kind of default call, at a usual size and at ten times that along each axis. Seconds. An argument
+# chooses the shapes and kinds whose names match it.
 source("bench/common.R")
+source("tests/testthat/helper-random-calls.R")
 set.seed(10)
 
 make_data <- function(counts, n_inputs, shared = FALSE) {
@@ -24,8 +27,8 @@ shapes <- list(
   `vecchia, 20,000 + 200` = list(c(2e4, 200), 2, solver = "vecchia"),
   `vecchia, 10 inputs` = list(c(1e4, 1e4), 10, solver = "vecchia")
 )
-chosen <- grep(c(commandArgs(TRUE), "")[1], names(shapes), value = TRUE)
-for (name in chosen) {
+chosen <- function(jobs) grep(c(commandArgs(TRUE), "")[1], names(jobs), value = TRUE)
+for (name in chosen(shapes)) {
   shape <- shapes[[name]]
   data <- do.call(make_data, shape[names(shape) == ""])
   inputs <- setdiff(names(data), c("output", "y"))
@@ -66,4 +69,44 @@ for (name in chosen) {
     plot = seconds(plot(fit, outputs = 1:2))
   )
   do.call(report, c(name, lapply(times, signif, 2)))
+}
+
+usual <- list(rows = 300, outputs = 3, inputs = 2, subjects = 30, trend = 3, new = 2000)
+axes <- list(
+  field = names(usual)[-4],
+  series = c("rows", "outputs", "new"),
+  stations = c("rows", "subjects"),
+  subjects = c("subjects", "outputs", "new"),
+  `random effects` = c("subjects", "trend"),
+  anisotropy = "rows",
+  factor = "rows",
+  `varying noise` = c("rows", "outputs"),
+  counts = c("rows", "outputs"),
+  tweedie = "rows",
+  hurdle = "rows",
+  beta = "rows",
+  simulator = c("rows", "inputs", "outputs"),
+  fidelity = "rows",
+  curves = c("rows", "outputs", "new")
+)
+time_kind <- function(kind, size) {
+  job <- call_of_kind(kind, size)
+  before <- reset_peak()
+  c(
+    fit = seconds(fit <- suppressWarnings(do.call(coregp, job$arguments))),
+    predict = seconds(predict(fit, job$new)),
+    total = seconds(predict(fit, job$new, 1, total = TRUE)),
+    simulate = seconds(simulate(fit, 10, 1, job$new, 1)),
+    summary = seconds(capture.output(summary(fit))),
+    MB = (memory("VmHWM") - before) / 1e6
+  )
+}
+for (kind in chosen(axes)) {
+  size <- usual
+  size[names(usual_sizes[[kind]])] <- usual_sizes[[kind]]
+  do.call(report, c(kind, as.list(signif(time_kind(kind, size), 2))))
+  for (axis in axes[[kind]]) {
+    larger <- replace(size, axis, 10 * size[[axis]])
+    do.call(report, c(paste("  ten times the", axis), as.list(signif(time_kind(kind, larger), 2))))
+  }
 }

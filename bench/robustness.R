@@ -1,12 +1,14 @@
 # Random fits: soundness, how often the default search finds the best of 20 random starts, and how
 # often a refit ends below a fresh fit. Every third problem is a series with cycles or several
-# terms. Arguments: the first and last seed.
+# terms. Then default calls on every kind of data. Arguments: the first and last seed, and the number
+# of default calls.
 # The search was tuned on seeds above 10,000.
 source("bench/common.R")
 source("tests/testthat/helper-models.R")
 source("tests/testthat/helper-random-fits.R")
 options(coregp.threads = 1)
-ends <- replace(c(1, 3000), seq_along(commandArgs(TRUE)), as.integer(commandArgs(TRUE)))
+source("tests/testthat/helper-random-calls.R")
+ends <- replace(c(1, 3000, 2000), seq_along(commandArgs(TRUE)), as.integer(commandArgs(TRUE)))
 
 random_start <- function(fit) {
   table <- fit$parameters
@@ -89,3 +91,20 @@ for (own in c(split(posed, posed$form), list(posed))) {
 }
 shortfall <- na.omit(results$refit_shortfall)
 report("refits", n = length(shortfall), `within 0.1 of a fresh fit` = mean(shortfall < 0.1))
+
+calls <- parallel::mclapply(
+  seq_len(ends[3]),
+  mc.cores = parallelly::availableCores(),
+  function(seed) {
+    tryCatch(random_call(seed), error = function(error) {
+      message("default call ", seed, ": ", conditionMessage(error))
+      list(is_sound = FALSE, converged = NA)
+    })
+  }
+)
+report(
+  "default calls",
+  n = length(calls),
+  unsound = sum(!vapply(calls, `[[`, NA, "is_sound")),
+  `not converged` = sum(!vapply(calls, `[[`, NA, "converged"), na.rm = TRUE)
+)

@@ -6,3 +6,11 @@ test_that("random problems give finite fits that converge or say why not", {
   }
   expect_gte(mean(vapply(results, function(result) result$fit$converged, NA)), 0.9)
 })
+
+test_that("so do default calls on every kind of data", {
+  withr::local_preserve_seed()
+  for (seed in seq_along(call_kinds)) {
+    result <- random_call(seed)
+    expect_true(result$is_sound, label = result$kind)
+  }
+})

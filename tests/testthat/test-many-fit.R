@@ -127,6 +127,10 @@ test_that("reports and plots of many outputs are short", {
   for (which in c("fit", "factors", "correlation")) {
     expect_s3_class(ggplot2::ggplot_build(plot(fit, which)), "ggplot_built")
   }
+  expect_identical(
+    auto_coregp(y ~ u + v, runs, deterministic = TRUE, trace = FALSE)$scores,
+    fit$scores
+  )
   expect_refusal(logLik(fit), "not available for the model of many outputs")
   expect_refusal(predict(replace(fit, "scales", 1), runs), "damaged")
 })
