@@ -29,15 +29,11 @@ smooth_term <- function(rank) default_term("smooth process", matern32_kernel(), 
 
 has_two_scales <- function(arguments, layout) {
   # One term keeps the Kronecker solver, which is worth more than a second scale on large data.
-  is_kronecker <- arguments$solver == "kronecker" ||
-    (arguments$solver == "auto" && layout$is_grid && !layout$is_series && layout$n > 2000)
-  # Among many inputs no two sites are close, so a short scale could not be told from noise. Under a
-  # delay, a rough term would give the likelihood corners.
-  length(arguments$rank) == 2 ||
-    (!is_kronecker &&
-      layout$n_inputs %in% 1:4 &&
-      length(layout$counts) <= 12 &&
-      isFALSE(arguments$delay))
+  is_large_grid <- arguments$solver == "auto" &&
+    layout$is_grid &&
+    !layout$is_series &&
+    layout$n > 2000
+  length(arguments$rank) == 2 || (allows_more_terms(arguments, layout) && !is_large_grid)
 }
 
 # This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
@@ -53,7 +49,7 @@ allows_own_scales <- function(arguments) {
       is.null(attr(arguments$start, "frame")))
   all(
     arguments$method == "Bayes",
-    arguments$solver != "kronecker",
+    !needs_one_term(arguments),
     is.null(arguments$rank),
     isFALSE(arguments$delay),
     !names_parameters || "term1b" %in% named_terms(arguments)

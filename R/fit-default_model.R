@@ -120,6 +120,23 @@ takes_rules <- function(arguments) {
   arguments$optimize && is.null(arguments$fidelity) && is.null(arguments$own_kernel)
 }
 
+# Whether the rules may go beyond one smooth term. Among many inputs no two sites are close, so a
+# short scale could not be told from noise. The state-space solvers' work grows as the square of the
+# outputs times the terms. A rough term would give the likelihood of a delay corners.
+allows_more_terms <- function(arguments, layout) {
+  all(
+    layout$n_inputs %in% 1:4,
+    length(layout$counts) <= 12,
+    !needs_one_term(arguments),
+    length(arguments$rank) <= 1,
+    isFALSE(arguments$delay)
+  )
+}
+
+needs_one_term <- function(arguments) {
+  rlang::is_string(arguments$solver) && isTRUE(cpp_solvers()[[arguments$solver]]$needs_one_term)
+}
+
 nugget_rank <- function(arguments, frame, layout, terms) {
   n_noisy <- sum(!layout$is_noise_free)
   rank <- min(max(arguments$rank %||% chosen_ranks(terms) %||% 3L), n_noisy - 1L)

@@ -28,19 +28,12 @@ station_terms <- function(arguments, layout) {
   list(terms = c(terms, slow, cycle_terms(arguments, layout)))
 }
 
-# The limits on the inputs and the outputs are those of a second scale; see has_two_scales().
 is_space_time <- function(arguments, layout, time) {
   columns <- unlist(lapply(layout$axes, function(axis) axis$columns))
   varies <- function(own) length(own) > 0 && !never_varies(layout$x[, own, drop = FALSE])
-  all(
-    varies(time$columns),
-    varies(setdiff(columns, time$columns)),
-    layout$n_inputs <= 4,
-    length(layout$counts) <= 12,
-    arguments$solver != "kronecker",
-    length(arguments$rank) <= 1,
-    isFALSE(arguments$delay)
-  )
+  varies(time$columns) &&
+    varies(setdiff(columns, time$columns)) &&
+    allows_more_terms(arguments, layout)
 }
 
 # Whether most values come from places that have several times. Otherwise an effect of each place

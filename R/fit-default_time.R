@@ -5,7 +5,7 @@ series_terms <- function(arguments, layout) {
     return(NULL)
   }
   choices <- field_terms(arguments, layout)
-  if (carries_on(arguments, layout)) {
+  if (allows_more_terms(arguments, layout) && !never_varies(layout$x[, 1, drop = FALSE])) {
     terms <- c(choices$terms, lasting_terms(layout), cycle_terms(arguments, layout))
     choices$terms <- with_shared_prior(terms)
   } else if (asks_for_cycles(arguments$seasonal)) {
@@ -19,18 +19,6 @@ series_terms <- function(arguments, layout) {
 with_shared_prior <- function(terms) {
   shares <- vapply(terms, function(term) term$relative_sd^2 * (term$share_in_record %||% 1), 1)
   lapply(terms, function(term) replace(term, "relative_sd", term$relative_sd / sqrt(sum(shares))))
-}
-
-# The state-space solver's work grows as the square of the outputs times the terms. A level would
-# give the likelihood of a delay corners.
-carries_on <- function(arguments, layout) {
-  all(
-    length(layout$counts) <= 12,
-    arguments$solver != "kronecker",
-    length(arguments$rank) <= 1,
-    isFALSE(arguments$delay),
-    !never_varies(layout$x[, 1, drop = FALSE])
-  )
 }
 
 # A Matern process whose length scale is r times the record does not turn back within it. With

@@ -156,11 +156,8 @@ most_draws <- 400L
 # is too little to move the hundreds of parameters of a community.
 chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
-  n_outputs <- length(fit$outputs)
-  counts <- pmin(informative_counts(fit$model), count_sites(fit$model))
-  shares <- (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / pmax(counts, 1)
-  shares <- shares + station_shares(fit)
-  share <- max(shares[counts > 0], 0)
+  shares <- parameter_shares(fit, index)
+  share <- max(shares, 0, na.rm = TRUE)
   affordable <- chain_flops / fit$flops / if (fit$inference == "exact") 1 else 3
   evaluations <- fit$control$evaluations %||%
     if (share < negligible_share || is_community(fit)) {
@@ -175,6 +172,15 @@ chain_budget <- function(fit, index) {
     components = min(max(round(30 * share), 4), 8),
     held = which(is_known[owner] %in% TRUE)
   )
+}
+
+# That share for each output; NA for one with no values.
+parameter_shares <- function(fit, index) {
+  owner <- fit$parameters$output[index]
+  n_outputs <- length(fit$outputs)
+  counts <- pmin(informative_counts(fit$model), count_sites(fit$model))
+  counts[counts == 0] <- NA
+  (tabulate(owner, n_outputs) + sum(is.na(owner)) / n_outputs) / counts + station_shares(fit)
 }
 
 # However long the records, each station gives one value of what lasts there. That has two

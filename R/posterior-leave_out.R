@@ -2,7 +2,13 @@
 # reweighted to forget them: p(θ | rest) ∝ p(θ | all) / p(fold | rest, θ). Where the weights fall on
 # a few draws, a fold has moved the posterior too far for that, and needs a fit of its own.
 
-has_draws <- function(fit) !is.null(fit$posterior$draws)
+# Whether to do so. It is not worth more than a moment where the parameters add less than a tenth
+# to any prediction's variance.
+forgets_folds <- function(fit) {
+  !is.null(fit$posterior$draws) &&
+    (refit_flops(fit) < 0.1 * flops_per_second ||
+      max(parameter_shares(fit, fit$posterior$prior$index), na.rm = TRUE) > 0.1)
+}
 
 # The fit with many of its draws as its mixture, as far as memory allows.
 with_drawn_mixture <- function(fit) {

@@ -29,7 +29,8 @@
 #' approximate: the other observations keep their pseudo-observations.
 #'
 #' The kernel and noise parameters have seen the held-out values, which flatters a
-#' fit to few data. A Bayesian fit allows for that: it reweights its draws for
+#' fit to few data. A Bayesian fit allows for that, unless it is large and has over ten values
+#' of each output for each of their parameters. It reweights its draws for
 #' each fold, and fits again the folds that move the posterior too far for weights:
 #' at most 20, or 5 if a fit is slow. If a slow fit has more than 20 such folds, they all
 #' keep their weights, and only `refit` removes the flattery. A REML or ML fit keeps its parameters
@@ -251,6 +252,7 @@ held_out <- function(fit, labels, plan) {
     return(forecast_held_out(fit, labels, plan))
   }
   fold <- match(labels, unique(labels))
+  plan$forgets <- forgets_folds(fit)
   is_cheap <- max(tabulate(fold)) <= largest_cheap_block(fit)
   if (
     plan$refit ||
@@ -259,14 +261,14 @@ held_out <- function(fit, labels, plan) {
   ) {
     return(predict_folds(fit, seq_along(fold), fold, plan))
   }
-  drawn <- if (has_draws(fit)) with_drawn_mixture(fit) else fit
+  drawn <- if (plan$forgets) with_drawn_mixture(fit) else fit
   announce_validation(fit, length(component_weights(drawn)), "posterior draw")
   parts <- call_engines(drawn, cpp_leave_out, fold)
   latent <- new_mixture(parts, component_weights(drawn))
   # Outliers get pseudo-observations of negative precision. Without a value that offsets them, the
   # rest may give no distribution, and have to be approximated anew.
   again <- fold[which(rowSums(latent$variance < 0) > 0)]
-  if (has_draws(fit)) {
+  if (plan$forgets) {
     weights <- fold_weights(drawn, parts, fold)
     latent$weight <- weights[fold, , drop = FALSE]
     again <- c(again, refitted_folds(unreliable_folds(weights), fit))
@@ -288,7 +290,7 @@ held_out <- function(fit, labels, plan) {
 # The same for the observations `held`, by a new fit for each of their folds.
 predict_folds <- function(fit, held, fold, plan) {
   groups <- unname(split(held, fold[held]))
-  announce_validation(fit, length(groups), "fold", plan$refit || has_draws(fit))
+  announce_validation(fit, length(groups), "fold", plan$refit || plan$forgets)
   map_folds(groups, identity, predict_fold, fit, plan, "Cross-validating")
 }
 
@@ -309,7 +311,7 @@ predict_fold <- function(held, fit, plan) {
   }
   others <- take(observations, -held)
   # The rest may be too few to estimate the parameters, which only a `refit` insists on.
-  rest <- if (!plan$refit && has_draws(fit)) {
+  rest <- if (!plan$refit && plan$forgets) {
     tryCatch(
       suppressWarnings(refit_model(fit, others, TRUE), "coregp_warning"),
       coregp_error = function(error) NULL

@@ -6,15 +6,17 @@
 #' makes the outputs independent), shared or separate length scales for the inputs,
 #' rotated axes for coordinates, delays, the number of terms, cycles that the periodogram
 #' suggests, a separate process for each output, and a zero mean for data that straddle
-#' zero. It repeats this until nothing helps or the time is up.
-#' The defaults for time, subjects and
-#' simulators keep their terms; a series may gain cycles, named in the input's units.
+#' zero. It repeats this until nothing helps or the time is up. The defaults for time,
+#' subjects and simulators keep their terms; a series may gain cycles, named in the input's
+#' units.
 #'
 #' The score is -2 times the log of a model's marginal likelihood under its [priors],
 #' by Laplace's approximation and with the Jacobian of any transform. Trend
 #' coefficients count with a normal prior of 2.5 sds. Because many models are tried,
 #' each of these adds 6: terms other than the default's; any transform; and unlike
-#' transforms for outputs that could have the same one.
+#' transforms for outputs that could have the same one. If an output has under 40 values,
+#' the 2 and the 6 are multiplied by the ratio of the most values to the fewest: the
+#' plentiful outputs rule the score, but it is the scarce one that a change can harm.
 #'
 #' The log is tried for an output whose values are all positive, and the square root
 #' also with zeros; see [coregp-methods] for how those count. Candidates of one step
@@ -133,7 +135,7 @@ stepwise_search <- function(space, deadline) {
       }
       tried <- c(tried, results)
       scores <- vapply(results, function(one) one$score, 1)
-      if (!any(scores < best$score - least_gain, na.rm = TRUE)) {
+      if (!any(scores < best$score - least_gain * space$imbalance, na.rm = TRUE)) {
         break
       }
       best <- results[[which.min(scores)]]
@@ -170,7 +172,9 @@ try_design <- function(task, settings, space, deadline) {
     list(
       logLik = as.double(value),
       df = as.double(attr(value, "df")),
-      score = -2 * log_evidence(fit) + departure_penalty * departures(task$design, space),
+      score = -2 *
+        log_evidence(fit) +
+        departure_penalty * space$imbalance * departures(task$design, space),
       status = if (fit$converged) "converged" else "not converged",
       values = start_values(fit, fit$parameters$label)
     )

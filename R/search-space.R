@@ -45,10 +45,18 @@ search_space <- function(arguments, data, held) {
     ),
     can_rotate = all(is_free("anisotropy", "start", "fixed"), is_on_plane(frame$axes)),
     can_delay = all(is_free("delay", "fidelity"), is_series, n_outputs > 1),
-    n = n
+    n = n,
+    imbalance = imbalance_of(output_counts(prepared$model))
   )
   cycles <- if (has_seasons || (is_series && has_terms)) cycle_space(prepared, has_seasons)
   c(space, response_space(prepared, is_free), cycles)
+}
+
+# How many times the usual evidence a change needs. The plentiful outputs rule the evidence, but it
+# is a scarce one that a change can harm, since its own values cannot correct the model.
+imbalance_of <- function(counts) {
+  fewest <- min(counts[counts > 0])
+  if (fewest < 40) max(counts) / fewest else 1
 }
 
 # Its terms are those to vary. While they stay as they are, coregp() chooses its own.

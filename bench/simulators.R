@@ -89,8 +89,8 @@ report(
 # it does remove, for the best candidate of each level. The levels are drawn from the model.
 grid <- data.frame(x = 0:60 / 60)
 removed <- replicate(40, {
-  coarse <- draw_exact(matern52_kernel(length_scale = 0.15), grid$x)
-  truth <- cbind(coarse, fine = coarse + draw_exact(matern52_kernel(0.1, 0.4), grid$x))
+  coarse <- draw_exact(matern52_kernel(length_scale = 0.15), as.matrix(grid))
+  truth <- cbind(coarse, fine = coarse + draw_exact(matern52_kernel(0.1, 0.4), as.matrix(grid)))
   runs <- data.frame(grid, truth)
   runs$coarse[-sample(61, 12)] <- NA
   runs$fine[-sample(61, 5)] <- NA

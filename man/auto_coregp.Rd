@@ -40,16 +40,18 @@ that lowers the score by 2: the transforms, each term's smoothness, the rank (0
 makes the outputs independent), shared or separate length scales for the inputs,
 rotated axes for coordinates, delays, the number of terms, cycles that the periodogram
 suggests, a separate process for each output, and a zero mean for data that straddle
-zero. It repeats this until nothing helps or the time is up.
-The defaults for time, subjects and
-simulators keep their terms; a series may gain cycles, named in the input's units.
+zero. It repeats this until nothing helps or the time is up. The defaults for time,
+subjects and simulators keep their terms; a series may gain cycles, named in the input's
+units.
 }
 \details{
 The score is -2 times the log of a model's marginal likelihood under its \link{priors},
 by Laplace's approximation and with the Jacobian of any transform. Trend
 coefficients count with a normal prior of 2.5 sds. Because many models are tried,
 each of these adds 6: terms other than the default's; any transform; and unlike
-transforms for outputs that could have the same one.
+transforms for outputs that could have the same one. If an output has under 40 values,
+the 2 and the 6 are multiplied by the ratio of the most values to the fewest: the
+plentiful outputs rule the score, but it is the scarce one that a change can harm.
 
 The log is tried for an output whose values are all positive, and the square root
 also with zeros; see \link{coregp-methods} for how those count. Candidates of one step

@@ -93,7 +93,8 @@ leaving out values or sites is in closed form. For a variational fit that is
 approximate: the other observations keep their pseudo-observations.
 
 The kernel and noise parameters have seen the held-out values, which flatters a
-fit to few data. A Bayesian fit allows for that: it reweights its draws for
+fit to few data. A Bayesian fit allows for that, unless it is large and has over ten values
+of each output for each of their parameters. It reweights its draws for
 each fold, and fits again the folds that move the posterior too far for weights:
 at most 20, or 5 if a fit is slow. If a slow fit has more than 20 such folds, they all
 keep their weights, and only \code{refit} removes the flattery. A REML or ML fit keeps its parameters

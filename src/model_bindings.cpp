@@ -76,6 +76,7 @@ Rcpp::List cpp_solvers() {
     result[type.name] = Rcpp::List::create(
         Rcpp::Named("is_exact") = own.is_exact,
         Rcpp::Named("takes_pseudo_observations") = own.takes_pseudo_observations,
+        Rcpp::Named("needs_one_term") = own.needs_one_term,
         Rcpp::Named("is_nearly_exact") = own.is_nearly_exact,
         Rcpp::Named("has_exact_curvature") = own.has_exact_curvature,
         Rcpp::Named("largest_cheap_block") = static_cast<int>(own.largest_cheap_block),

@@ -48,6 +48,8 @@ struct Abilities {
   bool is_exact = false;
   // Whether it is approximate, but refines cheaply until its errors are negligible.
   bool is_nearly_exact = false;
+  // Whether it takes only one term beside a nugget.
+  bool needs_one_term = false;
   // Whether each point's noise may be very large or negative.
   bool takes_pseudo_observations = false;
   // Whether its Curvature is the average information itself, and so can give standard errors.

@@ -347,6 +347,7 @@ SolverType kronecker_solver() {
   abilities.is_exact = true;
   abilities.has_exact_curvature = true;
   abilities.has_consistent_covariance = true;
+  abilities.needs_one_term = true;
   abilities.largest_cheap_block = 64;
   return {"kronecker", kronecker_cost, make_kronecker_solver, abilities};
 }
