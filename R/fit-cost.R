@@ -25,7 +25,7 @@ check_data_size <- function(n, width, control) {
 }
 
 # The evaluations that one start takes, roughly.
-evaluations_per_start <- function(fit) 15 + sum(!fit$parameters$held) / 2
+evaluations_per_start <- function(fit) 15 + 2 * sqrt(sum(!fit$parameters$held))
 
 # Pseudo-observations take a few solves to settle in each evaluation.
 evaluation_flops <- function(fit) fit[["flops"]] * if (fit$inference == "exact") 1 else 2

@@ -280,6 +280,7 @@ plot_matrices <- function(fit, shown, as_correlations) {
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(),
       legend.position = "right",
+      axis.text = ggplot2::element_text(size = min(9, 220 / across)),
       axis.text.x = if (length(shown) > 4) {
         ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5)
       } else {

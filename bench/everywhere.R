@@ -74,6 +74,7 @@ for (name in chosen(shapes)) {
 usual <- list(rows = 300, outputs = 3, inputs = 2, subjects = 30, trend = 3, new = 2000)
 axes <- list(
   field = names(usual)[-4],
+  `wide field` = "outputs",
   series = c("rows", "outputs", "new"),
   stations = c("rows", "subjects"),
   subjects = c("subjects", "outputs", "new"),

@@ -24,6 +24,7 @@ call_kinds <- c(
 # Where a kind's usual size differs from others'.
 usual_sizes <- list(
   simulator = list(rows = 40, outputs = 2),
+  `wide field` = list(outputs = 30, new = 200),
   fidelity = list(rows = 40),
   curves = list(rows = 60, outputs = 300, new = 50),
   hurdle = list(outputs = 1),

@@ -12,7 +12,7 @@ test_that("format version 1 still opens", {
       1e-6,
       scale = max(abs(unlist(case$predicted)))
     )
-    expect_output(print(summary(case$fit)), case$fit$solver)
+    expect_output(print(summary(case$fit)), paste0("Solver: +", case$fit$solver))
     # A new Vecchia fit is a closer approximation than the saved one.
     reference <- if (case$fit$solver == "vecchia") logLik(update(case$fit, solver = "dense"))
     expect_close(logLik(update(case$fit)), reference %||% case$logLik, 1e-4)
@@ -22,8 +22,11 @@ test_that("format version 1 still opens", {
 })
 
 test_that("format version 2 still opens", {
-  for (case in readRDS(test_path("fixtures", "format-2.rds"))) {
-    expect_close(logLik(case$fit), case$logLik, 1e-12)
+  files <- test_path("fixtures", c("format-2.rds", "format-2-simulators.rds"))
+  for (case in unlist(lapply(files, readRDS), recursive = FALSE)) {
+    if (!is.null(case$logLik)) {
+      expect_close(logLik(case$fit), case$logLik, 1e-12)
+    }
     expect_close(coef(case$fit), case$coef, 1e-12)
     expected <- unlist(case$predicted)
     expect_close(unlist(predict(case$fit)[c("mean", "sd")]), expected, 1e-5)
