@@ -6,7 +6,7 @@
 # sum of terms B k, each of whose B is held as loadings × covariance × loadings'.
 #
 # A fit holds its `data` and `arguments`, the `outputs` and their `transforms`, and:
-#   scales      the sd that each output was divided by
+#   scales      what each output was divided by, and `spreads`, its sd about the trend
 #   trend       the least-squares coefficients, a row for each output, in the groups' trend basis
 #   scores      sites × components; `loadings` is outputs × components
 #   rank        how many components stand out from the rest, which make the last group
@@ -27,13 +27,15 @@ fit_many <- function(grid) {
   y <- filled$y * rep(standard$scales, each = n) + rep(standard$centres, each = n)
   trend <- crossprod(y, design) / n
   residuals <- standardized_columns(y - outer_product(design, trend, control), FALSE, y)
-  fit <- in_core(cpp_components(residuals$y, core_settings(control)))
-  sizes <- sqrt(colSums(fit$scores^2))
-  if (length(sizes) == 0) {
-    fail("Every output is constant, or equals its trend exactly, so there is nothing to fit.")
+  spreads <- residuals$scales
+  dimensions <- dim(y) - c(ncol(design), 0)
+  fit <- principal_components(residuals$y, dimensions, control)
+  if (!grid$arguments$deterministic) {
+    noise <- noise_sds(fit)
+    residuals$scales <- residuals$scales * noise
+    fit <- principal_components(residuals$y / rep(noise, each = n), dimensions, control)
   }
-  fit$rank <- leading_rank(sizes, dim(y) - c(ncol(design), 0))
-  fit$groups <- lapply(component_groups(sizes, fit$rank), fit_group, fit, prepared)
+  fit$groups <- lapply(component_groups(fit$sizes, fit$rank), fit_group, fit, prepared)
   output <- (filled$cell - 1L) %/% n + 1L
   fit$gaps <- list(
     site = (filled$cell - 1L) %% n + 1L,
@@ -42,7 +44,7 @@ fit_many <- function(grid) {
     variance = filled$variance * standard$scales[output]^2
   )
   fit[c("outputs", "transforms")] <- grid[c("outputs", "transforms")]
-  fit[c("scales", "trend", "control")] <- list(residuals$scales, trend, control)
+  fit[c("scales", "spreads", "trend", "control")] <- list(residuals$scales, spreads, trend, control)
   fit$converged <- all(vapply(fit$groups, function(group) group$fit$converged, NA))
   fit$format_version <- format_version
   structure(fit, class = c("coregp_many", "coregp"))
@@ -61,7 +63,17 @@ on_model_scale <- function(values, names) {
 # in for them all, so that rows count as copies only if they are so in every output.
 prepare_sites <- function(grid, y) {
   mixture <- drop(replace(y, is.na(y), 0) %*% pseudo_random(seq_len(ncol(y)), 0))
-  grid$sites$.score <- replace(mixture, rowSums(!is.na(y)) == 0, NA)
+  grid$sites$.score <- replace(mixture, is_sparse(y), NA)
+  left_out <- rowSums(!is.na(y)) * is_sparse(y)
+  if (any(left_out > 0)) {
+    caution(
+      "Dropped %s in %s with under half of the outputs.",
+      counted(sum(left_out), "observed value"),
+      counted(sum(left_out > 0), "sample"),
+      hint = "The general model, which `rank` gives, would use them; see `?many_outputs`.",
+      class = "coregp_dropped_warning"
+    )
+  }
   prepared <- prepare_fit(replace(grid$arguments, "control", list(grid$control)), grid$sites)
   model <- prepared$model
   observations <- model$observations
@@ -92,6 +104,27 @@ standardized_columns <- function(y, centre = TRUE, values = y) {
     centres = centres,
     scales = scales
   )
+}
+
+# The `scores`, `loadings`, `sizes` and `rank`.
+principal_components <- function(y, dimensions, control) {
+  components <- in_core(cpp_components(y, core_settings(control)))
+  sizes <- sqrt(colSums(components$scores^2))
+  if (length(sizes) == 0) {
+    fail("Every output is constant, or equals its trend exactly, so there is nothing to fit.")
+  }
+  c(components, list(sizes = sizes, rank = leading_rank(sizes, dimensions)))
+}
+
+# Roughly the sd of each standardized output's noise. Unless that is made the same for all, the
+# noisiest outputs pass for components. Dividing by one less the leverage keeps an output from
+# explaining itself.
+noise_sds <- function(components) {
+  is_leading <- seq_along(components$sizes) <= components$rank
+  squares <- components$loadings^2
+  rest <- squares[, !is_leading, drop = FALSE] %*% components$sizes[!is_leading]^2
+  leverage <- rowSums(squares[, is_leading, drop = FALSE])
+  pmin(pmax(sqrt(drop(rest) / nrow(components$scores)) / pmax(1 - leverage, 1e-3), 0.02), 1)
 }
 
 # The singular values that rise above those of noise in a matrix of these `dimensions`, by the

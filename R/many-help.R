@@ -9,8 +9,9 @@
 #' This model is the default if all of these hold.
 #'
 #' * There are more than 100 outputs, or more than 12 with `deterministic = TRUE`.
-#' * They share their sites, in wide or long data: there are 5 samples or more, and each
-#'   sample and each output has at least half of its values.
+#' * They share their sites, in wide or long data: 5 samples or more have half of the
+#'   outputs, and each output is in half of those. Any other samples, which may hold 5% of
+#'   the values at most, are dropped with a warning.
 #' * The call sets nothing but `formula`, `data`, `output`, `transform`, `deterministic`,
 #'   `time`, `seasonal`, `lonlat`, `anisotropy`, `method`, `na.action`, `control`, and one
 #'   `mean` and one `noise` for all outputs, with no offset or random effect.
@@ -21,7 +22,8 @@
 #'
 #' # The model
 #'
-#' The detrended, standardized outputs are split into principal components. The *rank* is
+#' The outputs are detrended, scaled by the sd of their noise or else their own, and split
+#' into principal components. The *rank* is
 #' the number that rise above noise (Gavish and Donoho, 2014) and above 1% of the first's
 #' size, and 40 at most. Those form groups whose sizes lie within a factor of 5. All the
 #' rest make one more group, so that what the rank leaves out is still predicted, and stays

@@ -89,7 +89,11 @@ cell_products <- function(by_site, by_output, cells, control) {
 # For each cell, the gap in the data that it is, or NA. The other outputs of its sample have then
 # told all that is known of a measurement there, and without noise of the process too.
 cell_gaps <- function(fit, rows, cells, type) {
-  if (length(fit$gaps$site) == 0 || (type != "response" && !fit$arguments$deterministic)) {
+  if (
+    length(fit$gaps$site) == 0 ||
+      length(cells$site) == 0 ||
+      (type != "response" && !fit$arguments$deterministic)
+  ) {
     return(rep(NA_integer_, length(cells$site)))
   }
   known <- fit$groups[[1]]$fit$model$observations$x

@@ -43,12 +43,14 @@ is_plain_call <- function(arguments) {
     is_single(arguments$noise)
 }
 
-# NULL unless each sample and each output has at least half of its values.
+# NULL unless the grid is mostly full.
 read_grid <- function(arguments, data) {
   frame <- response_frame(arguments, data)
   responses <- response_values_of(frame, data, "data")
   used <- unlist(lapply(c(frame$inputs, arguments[c("mean", "noise")]), all.vars))
-  is_used <- names(data) %in% used | vapply(data, inherits, NA, "sfc")
+  # A wide table keeps its other columns, to average by.
+  others <- if (is.null(frame$output)) setdiff(names(data), all.vars(frame$formula[[2]]))
+  is_used <- names(data) %in% c(used, others) | vapply(data, inherits, NA, "sfc")
   sites <- structure(
     new_table(data[is_used], nrow(data)),
     ts_frequency = attr(data, "ts_frequency")
@@ -110,13 +112,15 @@ long_grid <- function(sites, values, labels, column) {
   list(sites = sites, values = grid, outputs = outputs)
 }
 
-# Rows with no values do not count. A few samples cannot show how the outputs go together.
+# Whether each output has at least half of its values, among the samples that have half of theirs.
+# Those must be enough to show how the outputs go together, and hold nearly all the values.
 is_mostly_full <- function(values) {
   is_known <- !is.na(values)
-  by_row <- rowMeans(is_known)
-  n_samples <- sum(by_row > 0)
-  n_samples >= 5 && all(by_row[by_row > 0] >= 0.5) && all(colSums(is_known) >= n_samples / 2)
+  kept <- is_known[!is_sparse(values), , drop = FALSE]
+  nrow(kept) >= 5 && sum(kept) >= 0.95 * sum(is_known) && all(colMeans(kept) >= 0.5)
 }
+
+is_sparse <- function(values) rowMeans(is.na(values)) > 0.5
 
 check_grid_values <- function(grid) {
   values <- grid$values

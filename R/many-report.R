@@ -69,7 +69,7 @@ summary.coregp_many <- function(object, ...) {
     )),
     variance = new_table(list(
       output = fit$outputs,
-      variance = fit$scales^2,
+      variance = fit$spreads^2,
       noise = unname(many_noise(fit))
     )),
     converged = fit$converged

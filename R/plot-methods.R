@@ -27,7 +27,8 @@
 #' `"factors"` draws the [latent_factors()], with their largest loadings. Without `at`
 #' or `newdata`, both follow the best observed station of space-time data.
 #'
-#' `"B"` and `"correlation"` are heat maps for each term; the latter orders more than
+#' `"B"` and `"correlation"` are heat maps for each term. The latter shows only the
+#' total for more than 20 outputs, and orders more than
 #' 8 outputs by clustering. `"cv"` sets leave-one-out
 #' predictions against the observations, with their intervals. `"variogram"` sets
 #' the empirical variograms and cross-variograms of the detrended data against the
@@ -220,6 +221,10 @@ plot_matrices <- function(fit, shown, as_correlations) {
   if (as_correlations && length(shown) > most_for_full_rank) {
     shown <- shown[clustered_order(matrices[[1]][shown, shown])]
   }
+  # More than one panel would leave no room for the names.
+  if (as_correlations && length(shown) > 20) {
+    matrices <- matrices[1]
+  }
   labels <- fit$outputs[shown]
   table <- new_table(bind_tables(Map(
     function(b, term) {
@@ -280,7 +285,7 @@ plot_matrices <- function(fit, shown, as_correlations) {
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(),
       legend.position = "right",
-      axis.text = ggplot2::element_text(size = min(9, 220 / across)),
+      axis.text = ggplot2::element_text(size = min(9, 300 / across)),
       axis.text.x = if (length(shown) > 4) {
         ggplot2::element_text(angle = 90, hjust = 1, vjust = 0.5)
       } else {

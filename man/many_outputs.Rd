@@ -12,8 +12,9 @@ curve. It then takes time and memory in proportion to the number of outputs, up 
 This model is the default if all of these hold.
 \itemize{
 \item There are more than 100 outputs, or more than 12 with \code{deterministic = TRUE}.
-\item They share their sites, in wide or long data: there are 5 samples or more, and each
-sample and each output has at least half of its values.
+\item They share their sites, in wide or long data: 5 samples or more have half of the
+outputs, and each output is in half of those. Any other samples, which may hold 5\% of
+the values at most, are dropped with a warning.
 \item The call sets nothing but \code{formula}, \code{data}, \code{output}, \code{transform}, \code{deterministic},
 \code{time}, \code{seasonal}, \code{lonlat}, \code{anisotropy}, \code{method}, \code{na.action}, \code{control}, and one
 \code{mean} and one \code{noise} for all outputs, with no offset or random effect.
@@ -25,7 +26,8 @@ is smaller, so that one should stay below a few thousand.
 }
 
 \section{The model}{
-The detrended, standardized outputs are split into principal components. The \emph{rank} is
+The outputs are detrended, scaled by the sd of their noise or else their own, and split
+into principal components. The \emph{rank} is
 the number that rise above noise (Gavish and Donoho, 2014) and above 1\% of the first's
 size, and 40 at most. Those form groups whose sizes lie within a factor of 5. All the
 rest make one more group, so that what the rank leaves out is still predicted, and stays

@@ -81,7 +81,8 @@ and the terms that outlast the data share a panel, since the data fix only their
 \code{"factors"} draws the \code{\link[=latent_factors]{latent_factors()}}, with their largest loadings. Without \code{at}
 or \code{newdata}, both follow the best observed station of space-time data.
 
-\code{"B"} and \code{"correlation"} are heat maps for each term; the latter orders more than
+\code{"B"} and \code{"correlation"} are heat maps for each term. The latter shows only the
+total for more than 20 outputs, and orders more than
 8 outputs by clustering. \code{"cv"} sets leave-one-out
 predictions against the observations, with their intervals. \code{"variogram"} sets
 the empirical variograms and cross-variograms of the detrended data against the

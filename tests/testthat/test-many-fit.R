@@ -92,6 +92,17 @@ test_that("with noise, gaps and a transform, intervals cover", {
   expect_close(mean(cross_validate(fit, "site", 3)$scores$coverage), 0.95, 0.05)
 })
 
+test_that("the rank is found among outputs of unequal noise, and sparse samples are dropped aloud", {
+  withr::local_seed(7)
+  data <- data.frame(x = runif(60), z = runif(60))
+  signal <- outer(sin(5 * data$x), sin(1:150 / 20)) + outer(data$z, cos(1:150 / 9))
+  data$y <- signal + rnorm(9000, sd = 0.1)
+  data$y[4, -1] <- NA
+  expect_warning(fit <- coregp(y ~ x + z, data), "Dropped 1 observed value in 1 sample")
+  expect_identical(fit$rank, 2L)
+  expect_identical(nrow(predict(fit, data[0, ])), 0L)
+})
+
 test_that("long data, other units and more rows give the same fit", {
   withr::local_seed(4)
   runs <- curves(20, 15)
