@@ -230,6 +230,7 @@ struct ProductBody {
 
   // In the order in which no row of X is overwritten while it is still needed.
   static void triangular(const Operand l, const Output x) {
+    if (x.cols == 0) return;
     const TriangularProduct job{View::of(l), l.transpose == Transpose::no, x};
     const Size last = (x.rows - 1) / kPanelRows * kPanelRows;
     for (Size row = 0; row < x.rows; row += kPanelRows) {
@@ -249,6 +250,7 @@ struct ProductBody {
   };
 
   static void substitute(const Operand l, Output x) {
+    if (x.rows == 0 || x.cols == 0) return;
     View u = View::of(l);
     if (l.transpose == Transpose::no) {
       // With its rows and columns reversed, L is upper triangular too.
