@@ -34,7 +34,7 @@ count_outputs <- function(arguments, data) {
 is_plain_call <- function(arguments) {
   shared <- c("formula", "output", "mean", "transform", "lonlat", "method", "na.action", "control")
   shared <- c(shared, "time", "seasonal", "deterministic", "anisotropy", "noise")
-  defaults <- lapply(formals(coregp)[setdiff(names(arguments), shared)], eval)
+  defaults <- lapply(formals(coregp)[setdiff(names(arguments), shared)], eval, topenv())
   is_single <- function(formula) {
     rlang::is_formula(formula, lhs = FALSE) && !any(c("|", "||", "offset") %in% all.names(formula))
   }

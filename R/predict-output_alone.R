@@ -1,0 +1,52 @@
+# One output of a fit without the others, for cross_validate(independent = TRUE).
+
+# Output p's own model, fitted to its values alone.
+output_alone <- function(fit, p) {
+  model <- fit$model
+  observations <- take(model$observations, model$observations$output == p)
+  observations$output[] <- 1L
+  observations$x[, model$output_column] <- 1
+  layout <- layout_of(model)
+  layout[c("outputs", "transforms", "covariate_names")] <- take(
+    layout[c("outputs", "transforms", "covariate_names")],
+    p
+  )
+  variances <- lapply(term_matrices(fit), function(b) b[p, p])
+  kernel <- map_nodes(kernel_alone(fit, p), function(node) {
+    if (declares(node, "shifts_input")) {
+      return(node$parts[[1]])
+    }
+    if (!declares(node, "mixes_outputs")) {
+      return(node)
+    }
+    variance <- if (is.null(node$term)) {
+      node_matrix(node)[p, p]
+    } else {
+      variances[[sprintf("term%d", node$term)]]
+    }
+    alone <- coregionalization_kernel(1, 0, kappa = variance)
+    alone$relative_sd <- node$relative_sd
+    alone
+  })
+  table <- described_parameters(fit)
+  labels <- parameter_table(kernel, fit$likelihoods[p])$label
+  fixed <- intersect(table$label[table$held & !declared(table, "is_per_output")], labels)
+  plan <- new_plan(fit$optimized, fixed, "auto", "auto", fit$control)
+  fit_model(new_model(observations, layout, fit$likelihoods[p]), kernel, fit$likelihoods[p], plan)
+}
+
+# A fit's kernel without what the rules of ?default_model add for several outputs: the later columns
+# of the first term, and a nugget that output p's own noise takes in.
+kernel_alone <- function(fit, p) {
+  choices <- fit$frame$choices
+  has_nugget <- !is.null(choices$nugget) && family_of(fit$likelihoods[[p]])$absorbs_nugget
+  without_added <- function(sum) {
+    dropped <- c(seq_along(choices$leaders)[-1], if (has_nugget) length(sum$parts))
+    if (length(dropped) == 0) sum else sum_or_single(sum$parts[-dropped])
+  }
+  if (declares(fit$kernel, "rotates_inputs")) {
+    replace(fit$kernel, "parts", list(lapply(fit$kernel$parts, without_added)))
+  } else {
+    without_added(fit$kernel)
+  }
+}
