@@ -46,6 +46,9 @@ check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), 
 }
 
 check_level <- function(level) {
+  if (identical(level, 0.95)) {
+    return(level)
+  }
   if (check_numbers(level, "level", "positive", single = TRUE) >= 1) {
     fail("`level` must be between 0 and 1, not %s.", quoted(level), hint = "Write 95% as 0.95.")
   }

@@ -114,8 +114,8 @@ instruction_sets <- c("baseline", "avx2", "avx512")
 # What a C++ session needs.
 core_settings <- function(control = NULL) {
   threads <- control$threads %||% getOption("coregp.threads") %||% default_threads()
-  if (!Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) {
-    threads <- min(threads, 2L)
+  if (threads > 2 && !Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) {
+    threads <- 2L
   }
   backend <- getOption("coregp.backend", "auto")
   widest <- getOption("coregp.dispatch", TRUE)

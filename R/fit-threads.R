@@ -19,7 +19,7 @@ known_cores <- new.env(parent = emptyenv())
 # The cores that this process is allowed, by a scheduler, a container or `mc.cores`. Asking takes
 # milliseconds, so the answer is kept. A forked worker shares its cores with its siblings.
 default_threads <- function() {
-  key <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv(core_limit_variables))
+  key <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv(core_limit_variables, names = FALSE))
   if (!identical(known_cores$key, key)) {
     known_cores$count <- if (parallelly::isForkedChild()) 1L else parallelly::availableCores()
     known_cores$key <- key

@@ -33,7 +33,10 @@ is_gate <- function(likelihoods) !is.na(gated_outputs(likelihoods))
 
 # The names of the user's own outputs.
 # A fit that is taken apart has more likelihoods than outputs; see with_parts().
-measured_outputs <- function(fit) fit$outputs[!is_gate(fit$likelihoods[seq_along(fit$outputs)])]
+measured_outputs <- function(fit) {
+  outputs <- fit$outputs
+  if (length(outputs) == 1) outputs else outputs[!is_gate(fit$likelihoods[seq_along(outputs)])]
+}
 
 has_gate <- function(fit, rows) !is.na(gate_outputs(fit$likelihoods))[rows$output]
 

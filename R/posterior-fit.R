@@ -169,7 +169,7 @@ chain_budget <- function(fit, index) {
   is_known <- shares < negligible_share / 4 & share >= negligible_share
   list(
     evaluations = as.integer(evaluations),
-    components = min(max(round(30 * share), 4), 8),
+    components = min(max(round(30 * share), 4), 7),
     held = which(is_known[owner] %in% TRUE)
   )
 }

@@ -218,7 +218,7 @@ NULL
 #' # The computation
 #'
 #' The fit finds the posterior's mode, which `coef()` gives. It then draws from the
-#' posterior by Hamiltonian Monte Carlo, and picks up to 8 draws, with weights,
+#' posterior by Hamiltonian Monte Carlo, and picks up to 7 draws, with weights,
 #' that predict as all of them do. Predictions mix those. A fit is deterministic,
 #' and does not touch R's random numbers. With a likelihood that is not Gaussian, the
 #' ELBO stands in for the log-likelihood.

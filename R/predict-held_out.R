@@ -36,6 +36,10 @@ held_out <- function(fit, labels, plan) {
     plan$level
   )
   if (length(again) > 0) {
+    # A slow fit is near its optimum without one point, and a few steps take it there.
+    if (plan$is_pointwise && refit_flops(fit) > 2 * flops_per_second) {
+      fit$control[c("max_iterations", "evaluations")] <- list(2L, 0L)
+    }
     columns <- Map(replace, columns, list(again), predict_folds(fit, again, fold, plan))
   }
   columns

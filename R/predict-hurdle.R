@@ -14,6 +14,9 @@ with_open_gates <- function(latent) {
 }
 
 with_gates <- function(latent, fit, rows) {
+  if (length(fit$likelihoods) == 1) {
+    return(latent)
+  }
   gated <- which(has_gate(fit, rows) & !is.na(latent$mean[, 1]))
   # Terms are of the latent process alone.
   if (length(gated) == 0 || !is.null(fit$model$parts)) {

@@ -21,7 +21,7 @@ component_fit <- function(fit, k) {
 
 # `parts` has a `mean` and a `variance` for each component.
 new_mixture <- function(parts, weights = 1) {
-  columns <- function(name) do.call(cbind, lapply(parts, `[[`, name))
+  columns <- function(name) do.call(cbind, lapply(parts, .subset2, name))
   mean <- columns("mean")
   list(mean = mean, variance = columns("variance"), weight = weights_by_row(weights, nrow(mean)))
 }
@@ -76,7 +76,11 @@ nugget_mixture <- function(fit, rows) {
 
 # Each row's average of one field over the components.
 mixture_mean <- function(latent, name) {
-  if (ncol(latent$weight) == 1) c(latent[[name]]) else rowSums(latent$weight * latent[[name]])
+  if (ncol(latent$weight) == 1) {
+    c(latent[[name]])
+  } else {
+    .rowSums(latent$weight * latent[[name]], nrow(latent$weight), ncol(latent$weight))
+  }
 }
 
 # For each row, the normal with the mixture's mean and variance.
@@ -109,6 +113,10 @@ interval_probabilities <- function(level) {
 # The `median`, `lower`, `upper` and any `exceedance` of a measurement with the likelihood `core`.
 probability_columns <- function(core, latent, level, threshold, control) {
   z <- stats::qnorm(interval_probabilities(level))
+  # A few rows are not worth asking how many threads there are.
+  if (length(latent$mean) < 100) {
+    control <- list(threads = 1L)
+  }
   quantiles <- in_core(cpp_response_quantiles(core, latent, z, core_settings(control)))
   result <- list(median = quantiles[, 1], lower = quantiles[, 2], upper = quantiles[, 3])
   if (!is.null(threshold)) {
