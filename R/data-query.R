@@ -250,5 +250,5 @@ result_table <- function(fit, inputs, rows, values) {
 }
 
 with_geometry <- function(table) {
-  if (any(vapply(table, inherits, NA, "sfc"))) sf::st_as_sf(table) else table
+  if ("sfc" %in% unlist(lapply(table, oldClass), use.names = FALSE)) sf::st_as_sf(table) else table
 }

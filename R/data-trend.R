@@ -108,7 +108,7 @@ is_separated <- function(design, y, own, family) {
 
 # The design and the offset for some rows. The offset is NA where the trend cannot be estimated.
 trend_rows <- function(trend, rows, by_output = rows_by_output(rows$output, length(trend$blocks))) {
-  design <- matrix(0, length(rows$output), max(diff(trend$first)))
+  design <- matrix(0, length(rows$output), ncol(trend$design) %||% max(diff(trend$first)))
   offset <- rows$offset %||% numeric(nrow(design))
   for (p in seq_along(by_output)) {
     block <- trend$blocks[[p]]

@@ -117,18 +117,23 @@ core_settings <- function(control = NULL) {
   if (threads > 2 && !Sys.getenv("_R_CHECK_LIMIT_CORES_") %in% c("", "false", "FALSE")) {
     threads <- 2L
   }
-  backend <- getOption("coregp.backend", "auto")
-  widest <- getOption("coregp.dispatch", TRUE)
-  if (rlang::is_bool(widest)) {
-    widest <- if (widest) "avx512" else "baseline"
-  }
+  backend <- getOption("coregp.backend")
+  widest <- getOption("coregp.dispatch")
   list(
     least_pooled_share = least_pooled_share,
     threads = threads,
-    backend = check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack")),
-    instructions = match(
-      check_choice(widest, "coregp.dispatch", instruction_sets),
-      instruction_sets
-    )
+    backend = if (is.null(backend)) {
+      "auto"
+    } else {
+      check_choice(backend, "coregp.backend", c("auto", "eigen", "lapack"))
+    },
+    instructions = if (is.null(widest)) length(instruction_sets) else instruction_number(widest)
   )
+}
+
+instruction_number <- function(widest) {
+  if (rlang::is_bool(widest)) {
+    widest <- if (widest) "avx512" else "baseline"
+  }
+  match(check_choice(widest, "coregp.dispatch", instruction_sets), instruction_sets)
 }

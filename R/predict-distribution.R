@@ -92,6 +92,9 @@ by_predictive <- function(fit, output, latent, summarize, transforms = fit$model
 
 # Applies summarize(p, rows of that output) and weaves the resulting columns together.
 by_output <- function(fit, output, summarize) {
+  if (length(output) == 1 && !is.na(output)) {
+    return(summarize(output, 1L))
+  }
   groups <- rows_by_output(output, length(fit$outputs))
   present <- c(which(lengths(groups) > 0), if (all(lengths(groups) == 0)) 1L)
   if (length(groups[[present[1]]]) == length(output)) {

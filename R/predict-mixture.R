@@ -33,7 +33,7 @@ with_row_details <- function(latent, rows) {
   latent
 }
 
-weights_by_row <- function(weights, n) matrix(rep(weights, each = n), n, length(weights))
+weights_by_row <- function(weights, n) `dim<-`(rep(weights, each = n), c(n, length(weights)))
 
 # Of the trend plus the process, at rows whose replicates are set.
 latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
