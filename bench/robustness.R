@@ -1,7 +1,7 @@
 # Random fits: soundness, how often the default search finds the best of 20 random starts, and how
 # often a refit ends below a fresh fit. Every third problem is a series with cycles or several
-# terms. Then default calls on every kind of data. Arguments: the first and last seed, and the number
-# of default calls.
+# terms. Then default calls on every kind of data. Arguments: the first and last seed, and the
+# number of default calls.
 # The search was tuned on seeds above 10,000.
 source("bench/common.R")
 source("tests/testthat/helper-models.R")

@@ -92,7 +92,7 @@ test_that("with noise, gaps and a transform, intervals cover", {
   expect_close(mean(cross_validate(fit, "site", 3)$scores$coverage), 0.95, 0.05)
 })
 
-test_that("the rank is found among outputs of unequal noise, and sparse samples are dropped aloud", {
+test_that("the rank is found despite unequal noise, and sparse samples are dropped aloud", {
   withr::local_seed(7)
   data <- data.frame(x = runif(60), z = runif(60))
   signal <- outer(sin(5 * data$x), sin(1:150 / 20)) + outer(data$z, cos(1:150 / 9))
