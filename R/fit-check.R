@@ -42,8 +42,10 @@ is_number <- function(x) is.numeric(x) && length(x) == 1 && !is.na(x)
 has_fields <- function(x, names, is_valid) is.list(x) && all(vapply(x[names], is_valid, NA))
 
 has_whole_settings <- function(fit) {
+  is_optional <- function(x) is.null(x) || is_number(x)
   all(
     has_fields(fit$control, c("max_iterations", "tolerance", "memory_limit"), is_number),
+    has_fields(fit$control, c("threads", "starts", "neighbours", "evaluations"), is_optional),
     isTRUE(fit$solver %in% solver_names()),
     isTRUE(fit$inference %in% c("exact", "variational")),
     is.list(fit$state),

@@ -106,6 +106,9 @@ test_that("a damaged part is refused by name", {
   short <- function(x) x[-1]
   refuses("model", function(x) NULL, "parts of it are missing")
   refuses("solver", toupper, "parts of it are missing")
+  for (name in c("threads", "starts", "neighbours", "evaluations")) {
+    refuses(c("control", name), function(x) NA, "settings")
+  }
   refuses(c("model", "y"), short, "parts of it are missing")
   refuses("outputs", rev, "parts of it are missing")
   refuses(c("model", "observations", "x"), function(x) replace(x, 1, NaN), "data")
