@@ -35,6 +35,11 @@ match_names <- function(given, known, what, argument) {
   index
 }
 
+# The positions that a user's `outputs` argument chooses, each once, or else the `default`.
+chosen_outputs <- function(fit, outputs, default = seq_along(fit$outputs)) {
+  if (is.null(outputs)) default else unique(match_outputs(outputs, fit$outputs, "outputs"))
+}
+
 # Outputs by name, or by position unless the names are themselves those numbers.
 match_outputs <- function(given, outputs, argument) {
   if (!is.atomic(given) || length(given) == 0) {

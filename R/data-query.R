@@ -12,7 +12,7 @@ new_query <- function(
   at_all_rows = FALSE,
   check_size = identity
 ) {
-  wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
+  wanted <- chosen_outputs(fit, outputs, NULL)
   choose <- function(n, labels) {
     cells <- query_cells(n, if (!at_all_rows) labels, wanted, length(measured_outputs(fit)))
     check_size(length(cells$row))

@@ -8,7 +8,7 @@
 # query's rows, its `row` and its `output`. `check_size(n)` may refuse their number.
 many_query <- function(fit, newdata, outputs, check_size = identity) {
   sites <- fit$groups[[1]]$fit
-  wanted <- if (!is.null(outputs)) unique(match_outputs(outputs, fit$outputs, "outputs"))
+  wanted <- chosen_outputs(fit, outputs, NULL)
   labels <- NULL
   if (!is.null(newdata)) {
     newdata <- as_plain_table(newdata, "newdata", sites$frame$columns)
@@ -106,8 +106,8 @@ cell_gaps <- function(fit, rows, cells, type) {
 }
 
 # As cell_moments(), with the fills at any gaps.
-marginal_moments <- function(fit, rows, cells, type) {
-  moments <- cell_moments(fit, site_moments(fit, rows), cells)
+marginal_moments <- function(fit, rows, cells, type, sites = site_moments(fit, rows)) {
+  moments <- cell_moments(fit, sites, cells)
   gap <- cell_gaps(fit, rows, cells, type)
   i <- which(!is.na(gap))
   moments$mean[i] <- fit$gaps$mean[gap[i]]

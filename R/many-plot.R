@@ -12,11 +12,7 @@ plot.coregp_many <- function(
 ) {
   check_dots(...)
   fit <- check_many(x, "x")
-  shown <- if (is.null(outputs)) {
-    seq_along(fit$outputs)
-  } else {
-    unique(match_outputs(outputs, fit$outputs, "outputs"))
-  }
+  shown <- chosen_outputs(fit, outputs)
   switch(
     check_choice(which, "which", c("fit", "factors", "correlation", "cv")),
     fit = plot_samples(fit, newdata, shown[evenly_spread(length(shown), 2000)], type, level),

@@ -133,7 +133,7 @@ many_draws <- function(fit, newdata, outputs, nsim, type) {
   n_sites <- length(rows$row)
   normals <- function(n, count) matrix(stats::rnorm(n * count), n, count)
   sites <- site_moments(fit, rows)
-  moments <- marginal_moments(fit, rows, cells, type)
+  moments <- marginal_moments(fit, rows, cells, type, sites)
   draws <- matrix(moments$mean, length(cells$site), nsim)
   wanted <- unique(cells$output)
   places <- list(site = cells$site, output = match(cells$output, wanted))

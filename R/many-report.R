@@ -152,11 +152,7 @@ many_fitted <- function(fit) {
 
 # Over the sites, of the outputs' fitted processes.
 many_correlations <- function(fit, outputs) {
-  shown <- if (is.null(outputs)) {
-    seq_along(fit$outputs)
-  } else {
-    unique(match_outputs(outputs, fit$outputs, "outputs"))
-  }
+  shown <- chosen_outputs(fit, outputs)
   check_matrix_size(length(shown), length(shown), fit$control, "A correlation matrix", 8)
   sites <- site_moments(fit, fit$groups[[1]]$fit$model$observations)
   scores <- sites$scores - rep(colMeans(sites$scores), each = nrow(sites$scores))

@@ -81,18 +81,13 @@ plot.coregp <- function(
   if (missing(type) && identical(which, "exceedance")) {
     type <- "expected"
   }
+  # A hurdle's gate is checked as a part of its output.
+  usual <- if (isTRUE(which %in% c("cv", "diagnostics"))) measured_outputs(fit) else fit$outputs
   view <- list(
     type = check_choice(type, "type", prediction_types),
     level = check_level(level),
     at = at,
-    shown = if (is.null(outputs)) {
-      # A hurdle's gate is checked as a part of its output.
-      seq_along(
-        if (isTRUE(which %in% c("cv", "diagnostics"))) measured_outputs(fit) else fit$outputs
-      )
-    } else {
-      unique(match_outputs(outputs, fit$outputs, "outputs"))
-    }
+    shown = chosen_outputs(fit, outputs, seq_along(usual))
   )
   switch(
     check_choice(which, "which", plot_kinds),

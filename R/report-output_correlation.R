@@ -32,7 +32,7 @@ output_correlation <- function(fit, level = 0.95, outputs = NULL, ...) {
   }
   fit <- check_fit(fit)
   table <- correlation_table(fit, level)
-  shown <- fit$outputs[match_outputs(outputs %||% fit$outputs, fit$outputs, "outputs")]
+  shown <- fit$outputs[chosen_outputs(fit, outputs)]
   take_table(table, which(table$output1 %in% shown & table$output2 %in% shown))
 }
 

@@ -36,6 +36,17 @@ inline void put_rows(const ConstMatrixView& values, const Indices& rows, MatrixV
   }
 }
 
+// The same two for columns.
+inline Matrix take_columns(const Matrix& a, const Indices& columns) {
+  Matrix result(a.rows(), length(columns));
+  for (Index j = 0; j < length(columns); ++j) result.col(j) = a.col(columns[j]);
+  return result;
+}
+
+inline void put_columns(const Matrix& values, const Indices& columns, Matrix& a) {
+  for (Index j = 0; j < length(columns); ++j) a.col(columns[j]) = values.col(j);
+}
+
 // Copies the lower triangle onto the upper one.
 inline void mirror_lower(MatrixView a) {
   for (Index j = 1; j < a.cols(); ++j) {

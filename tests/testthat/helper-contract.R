@@ -70,3 +70,13 @@ grid_data <- function(sites, n_outputs, missing = 0) {
 }
 
 plane <- function(n) data.frame(a = runif(n), b = runif(n))
+
+# Above 100 parameters, the information is a solver's own curvature.
+expect_dense_information <- function(dense, solver) {
+  free <- !dense$parameters$held
+  testthat::expect_gt(sum(free), 100)
+  expect_close(
+    observed_information(update(dense, solver = solver), free)$information,
+    observed_information(dense, free)$information
+  )
+}

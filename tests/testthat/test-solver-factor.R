@@ -29,12 +29,7 @@ test_that("the factor solver equals the dense one", {
 test_that("the factor solver's average information equals the dense one's", {
   withr::local_seed(2)
   dense <- contract_fit(factor_case(two_terms, rank = 4, sites = plane(12)))$fit
-  free <- !dense$parameters$held
-  expect_gt(sum(free), 100)
-  expect_close(
-    observed_information(update(dense, solver = "factor"), free)$information,
-    observed_information(dense, free)$information
-  )
+  expect_dense_information(dense, "factor")
 })
 
 test_that("the factor solver takes pseudo-observations, also with negative noise", {

@@ -60,12 +60,7 @@ test_that("the stations solver's average information equals the dense one's", {
   withr::local_seed(3)
   kernel <- c(usual_terms, list(usual_terms[[1]] * in_time(matern32_kernel() * harmonic_kernel())))
   dense <- contract_fit(station_case(kernel, 4, rank = 4))$fit
-  free <- !dense$parameters$held
-  expect_gt(sum(free), 100)
-  expect_close(
-    observed_information(update(dense, solver = "stations"), free)$information,
-    observed_information(dense, free)$information
-  )
+  expect_dense_information(dense, "stations")
 })
 
 test_that("the stations solver takes pseudo-observations, also with negative noise", {

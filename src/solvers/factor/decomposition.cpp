@@ -10,12 +10,6 @@
 namespace coregp::factor {
 namespace {
 
-Matrix take_columns(const Matrix& x, const Indices& columns) {
-  Matrix result(x.rows(), length(columns));
-  for (Index j = 0; j < result.cols(); ++j) result.col(j) = x.col(columns[j]);
-  return result;
-}
-
 Matrix among(const Matrix& x, const Indices& sites) {
   return take_rows(take_columns(x, sites), sites);
 }
@@ -102,7 +96,7 @@ Matrix Decomposition::solve_own(const Matrix& x) const {
   for_each_output(2 * flops_of(x.rows(), x.cols(), n_sites()), [&](const Index p) {
     const SignedCholesky& factor = blocks_[p].factor.value();
     const Matrix own = factor.solve(factor.whiten(take_columns(x, blocks_[p].points)));
-    for (Index a = 0; a < own.cols(); ++a) result.col(blocks_[p].points[a]) = own.col(a);
+    put_columns(own, blocks_[p].points, result);
   });
   return result;
 }

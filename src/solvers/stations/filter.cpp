@@ -159,16 +159,6 @@ Adjoint::Solved Adjoint::absorb(const Index t, const Matrix& innovations) {
   return result;
 }
 
-Matrix take_columns(const Matrix& a, const Indices& columns) {
-  Matrix result(a.rows(), length(columns));
-  for (Index j = 0; j < length(columns); ++j) result.col(j) = a.col(columns[j]);
-  return result;
-}
-
-void put_columns(const Matrix& values, const Indices& columns, Matrix& a) {
-  for (Index j = 0; j < length(columns); ++j) a.col(columns[j]) = values.col(j);
-}
-
 void append_rows(const Matrix& more, Matrix& a) {
   a.conservativeResize(a.rows() + more.rows(), Eigen::NoChange);
   a.bottomRows(more.rows()) = more;

@@ -71,9 +71,6 @@ struct Adjoint {
   Matrix means;   // r
 };
 
-// Some columns of a matrix, and the reverse.
-Matrix take_columns(const Matrix& a, const Indices& columns);
-void put_columns(const Matrix& values, const Indices& columns, Matrix& a);
 void append_rows(const Matrix& more, Matrix& a);
 
 }  // namespace coregp::stations
