@@ -72,3 +72,22 @@ test_that("a community gets the factor solver, which says when it does not apply
     "noise in every output"
   )
 })
+
+test_that("a noise-free output rules out the factor solver, also when the others have replicates", {
+  withr::local_seed(5)
+  data <- merge(plane(30), data.frame(out = 1:20))
+  data <- rbind(data, data[data$out > 1, ], data[data$out > 1, ])
+  data$y <- rnorm(nrow(data))
+  likelihoods <- c(list(gaussian_likelihood(0)), rep(list(gaussian_likelihood()), 19))
+  fit <- plug_in_fit(
+    y ~ a + b,
+    data,
+    "out",
+    matern32_kernel(),
+    rank = 2,
+    likelihood = setNames(likelihoods, 1:20),
+    optimize = FALSE
+  )
+  expect_false(fit$solver == "factor")
+  expect_error(update(fit, solver = "factor"), "noise in every output")
+})

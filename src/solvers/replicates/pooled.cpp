@@ -33,13 +33,15 @@ std::map<Indices, Matrix> overlapping_blocks(Solver& solver, const std::vector<I
 }
 
 Workload workload_of(const Workload& whole, const Pools& pools) {
-  return {whole.structure,
-          pools.points,
-          whole.n_columns,
-          whole.n_parameters,
-          whole.has_uneven_noise || !pools.is_balanced(),
-          whole.has_pseudo_observations,
-          whole.neighbours};
+  Workload pooled{whole.structure,
+                  pools.points,
+                  whole.n_columns,
+                  whole.n_parameters,
+                  whole.has_uneven_noise || !pools.is_balanced(),
+                  whole.has_pseudo_observations,
+                  whole.neighbours};
+  pooled.has_noise_free_output = whole.has_noise_free_output;
+  return pooled;
 }
 
 // contrasts.h has the notation.
