@@ -125,14 +125,15 @@ check_new_codes <- function(fit, data, argument, expressions) {
   frame <- fit$frame
   responses <- unlist(lapply(expressions, all.vars))
   for (name in c(frame$measured, responses)) {
+    known <- .subset2(fit$data, name)
+    if (!is.numeric(known) && !is_time(known)) {
+      next
+    }
     x <- .subset2(data, name)
     if (is.numeric(x) && !name %in% c(covariate_columns(frame), responses)) {
       x <- as.double(x)
       x[x > 0] <- NA
     }
-    known <- .subset2(fit$data, name)
-    if (is.numeric(known) || is_time(known)) {
-      check_codes(x, sprintf("Column %s of `%s`", quoted(name), argument), known = known)
-    }
+    check_codes(x, sprintf("Column %s of `%s`", quoted(name), argument), known = known)
   }
 }

@@ -37,4 +37,6 @@ output_factor <- function(output, outputs) {
 }
 
 # The positions from 1 to `n`, in runs of at most `size`.
-in_blocks <- function(n, size) unname(split(seq_len(n), (seq_len(n) - 1L) %/% size))
+in_blocks <- function(n, size) {
+  lapply(seq_len(ceiling(n / size)), function(k) ((k - 1) * size + 1):min(k * size, n))
+}

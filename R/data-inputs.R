@@ -91,7 +91,15 @@ new_axis <- function(x, name, makes_factor = FALSE) {
 
 crs_unit <- function(crs) if (!is.na(crs) && !is.null(crs$units)) unit_name(crs$ud_unit)
 
+# A matrix of coordinates, which can stand for sf points as an input.
+as_bare_points <- function(xy, crs) structure(xy, points_in = crs)
+
+are_bare_points <- function(x) !is.null(attr(x, "points_in"))
+
 point_coordinates <- function(x, name) {
+  if (are_bare_points(x)) {
+    return(`attr<-`(x, "points_in", NULL))
+  }
   if (length(x) == 0) {
     return(matrix(0, 0, 2))
   }
@@ -161,12 +169,13 @@ axis_coordinates <- function(points, name, width) {
 }
 
 check_crs <- function(x, crs, label) {
-  if (!inherits(x, "sfc") || sf::st_crs(x) != crs) {
+  own <- if (inherits(x, "sfc")) sf::st_crs(x) else attr(x, "points_in")
+  if (is.null(own) || own != crs) {
     fail(
       "%s must be sf points in the CRS of the fit, %s, not %s.",
       label,
       format(crs),
-      if (inherits(x, "sfc")) format(sf::st_crs(x)) else described(x),
+      if (is.null(own)) described(x) else format(own),
       hint = "Convert them with `sf::st_transform()`."
     )
   }

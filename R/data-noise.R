@@ -116,7 +116,8 @@ new_smooth <- function(x, name, rows, most) {
 }
 
 smooth_numbers <- function(x, name) {
-  if (inherits(x, "sfc")) point_coordinates(x, name) else matrix(check_numeric_column(x, name))
+  are_points <- inherits(x, "sfc") || are_bare_points(x)
+  if (are_points) point_coordinates(x, name) else matrix(check_numeric_column(x, name))
 }
 
 smooth_basis <- function(smooth, x, name) {

@@ -39,17 +39,14 @@ add_observations <- function(fit, data, refit = FALSE, ...) {
   check_dots(...)
   check_required()
   check_flag(refit, "refit")
-  if (is_many(fit)) {
-    fit <- check_many(fit)
-    data <- as_plain_table(data, "data", named_columns(fit$arguments))
-    data <- with_training_units(data, fit$groups[[1]]$fit, "data")
-    return(stats::update(fit, data = bind_rows(fit$data, data)))
-  }
-  (if (!refit) streamed(fit, data)) %||% with_all_rows(check_fit(fit), data, refit)
+  (if (!refit) streamed(fit, data)) %||% with_all_rows(check_any_fit(fit), data, refit)
 }
 
 # Conditions on the fit's rows and the new ones together.
-with_all_rows <- function(fit, data, refit) {
+with_all_rows <- function(fit, data, refit) UseMethod("with_all_rows")
+
+#' @export
+with_all_rows.coregp <- function(fit, data, refit) {
   result <- with_more_rows(fit, data, refit)
   observations <- result$model$observations
   is_new <- observations$row > nrow(fit$data)
@@ -65,6 +62,13 @@ with_all_rows <- function(fit, data, refit) {
   }
   result$arguments <- fit$arguments
   with_stream(result)
+}
+
+#' @export
+with_all_rows.coregp_many <- function(fit, data, refit) {
+  data <- as_plain_table(data, "data", named_columns(fit$arguments))
+  data <- with_training_units(data, fit$groups[[1]]$fit, "data")
+  stats::update(fit, data = bind_rows(fit$data, data))
 }
 
 with_more_rows <- function(fit, data, refit) UseMethod("with_more_rows", fit$frame)

@@ -9,7 +9,7 @@ check_fit <- function(fit, name = "fit") {
   if (!inherits(fit, "coregp") || !is.list(fit)) {
     fail("`%s` must be a fit from `coregp()` or `gp_fit()`, not %s.", name, described(fit))
   }
-  if (is_many(fit)) {
+  if (inherits(fit, "coregp_many")) {
     refuse_many("This is")
   }
   fit <- check_format(fit, "fit")
@@ -35,6 +35,12 @@ check_fit <- function(fit, name = "fit") {
   }
   cache$checked <- if (is_behind(fit)) caught_up(fit) else fit
   cache$checked
+}
+
+# For a function that also serves the model of many outputs. It checks its other arguments, and
+# hands the fit to a generic such as predictions_of(), which has a method for either model.
+check_any_fit <- function(fit, name = "fit") {
+  if (inherits(fit, "coregp_many")) check_many(fit, name) else check_fit(fit, name)
 }
 
 is_number <- function(x) is.numeric(x) && length(x) == 1 && !is.na(x)

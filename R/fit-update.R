@@ -3,7 +3,7 @@
 # nolint start: object_name_linter.
 update.coregp <- function(object, formula., ...) {
   # nolint end
-  fit <- if (is_many(object)) check_many(object, "object") else check_fit(object, "object")
+  fit <- check_any_fit(object, "object")
   fit$frame <- fit$frame %||% response_frame(fit$arguments, fit$data)
   changes <- list(...)
   if (length(changes) > 0 && !rlang::is_named(changes)) {

@@ -14,8 +14,6 @@
 #               of that fit's, their trend `coefficients`, and the `variances` it gives the outputs
 #   gaps        for each missing cell: its `site`, `output`, and its fill's `mean` and `variance`
 
-is_many <- function(fit) inherits(fit, "coregp_many")
-
 fit_many <- function(grid) {
   control <- grid$control
   y <- on_model_scale(grid$values, grid$transforms)

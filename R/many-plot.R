@@ -67,7 +67,7 @@ plot_samples <- function(fit, newdata, shown, type, level) {
 }
 
 plot_loadings <- function(fit, shown) {
-  loadings <- many_factors(fit, NULL, 0.95)$loadings
+  loadings <- latent_factors_of(fit, NULL, 0.95)$loadings
   loadings <- loadings[shown, seq_len(min(ncol(loadings), 9)), drop = FALSE]
   table <- list(
     position = shown[row(loadings)],

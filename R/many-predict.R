@@ -1,42 +1,19 @@
 # Predictions, covariances, draws and densities from a fit of many outputs.
 
 #' @export
-predict.coregp_many <- function(
-  object,
-  newdata = NULL,
-  outputs = NULL,
-  type = "response",
-  level = 0.95,
-  threshold = NULL,
-  average_by = NULL,
-  terms = NULL,
-  derivative = NULL,
-  total = FALSE,
-  weights = NULL,
-  ...
-) {
-  check_dots(...)
-  fit <- check_many(object, "object")
-  if (!is.null(terms) || !is.null(derivative) || is_raster(newdata) || is_polygons(average_by)) {
+predictions_of.coregp_many <- function(fit, newdata, average_by, request) {
+  is_apart <- !is.null(request$terms) || !is.null(request$derivative)
+  if (is_apart || is_raster(newdata) || is_polygons(average_by)) {
     refuse_many("Terms, derivatives, rasters and polygons are")
   }
-  request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))
-  if (!is.null(threshold)) {
-    threshold <- check_numbers(threshold, "threshold")
-    request$threshold <- unlist(per_output(threshold, fit$outputs, "threshold", NA_real_))
+  asked <- many_query(fit, newdata, request$outputs)
+  if (is_averaged(average_by, request)) {
+    asked$query$weights <- row_weights(request$weights, newdata %||% asked$query$data)
+    return(predict_many_averages(fit, asked, average_by, request))
   }
-  asked <- many_query(fit, newdata, outputs)
-  if (check_flag(total, "total") || !is.null(weights) || !is.null(average_by)) {
-    asked$query$weights <- row_weights(weights, newdata %||% asked$query$data)
-    return(predict_many_averages(fit, asked, average_by, c(request, total = total)))
-  }
-  moments <- marginal_moments(fit, asked$query$rows, asked$cells, type)
-  many_table(
-    fit,
-    asked$query$inputs,
-    asked$cells,
-    summarize_cells(fit, asked$cells, moments, request)
-  )
+  moments <- marginal_moments(fit, asked$query$rows, asked$cells, request$type)
+  values <- summarize_cells(fit, asked$cells, moments, request)
+  many_table(fit, asked$query$inputs, asked$cells, values)
 }
 
 # `what` starts a sentence.
@@ -53,7 +30,7 @@ many_table <- function(fit, inputs, cells, values) {
 }
 
 summarize_cells <- function(fit, cells, moments, request) {
-  thresholds <- unname(request$threshold)[cells$output]
+  thresholds <- unlist(request$threshold, use.names = FALSE)[cells$output]
   summarize <- function(predictive, i) {
     request$threshold <- if (!is.null(thresholds)) list(thresholds[i[1]])
     summarize_predictive(predictive, request)
@@ -100,7 +77,8 @@ predict_many_averages <- function(fit, asked, average_by, request) {
 }
 
 # Of the cells on the model's scale, as predict_covariance() gives it.
-many_covariance <- function(fit, newdata, outputs, type) {
+#' @export
+covariance_of.coregp_many <- function(fit, newdata, outputs, type) {
   check_size <- function(n) check_matrix_size(n, n, fit$control, "A covariance matrix", 5)
   asked <- many_query(fit, newdata, outputs, check_size)
   rows <- asked$query$rows
@@ -125,7 +103,8 @@ many_covariance <- function(fit, newdata, outputs, type) {
 }
 
 # A column for each draw, as draw_measurements() gives them.
-many_draws <- function(fit, newdata, outputs, nsim, type) {
+#' @export
+draws_of.coregp_many <- function(fit, newdata, outputs, nsim, type) {
   check_size <- function(n) check_matrix_size(n, nsim, fit$control, "A joint draw", 6 + 30 / nsim)
   asked <- many_query(fit, newdata, outputs, check_size)
   rows <- asked$query$rows
@@ -184,7 +163,8 @@ many_held_out <- function(fit, rows, cells, observed, level) {
   })
 }
 
-many_log_density <- function(fit, newdata, y) {
+#' @export
+densities_of.coregp_many <- function(fit, newdata, y) {
   asked <- many_query(fit, newdata, NULL)
   if (is.null(y)) {
     data <- if (is.null(newdata)) fit$data else as_plain_table(newdata, "newdata")
@@ -208,7 +188,13 @@ many_log_density <- function(fit, newdata, y) {
 }
 
 # The components have seen every value, so each fold is a whole new fit.
-cross_validate_many <- function(fit, by, folds, level) {
+#' @export
+validation_of.coregp_many <- function(fit, plan, folds, ...) {
+  by <- plan$by
+  level <- plan$level
+  if (plan$independent) {
+    refuse_many("`independent` is")
+  }
   if (!by %in% c("value", "site") || length(folds) > 1) {
     refuse_many("Cross-validation other than in a number of folds of values or sites is")
   }

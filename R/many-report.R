@@ -70,7 +70,7 @@ summary.coregp_many <- function(object, ...) {
     variance = new_table(list(
       output = fit$outputs,
       variance = fit$spreads^2,
-      noise = unname(many_noise(fit))
+      noise = unname(noise_of(fit))
     )),
     converged = fit$converged
   )
@@ -89,7 +89,8 @@ print.summary.coregp_many <- function(x, ...) {
   invisible(x)
 }
 
-many_noise <- function(fit) {
+#' @export
+noise_of.coregp_many <- function(fit) {
   noise <- vapply(fit$groups, function(group) noise_variance(group$fit), 1)
   rlang::set_names(fit$scales^2 * drop(group_variances(fit) %*% noise), fit$outputs)
 }
@@ -97,7 +98,7 @@ many_noise <- function(fit) {
 #' @export
 sigma.coregp_many <- function(object, ...) {
   check_dots(...)
-  sqrt(many_noise(check_many(object, "object")))
+  sqrt(noise_of(check_many(object, "object")))
 }
 
 #' @export
@@ -161,7 +162,8 @@ many_correlations <- function(fit, outputs) {
   structure(correlation, dimnames = rep(list(fit$outputs[shown]), 2))
 }
 
-many_correlation_table <- function(fit, outputs) {
+#' @export
+correlations_of.coregp_many <- function(fit, level, outputs) {
   correlation <- many_correlations(fit, outputs)
   pairs <- which(lower.tri(correlation) & !is.na(correlation), arr.ind = TRUE)
   unknown <- rep(NA_real_, nrow(pairs))
@@ -176,7 +178,8 @@ many_correlation_table <- function(fit, outputs) {
 }
 
 # The leading components, with a variance of 1 over the sites.
-many_factors <- function(fit, newdata, level) {
+#' @export
+latent_factors_of.coregp_many <- function(fit, newdata, level) {
   if (fit$rank == 0) {
     fail("No component of these outputs stands out from their noise, so there are no factors.")
   }

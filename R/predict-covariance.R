@@ -13,10 +13,13 @@ predict_covariance <- function(fit, newdata = NULL, outputs = NULL, type = "resp
   check_dots(...)
   check_required()
   type <- check_choice(type, "type", prediction_types)
-  if (is_many(fit)) {
-    return(many_covariance(check_many(fit), newdata, outputs, type))
-  }
-  fit <- check_fit(fit)
+  covariance_of(check_any_fit(fit), newdata, outputs, type)
+}
+
+covariance_of <- function(fit, newdata, outputs, type) UseMethod("covariance_of")
+
+#' @export
+covariance_of.coregp <- function(fit, newdata, outputs, type) {
   none <- rep("none", length(fit$outputs))
   check_size <- function(n) {
     is_plain <- length(component_weights(fit)) == 1 &&

@@ -87,34 +87,39 @@ cross_validate <- function(
 ) {
   check_dots(...)
   check_required()
-  if (is_many(fit)) {
-    if (check_flag(independent, "independent")) {
-      refuse_many("`independent` is")
-    }
-    by <- check_choice(by, "by", names(validation_questions))
-    return(cross_validate_many(check_many(fit), by, folds, check_level(level)))
-  }
-  fit <- check_fit(fit)
-  # The Vecchia solver of format 1 can give a left-out value a negative variance.
-  if (isTRUE(fit$state$level < 0)) {
-    fit$state$level <- 2L
-  }
+  fit <- check_any_fit(fit)
   plan <- list(
     by = check_choice(by, "by", names(validation_questions)),
     refit = check_flag(refit, "refit"),
+    independent = check_flag(independent, "independent"),
     level = check_level(level),
     has_folds = !is.null(folds),
-    has_labels = length(folds) > 1,
-    place = if (by == "site") place_inputs(fit)
+    has_labels = length(folds) > 1
   )
   if (by != "block" && !is.null(size)) {
     fail("`size` is the side of a block, so it needs `by = \"block\"`.")
   }
+  if (by != "time" && !is.null(horizon)) {
+    fail("`horizon` needs `by = \"time\"`.")
+  }
+  validation_of(fit, plan, folds, horizon, size)
+}
+
+validation_of <- function(fit, plan, folds, horizon, size) UseMethod("validation_of")
+
+#' @export
+validation_of.coregp <- function(fit, plan, folds, horizon, size) {
+  # The Vecchia solver of format 1 can give a left-out value a negative variance.
+  if (isTRUE(fit$state$level < 0)) {
+    fit$state$level <- 2L
+  }
+  by <- plan$by
+  plan["place"] <- list(if (by == "site") place_inputs(fit))
   plan$size <- if (by == "block") block_size(fit, size)
   plan$size_text <- if (by == "block") format_length(plan$size, block_axis(fit))
   # Whether each fold is one point of the inputs, and so holds few values.
   plan$is_pointwise <- !plan$has_folds && is.null(plan$place) && by %in% c("value", "site")
-  if (check_flag(independent, "independent") && has_hurdles(fit)) {
+  if (plan$independent && has_hurdles(fit)) {
     fail(
       "`independent` does not apply to a hurdle.",
       hint = "Cross-validate `update(fit, rank = 0)`."
@@ -123,8 +128,6 @@ cross_validate <- function(
   check_data_size(length(fit$model$y), ncol(fit$model$observations$covariates), fit$control)
   if (by == "time") {
     plan <- with_origins(plan, fit, horizon, read_column(folds))
-  } else if (!is.null(horizon)) {
-    fail("`horizon` needs `by = \"time\"`.")
   }
   labels <- plan[["origin"]] %||% fold_labels(fit, by, read_column(folds), plan$size)
   kept <- measurement_order(fit)
@@ -134,7 +137,7 @@ cross_validate <- function(
   is_held <- !is.na(labels)
   scores <- score_table(fit, values)
   scores$n <- tabulate(observations$output[is_held], nrow(scores))
-  if (independent) {
+  if (plan$independent) {
     alone <- by_output(fit, observations$output, function(p, i) {
       held_out(output_alone(fit, p), labels[i], plan)
     })

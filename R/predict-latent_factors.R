@@ -33,10 +33,13 @@ latent_factors <- function(fit, newdata = NULL, level = 0.95, ...) {
   check_dots(...)
   check_required()
   level <- check_level(level)
-  if (is_many(fit)) {
-    return(many_factors(check_many(fit), newdata, level))
-  }
-  fit <- check_fit(fit)
+  latent_factors_of(check_any_fit(fit), newdata, level)
+}
+
+latent_factors_of <- function(fit, newdata, level) UseMethod("latent_factors_of")
+
+#' @export
+latent_factors_of.coregp <- function(fit, newdata, level) {
   groups <- factor_groups(fit)
   loadings <- factor_loadings(fit, groups)
   query <- new_query(fit, newdata, 1L, at_all_rows = TRUE)

@@ -22,11 +22,14 @@
 log_predictive_density <- function(fit, newdata, y = NULL, ...) {
   check_dots(...)
   check_required(optional = "newdata")
-  if (is_many(fit)) {
-    return(many_log_density(check_many(fit), if (!missing(newdata)) newdata, y))
-  }
-  fit <- check_fit(fit)
-  if (missing(newdata) || is.null(newdata)) {
+  densities_of(check_any_fit(fit), if (!missing(newdata)) newdata, y)
+}
+
+densities_of <- function(fit, newdata, y) UseMethod("densities_of")
+
+#' @export
+densities_of.coregp <- function(fit, newdata, y) {
+  if (is.null(newdata)) {
     rows <- measurements(fit)
   } else if (!is.null(y)) {
     query <- new_query(fit, newdata)

@@ -2,8 +2,7 @@
 
 is_polygons <- function(x) inherits(x, c("sf", "sfc", "SpatVector"))
 
-# `predict_table(newdata, average_by)` is predict() with the user's other arguments.
-predict_polygons <- function(fit, newdata, polygons, predict_table) {
+predict_polygons <- function(fit, newdata, polygons, request) {
   polygons <- read_polygons(polygons)
   if (is.null(newdata)) {
     fail("Averages over polygons need `newdata`: a raster, or a grid of points that covers them.")
@@ -24,8 +23,10 @@ predict_polygons <- function(fit, newdata, polygons, predict_table) {
   }
   rows <- unlist(members)
   averages <- predict_table(
+    fit,
     new_table(take(table, rows), length(rows)),
-    factor(rep(seq_along(members), lengths(members)), seq_along(members))
+    factor(rep(seq_along(members), lengths(members)), seq_along(members)),
+    request
   )
   cells <- query_cells(length(members), NULL, unique(as.integer(averages$output)))
   key <- function(polygon, output) cell_key(polygon, output, length(fit$outputs))

@@ -1,38 +1,40 @@
 # predict() on a raster of the terra or stars package. Its cells become rows of `newdata`, a tile at
 # a time.
 
-# `arguments` are the other arguments of predict().
-predict_spatial <- function(fit, newdata, average_by, arguments) {
-  predict_table <- function(table, by = NULL) {
-    rlang::exec(predict.coregp, fit, table, average_by = by, !!!arguments)
-  }
-  if (is.null(average_by) && isFALSE(arguments$total) && is.null(arguments$weights)) {
-    wanted <- match_outputs(arguments$outputs %||% measured_outputs(fit), fit$outputs, "outputs")
-    return(predict_raster(fit, newdata, fit$outputs[unique(wanted)], predict_table))
+predict_spatial <- function(fit, newdata, average_by, request) {
+  if (!is_averaged(average_by, request)) {
+    return(predict_raster(fit, newdata, request))
   }
   if (is_raster(newdata)) {
     if (!is.null(average_by) && !is.character(average_by) && !is_polygons(average_by)) {
       fail("On a raster, `average_by` must be polygons or the names of layers.")
     }
-    named <- c(if (is.character(average_by)) average_by, arguments$weights)
+    named <- c(if (is.character(average_by)) average_by, request$weights)
     newdata <- raster_table(fit, newdata, named)
   }
-  if (is_polygons(average_by)) {
-    predict_polygons(fit, newdata, average_by, predict_table)
-  } else {
-    predict_table(newdata, average_by)
-  }
+  predict <- if (is_polygons(average_by)) predict_polygons else predict_table
+  predict(fit, newdata, average_by, request)
 }
 
-predict_raster <- function(fit, raster, outputs, predict_table) {
+predict_raster <- function(fit, raster, request) {
+  outputs <- fit$outputs[chosen_outputs(fit, request$outputs, seq_along(measured_outputs(fit)))]
   reader <- raster_reader(raster)
   layout <- raster_layout(fit, reader)
+  # To make an sf point of a cell takes half as long as to predict it.
+  is_computed_on <- layout$coordinates$names %in% computed_columns(fit$frame)
+  points <- if (any(is_computed_on)) as_points else as_bare_points
   n_cells <- tile_rows(100 * (1 + length(fit$outputs)), fit$control)
   tiles <- in_blocks(reader$shape[2], max(n_cells %/% reader$shape[1], 1L))
   with_one_trend_warning(reader$write(tiles, function(lines) {
-    cells <- raster_cells(reader, layout, lines)
-    as_layers(predict_table(cells$table), cells$is_kept, outputs)
+    cells <- raster_cells(reader, layout, lines, points)
+    predicted <- predict_table(fit, cells$table, NULL, request, is_labelled = FALSE)
+    as_layers(predicted, cells$is_kept, outputs)
   }))
+}
+
+# The columns that the user's own expressions see, and which must so have their own class.
+computed_columns <- function(frame) {
+  c(unlist(lapply(Filter(is.call, frame$inputs), all.vars)), covariate_columns(frame))
 }
 
 # All the cells that have values, as `newdata`. `also` may name more layers to take, and `given`
@@ -42,7 +44,7 @@ raster_table <- function(fit, raster, also = NULL, given = NULL) {
   check_query_size(fit, prod(reader$shape))
   layout <- raster_layout(fit, reader, given)
   layout$also <- union(layout$also, intersect(also, reader$layers))
-  raster_cells(reader, layout, seq_len(reader$shape[2]))$table
+  raster_cells(reader, layout, seq_len(reader$shape[2]), as_points)$table
 }
 
 # What a fit takes from a raster: its `coordinates` (see coordinate_inputs()) and `layers`.
@@ -115,8 +117,9 @@ check_same_crs <- function(crs, expected, what, remedy) {
   }
 }
 
-# The cells of some lines that have their values (`is_kept`), as a `table`.
-raster_cells <- function(reader, layout, lines) {
+# The cells of some lines that have their values (`is_kept`), as a `table`. `points(xy, crs)` makes
+# the column for a fit to sf points.
+raster_cells <- function(reader, layout, lines, points) {
   cells <- reader$read(lines, union(layout$layers, layout$also))
   is_kept <- !Reduce(`|`, lapply(cells$values[layout$layers], is.na), logical(nrow(cells$xy)))
   table <- take(cells$values, is_kept)
@@ -125,7 +128,7 @@ raster_cells <- function(reader, layout, lines) {
   table[coordinates$names] <- if (is.null(coordinates$crs)) {
     matrix_columns(xy)
   } else {
-    list(as_points(xy, coordinates$crs))
+    list(points(xy, coordinates$crs))
   }
   list(table = new_table(table[names(table) != "output"], nrow(xy)), is_kept = is_kept)
 }

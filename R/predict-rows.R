@@ -132,39 +132,61 @@ predict.coregp <- function(
 ) {
   check_dots(...)
   is_plain <- isFALSE(total) && all(lengths(list(average_by, weights, terms, derivative)) == 0)
-  fit <- (if (is_plain) fit_to_forecast(object, newdata)) %||% check_fit(object, "object")
+  fit <- (if (is_plain) fit_to_forecast(object, newdata)) %||% check_any_fit(object, "object")
   if (!is.null(terms) || !is.null(derivative)) {
     type <- check_latent(if (missing(type)) "latent" else type)
   }
-  if (is_raster(newdata) || is_polygons(average_by)) {
-    others <- setdiff(names(formals()), c("object", "newdata", "average_by", "..."))
-    return(predict_spatial(fit, newdata, average_by, mget(others)))
-  }
-  terms <- if (!is.null(terms)) check_terms(terms, fit)
-  request <- list(type = check_choice(type, "type", prediction_types), level = check_level(level))
+  request <- list(
+    type = check_choice(type, "type", prediction_types),
+    level = check_level(level),
+    total = check_flag(total, "total"),
+    outputs = outputs,
+    terms = terms,
+    derivative = derivative,
+    weights = weights
+  )
   if (!is.null(threshold)) {
-    request$threshold <- per_output(
-      check_numbers(threshold, "threshold"),
-      fit$outputs,
-      "threshold",
-      NA_real_
-    )
+    threshold <- check_numbers(threshold, "threshold")
+    request$threshold <- per_output(threshold, fit$outputs, "threshold", NA_real_)
   }
-  query <- new_query(fit, newdata, outputs)
+  predictions_of(fit, newdata, average_by, request)
+}
+
+# `request` holds the other arguments of predict(), with a `threshold` for each output or none.
+predictions_of <- function(fit, newdata, average_by, request) UseMethod("predictions_of")
+
+#' @export
+predictions_of.coregp <- function(fit, newdata, average_by, request) {
+  if (!is.null(request$terms)) {
+    request$terms <- check_terms(request$terms, fit)
+  }
+  predict <- if (is_raster(newdata) || is_polygons(average_by)) predict_spatial else predict_table
+  predict(fit, newdata, average_by, request)
+}
+
+is_averaged <- function(average_by, request) {
+  !is.null(average_by) || request$total || !is.null(request$weights)
+}
+
+# Unless `is_labelled`, the result of single rows leaves out their inputs.
+predict_table <- function(fit, newdata, average_by, request, is_labelled = TRUE) {
+  query <- new_query(fit, newdata, request$outputs)
   announce_prediction(fit, length(query$rows$output))
-  request$total <- check_flag(total, "total")
-  query$weights <- row_weights(weights, newdata %||% fit$data)
-  if (total || !is.null(weights)) {
+  query$weights <- row_weights(request$weights, newdata %||% fit$data)
+  if (is_averaged(average_by, request)) {
     average_by <- average_by %||% factor(rep("all", nrow(query$data)))
   }
-  if (!is.null(derivative)) {
+  if (!is_labelled) {
+    query$inputs <- list()
+  }
+  if (!is.null(request$derivative)) {
     if (!is.null(average_by)) {
       fail("`derivative` and `average_by` cannot be used together.")
     }
-    return(with_geometry(predict_slopes(fit, query, derivative, terms, request)))
+    return(with_geometry(predict_slopes(fit, query, request$derivative, request$terms, request)))
   }
-  if (!is.null(terms)) {
-    fit <- with_terms(fit, terms, query$rows$output)
+  if (!is.null(request$terms)) {
+    fit <- with_terms(fit, request$terms, query$rows$output)
   }
   result <- if (is.null(average_by)) {
     result_table(fit, query$inputs, query$rows, predict_in_tiles(fit, query$rows, request))

@@ -32,7 +32,7 @@ simulate.coregp <- function(
   ...
 ) {
   check_dots(...)
-  fit <- if (is_many(object)) check_many(object, "object") else check_fit(object, "object")
+  fit <- check_any_fit(object, "object")
   nsim <- check_count(nsim, "nsim")
   type <- check_choice(type, "type", prediction_types)
   if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
@@ -45,12 +45,14 @@ simulate.coregp <- function(
     set.seed(check_numbers(seed, "seed", single = TRUE))
     state <- structure(seed, kind = as.list(RNGkind()))
   }
-  draw <- if (is_many(fit)) many_draws else general_draws
-  draws <- matrix_columns(draw(fit, newdata, outputs, nsim, type))
+  draws <- matrix_columns(draws_of(fit, newdata, outputs, nsim, type))
   structure(new_table(rlang::set_names(draws, paste0("sim_", seq_len(nsim)))), seed = state)
 }
 
-general_draws <- function(fit, newdata, outputs, nsim, type) {
+draws_of <- function(fit, newdata, outputs, nsim, type) UseMethod("draws_of")
+
+#' @export
+draws_of.coregp <- function(fit, newdata, outputs, nsim, type) {
   check_size <- function(n) {
     # Beside the draws, each row has a few numbers, and in an exact draw its covariances.
     beside <- 40 + if (n <= 3000) n else 0

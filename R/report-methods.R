@@ -83,11 +83,15 @@ shown_parameters <- function(fit) {
 #' @export
 noise_variance <- function(fit) {
   check_required()
-  if (is_many(fit)) {
-    return(many_noise(check_many(fit)))
-  }
+  noise_of(check_any_fit(fit))
+}
+
+noise_of <- function(fit) UseMethod("noise_of")
+
+#' @export
+noise_of.coregp <- function(fit) {
   vapply(
-    check_fit(fit)$likelihoods,
+    fit$likelihoods,
     function(likelihood) {
       if (!family_of(likelihood)$is_additive) {
         return(NA_real_)

@@ -27,10 +27,13 @@ output_correlation <- function(fit, level = 0.95, outputs = NULL, ...) {
   check_dots(...)
   check_required()
   check_level(level)
-  if (is_many(fit)) {
-    return(many_correlation_table(check_many(fit), outputs))
-  }
-  fit <- check_fit(fit)
+  correlations_of(check_any_fit(fit), level, outputs)
+}
+
+correlations_of <- function(fit, level, outputs) UseMethod("correlations_of")
+
+#' @export
+correlations_of.coregp <- function(fit, level, outputs) {
   table <- correlation_table(fit, level)
   shown <- fit$outputs[chosen_outputs(fit, outputs)]
   take_table(table, which(table$output1 %in% shown & table$output2 %in% shown))

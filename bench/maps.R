@@ -42,6 +42,11 @@ against_table(
   plug_in_fit(log(zinc) ~ geometry, as_points(meuse), mean = ~ sqrt(dist)),
   as_points(cells)
 )
+against_table(
+  "sf points, also in the trend",
+  plug_in_fit(log(zinc) ~ geometry, as_points(meuse), mean = ~geometry),
+  as_points(cells)
+)
 
 for (anisotropy in c(FALSE, TRUE)) {
   time <- seconds(fit <- coregp(log(zinc) ~ x + y, meuse, anisotropy = anisotropy))

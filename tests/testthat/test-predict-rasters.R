@@ -32,6 +32,13 @@ test_that("a terra raster gives the predictions of its cells, in any tiles", {
     expect_equal(c(terra::values(result[[c("a_mean", "b_mean")]])), expected$mean)
     expect_equal(c(terra::values(result[[c("a_exceedance", "b_exceedance")]])), expected$exceedance)
   }
+  for (own in list(list(mean = ~geometry), list(noise = ~geometry))) {
+    fit <- do.call(plug_in_fit, c(list(b ~ geometry, points(data)), own))
+    expect_equal(
+      c(terra::values(predict(fit, terra::rast(raster))$b_upper)),
+      predict(fit, points(cells))$upper
+    )
+  }
   expect_named(
     predict(plain, raster, "b"),
     paste0("b_", c("mean", "sd", "median", "lower", "upper"))
