@@ -13,13 +13,16 @@ fit_trend <- function(model, likelihoods, by_output) {
     first = cumsum(c(1L, sizes)),
     prior_precision = rep(vapply(blocks, function(block) block$prior_precision, 1), sizes)
   )
+  if (isTRUE(model$has_priors) && is_community(likelihoods)) {
+    trend <- with_pooled_slopes(trend, model, likelihoods, by_output)
+  }
   c(trend, trend_rows(trend, observations, by_output)[c("design", "offset")])
 }
 
 # For one output, whose covariates are X:
 #   kept      the columns of X that are not combinations of earlier ones
 #   basis     X[, kept] %*% basis has orthogonal columns of mean square 1
-#   centre    the least-squares coefficients in that basis
+#   centre    the least-squares coefficients in that basis, on which any prior is centred
 #   aliases   X %*% aliases is zero for every row that the data can speak for
 #   spread    the mean square of the residuals, and `variance`, the same about their mean
 trend_block <- function(own, y, likelihood, has_priors) {
@@ -89,21 +92,23 @@ is_separated <- function(design, y, own, family) {
     exact <- own$censoring == 0
     return(!all(exact) && qr(design[exact, , drop = FALSE])$rank < ncol(design))
   }
-  trials <- own$trials %||% rep(1, length(y))
-  iterate <- function(...) {
-    glm_family <- family$trend_family()
-    suppressWarnings(stats::glm.fit(
-      design,
-      y / pmax(trials, 1),
-      trials,
-      offset = own$offset,
-      family = glm_family,
-      ...
-    ))
-  }
+  iterate <- function(...) trend_glm(design, y, own, family, ...)
   settled <- iterate(control = list(epsilon = 1e-5, maxit = 50))
   further <- iterate(start = settled$coefficients, control = list(epsilon = 1e-300, maxit = 4))
   !isTRUE(max(abs(further$linear.predictors - settled$linear.predictors)) < 0.1)
+}
+
+# The trend of one output, fitted with no process.
+trend_glm <- function(design, y, own, family, ...) {
+  trials <- own$trials %||% rep(1, length(y))
+  suppressWarnings(stats::glm.fit(
+    design,
+    y / pmax(trials, 1),
+    trials,
+    offset = own$offset,
+    family = family$trend_family(),
+    ...
+  ))
 }
 
 # The design and the offset for some rows. The offset is NA where the trend cannot be estimated.

@@ -49,7 +49,9 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
 
 # The mode is then within a hundredth of a posterior sd. A community's loadings can turn together at
 # almost no cost, which changes no prediction, so there it is a hundredth for each parameter.
-mode_tolerance <- function(fit) 5e-5 * if (is_community(fit)) sum(!fit$parameters$held) else 1
+mode_tolerance <- function(fit) {
+  5e-5 * if (is_community(fit$likelihoods)) sum(!fit$parameters$held) else 1
+}
 
 # Adds the draws to a fit whose `engine` is at the mode.
 with_posterior <- function(fit, engine, report) {
@@ -160,7 +162,7 @@ chain_budget <- function(fit, index) {
   share <- max(shares, 0, na.rm = TRUE)
   affordable <- chain_flops / fit$flops / if (fit$inference == "exact") 1 else 3
   evaluations <- fit$control$evaluations %||%
-    if (share < negligible_share || is_community(fit)) {
+    if (share < negligible_share || is_community(fit$likelihoods)) {
       0
     } else {
       max(min(3000 * share, affordable, 1600), 60)

@@ -53,7 +53,7 @@ with_pivots <- function(form, fit, is_held, is_plain, values) {
   is_regular <- all(n_free[rows] == rank) && !any(at(is_plain) | (at(is_held) & at(values) != 0))
   is_full <- rank >= length(rows) - 1
   # A pivot would grow, to make its many multiples small.
-  is_regular <- is_regular && !is_community(fit)
+  is_regular <- is_regular && !is_community(fit$likelihoods)
   order <- if (is_full || rank == 1 && all(is.na(form$remainder))) {
     order(-counts)
   } else {
@@ -96,9 +96,9 @@ with_levels_below <- function(variance, model) {
   variance
 }
 
-# Whether a fit is of many outputs that are mostly on a link scale, as the counts of species are.
-is_community <- function(fit) {
-  length(fit$outputs) > most_for_full_rank && mean(is_on_link_scale(fit$likelihoods)) > 0.5
+# Whether there are many outputs, mostly on a link scale, as the counts of species are.
+is_community <- function(likelihoods) {
+  length(likelihoods) > most_for_full_rank && mean(is_on_link_scale(likelihoods)) > 0.5
 }
 
 is_on_link_scale <- function(likelihoods) !families_are(likelihoods, "is_additive")

@@ -207,6 +207,10 @@ NULL
 #' move so many parameters in its time, so predictions use the mode unless you set
 #' `evaluations`.
 #'
+#' If the trend has an intercept, a covariate's slopes share one normal prior among the counts,
+#' Tweedie amounts or presences that have the same link. Its mean and sd are estimated from
+#' each output's own regression, so a rare species leans on the others.
+#'
 #' # Your own priors
 #'
 #' `prior = list(length_scale = c(100, 5000))` replaces the prior of every parameter

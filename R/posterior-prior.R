@@ -173,7 +173,7 @@ term_priors <- function(form, fit, table) {
   column <- c(col(form$loadings))
   setting <- prior_scales$coefficient
   size <- form$size / form$relative_sd^2
-  loadings <- if (is_community(fit)) {
+  loadings <- if (is_community(fit$likelihoods)) {
     # The tails are light, since a rare species' mean grows as the exponential of their squares.
     own <- prior_scales$community_loading
     unit <- scales[output] / sqrt(size)

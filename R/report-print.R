@@ -131,7 +131,7 @@ posterior_summary <- function(fit) {
     return(NULL)
   }
   size <- length(fit$posterior$mixture$weights)
-  if (size == 0 && is_community(fit)) {
+  if (size == 0 && is_community(fit$likelihoods)) {
     "predictions use its mode, since it has too many parameters to sample quickly"
   } else if (size == 0) {
     "predictions use its mode, since the data leave the parameters little doubt"

@@ -81,6 +81,10 @@ species, have no order. Each loading in column \eqn{j} of \code{W} is then Stude
 0, with 50 degrees of freedom and the scale \eqn{0.5/\sqrt{j}}. The sampler could not
 move so many parameters in its time, so predictions use the mode unless you set
 \code{evaluations}.
+
+If the trend has an intercept, a covariate's slopes share one normal prior among the counts,
+Tweedie amounts or presences that have the same link. Its mean and sd are estimated from
+each output's own regression, so a rare species leans on the others.
 }
 
 \section{Your own priors}{
