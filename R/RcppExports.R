@@ -25,10 +25,6 @@ cpp_kernel_derivatives <- function(kernel, x, y, control) {
     .Call(`_coregp_cpp_kernel_derivatives`, kernel, x, y, control)
 }
 
-cpp_nearby_correlation <- function(x, output, values, n_outputs) {
-    .Call(`_coregp_cpp_nearby_correlation`, x, output, values, n_outputs)
-}
-
 cpp_backend <- function(control) {
     .Call(`_coregp_cpp_backend`, control)
 }
@@ -163,6 +159,18 @@ cpp_posterior_axes <- function(pointer, prior, mode, step, control) {
 
 cpp_term_covariances <- function(model, values) {
     .Call(`_coregp_cpp_term_covariances`, model, values)
+}
+
+cpp_nearby_correlation <- function(x, output, values, n_outputs) {
+    .Call(`_coregp_cpp_nearby_correlation`, x, output, values, n_outputs)
+}
+
+cpp_correlation_factors <- function(correlation, rank, control) {
+    .Call(`_coregp_cpp_correlation_factors`, correlation, rank, control)
+}
+
+cpp_allot_variances <- function(spec, starts, control) {
+    .Call(`_coregp_cpp_allot_variances`, spec, starts, control)
 }
 
 cpp_mehler_series <- function(coefficients, covariance) {

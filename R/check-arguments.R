@@ -9,6 +9,9 @@ limits <- list(
   magnitude = 1e100
 )
 
+# Base R has this only from version 4.4.
+`%||%` <- function(x, default) if (is.null(x)) default else x
+
 check_flag <- function(x, name) {
   if (!rlang::is_bool(x)) {
     fail("`%s` must be TRUE or FALSE, not %s.", name, described(x))
@@ -46,9 +49,6 @@ check_numbers <- function(x, name, sign = c("any", "positive", "non-negative"), 
 }
 
 check_level <- function(level) {
-  if (identical(level, 0.95)) {
-    return(level)
-  }
   if (check_numbers(level, "level", "positive", single = TRUE) >= 1) {
     fail("`level` must be between 0 and 1, not %s.", quoted(level), hint = "Write 95% as 0.95.")
   }
@@ -71,9 +71,13 @@ check_choice <- function(x, name, choices) {
 # Refuses a call that leaves out an argument with no default, in the function that calls this.
 check_required <- function(optional = NULL) {
   defaults <- formals(sys.function(sys.parent()))
-  required <- names(defaults)[vapply(defaults, rlang::is_missing, NA)]
-  for (name in setdiff(required, c("...", optional))) {
-    if (eval(call("missing", as.name(name)), parent.frame())) {
+  for (name in names(defaults)) {
+    is_required <- is.name(defaults[[name]]) && !nzchar(defaults[[name]])
+    if (
+      is_required &&
+        !name %in% c("...", optional) &&
+        eval(call("missing", as.name(name)), parent.frame())
+    ) {
       fail("`%s` is missing, and has no default.", name)
     }
   }
@@ -81,8 +85,7 @@ check_required <- function(optional = NULL) {
 
 # `where(i)` describes the place of the i-th value.
 check_finite <- function(x, label, where = function(i) sprintf("row %d", i)) {
-  extremes <- suppressWarnings(c(min(x, na.rm = TRUE), max(x, na.rm = TRUE)))
-  if (extremes[1] < -limits$magnitude || extremes[2] > limits$magnitude) {
+  if (max(-min(x, 0, na.rm = TRUE), x, na.rm = TRUE) > limits$magnitude) {
     bad <- which(abs(x) > limits$magnitude)[1]
     fail(
       "%s has the value %s in %s.",

@@ -41,7 +41,7 @@
 #' @keywords internal
 #' @useDynLib coregp, .registration = TRUE
 #' @importFrom Rcpp evalCpp
-#' @importFrom rlang %||% .data
+#' @importFrom rlang .data
 #' @importFrom stats AIC BIC anova coef confint fitted logLik na.omit nobs predict
 #' @importFrom stats residuals simulate update vcov
 "_PACKAGE"

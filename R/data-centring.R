@@ -58,9 +58,10 @@ far_operands <- function(terms, data, env) {
     if ((is.numeric(x) || is_time(x)) && length(x) == nrow(data)) as.double(x)
   })
   operands <- lapply(unique(Filter(length, values)), function(x) {
+    centre <- mean(x, na.rm = TRUE)
     list(
-      centre = mean(x, na.rm = TRUE),
-      spread = stats::sd(x, na.rm = TRUE),
+      centre = centre,
+      spread = sqrt(mean((x - centre)^2, na.rm = TRUE)),
       spellings = spellings[vapply(values, identical, NA, x)]
     )
   })

@@ -100,20 +100,20 @@ measured_columns <- function(frame) {
 # Checks the columns as they came, before any arithmetic hides a code. Those in the `dropped` rows
 # do no harm, and the formula itself may have made them NA.
 check_training_codes <- function(frame, data, cells, dropped) {
-  rows <- seq_len(nrow(data))
-  measured <- data[frame$measured]
-  if (length(dropped) > 0) {
-    rows <- rows[-dropped]
-    measured <- take(measured, rows)
+  rows <- which(!seq_len(nrow(data)) %in% dropped)
+  check_column <- function(name, rows) {
+    check_codes(take(.subset(data, name), rows)[[1]], paste("Column", quoted(name)), rows)
   }
-  Map(check_codes, measured, paste("Column", quoted(names(measured))), list(rows))
+  for (name in frame$measured) {
+    if (!inherits(.subset2(data, name), "sfc")) check_column(name, rows)
+  }
   by_output <- rows_by_output(replace(cells$output, is_censored(cells), NA), length(frame$outputs))
   is_one_each <- length(frame$responses) == length(by_output)
   for (p in seq_along(by_output)) {
     own <- take(cells[c("row", "observed")], by_output[[p]])
     expression <- frame$responses[[if (is_one_each) p else 1]]$expression
     for (name in if (is.call(expression)) intersect(all.vars(expression), frame$variables)) {
-      check_codes(take(data[name], own$row)[[1]], paste("Column", quoted(name)), own$row)
+      check_column(name, own$row)
     }
     check_codes(own$observed, paste("Output", quoted(frame$outputs[p])), own$row)
   }
@@ -134,6 +134,6 @@ check_new_codes <- function(fit, data, argument, expressions) {
       x <- as.double(x)
       x[x > 0] <- NA
     }
-    check_codes(x, sprintf("Column %s of `%s`", quoted(name), argument), known = known)
+    check_codes(x, column_label(name, argument), known = known)
   }
 }

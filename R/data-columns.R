@@ -1,6 +1,8 @@
 # Columns as the numbers that a model needs. Text is never turned into numbers or level codes.
 
-is_time <- function(x) inherits(x, c("Date", "POSIXt", "difftime"))
+time_classes <- c("Date", "POSIXt", "difftime")
+
+is_time <- function(x) inherits(x, time_classes)
 
 # For each row of a column.
 is_missing <- function(x) if (inherits(x, "sfc")) sf::st_is_empty(x) else !stats::complete.cases(x)

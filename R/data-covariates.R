@@ -29,43 +29,53 @@ new_trend_terms <- function(formula, data, used, earlier, longitude) {
   for (variable in variables) {
     check_variables(variable, data, environment(formula), "data", NULL)
   }
-  columns <- intersect(all.vars(formula), names(data))
-  for (name in columns) {
-    label <- paste("Covariate", quoted(name))
-    if (is.numeric(data[[name]])) {
-      check_finite(unclass(data[[name]]), label)
-    } else if (is_text(data[[name]]) && list(as.name(name)) %in% variables) {
-      check_not_numbers(data[[name]], label)
-    }
-  }
+  columns <- .subset(data, intersect(all.vars(formula), names(data)))
   # poly() and its kin refuse missing values, unless the formula itself deals with them.
-  complete <- !Reduce(`|`, lapply(data[columns], is_missing), !used)
-  if (!any(complete)) {
-    complete <- used
+  is_complete <- used
+  for (name in names(columns)) {
+    x <- columns[[name]]
+    if (is.numeric(x)) {
+      check_finite(unclass(x), paste("Covariate", quoted(name)))
+    } else if (is_text(x) && list(as.name(name)) %in% variables) {
+      check_not_numbers(x, paste("Covariate", quoted(name)))
+    }
+    is_complete <- is_complete & !is_missing(x)
   }
-  training <- with_outside_columns(data, formula)[complete, , drop = FALSE]
+  training <- take_table(
+    c(columns, outside_columns(data, formula)),
+    which(if (any(is_complete)) is_complete else used)
+  )
   attr(terms, "predvars") <- earlier$frozen %||% frozen_variables(terms, training, longitude)
   frame <- trend_frame(terms, training, drop.unused.levels = TRUE)
-  # A fit saved in format 1 may have a blank level.
-  if (!any(is_blank(unlist(earlier$levels)))) {
-    frame[] <- lapply(frame, blanks_as_missing)
-  }
   terms <- attr(frame, "terms")
-  levels <- stats::.getXlevels(terms, frame)
-  Map(check_levels, levels, names(levels))
-  design <- stats::model.matrix(terms, in_levels(frame[0, , drop = FALSE], levels))
+  levels <- Filter(is_text, as.list(frame))
+  for (name in names(levels)) {
+    # A fit saved in format 1 may have a blank level.
+    if (!any(is_blank(unlist(earlier$levels)))) {
+      frame[[name]] <- blanks_as_missing(frame[[name]])
+    }
+    levels[[name]] <- levels(as.factor(frame[[name]]))
+    check_levels(levels[[name]], name)
+  }
+  design <- design_rows(in_levels(frame, levels), integer())
   own <- list(
     terms = terms,
     frozen = attr(terms, "predvars"),
     levels = levels,
     contrasts = attr(design, "contrasts"),
     names = colnames(design),
-    prototype = data[0, columns, drop = FALSE]
+    prototype = take_table(columns, integer())
   )
   with_centring(own, training, function(predvars) {
     frame <- suppressWarnings(trend_frame(`attr<-`(terms, "predvars", predvars), training))
     stats::model.matrix(terms, in_levels(frame, levels), own$contrasts)
   })
+}
+
+# The design at some `rows` of a model frame.
+design_rows <- function(frame, rows, contrasts = NULL) {
+  terms <- attr(frame, "terms")
+  stats::model.matrix(terms, `attr<-`(take_table(frame, rows), "terms", terms), contrasts)
 }
 
 # A model frame whose text has the given `levels`.
@@ -97,19 +107,16 @@ covariate_columns <- function(frame) {
   c(unlist(lapply(designs, function(own) names(own$prototype))), noise_columns(frame))
 }
 
-# The formula's columns, and any vectors as long as them that it finds outside the data.
-with_outside_columns <- function(data, formula) {
-  columns <- as.list(data[intersect(all.vars(formula), names(data))])
+# The vectors as long as the data that a formula finds outside them.
+outside_columns <- function(data, formula) {
+  variables <- all.vars(formula)
   outside <- mget(
-    setdiff(all.vars(formula), names(data)),
+    variables[!variables %in% names(data)],
     environment(formula),
     ifnotfound = list(NULL)
   )
   is_column <- vapply(outside, function(x) is.atomic(x) && NROW(x) == nrow(data), NA)
-  structure(
-    new_table(c(columns, lapply(outside[is_column], read_column))),
-    row.names = .set_row_names(nrow(data))
-  )
+  lapply(outside[is_column], read_column)
 }
 
 trend_frame <- function(terms, data, ...) {
@@ -121,7 +128,7 @@ trend_frame <- function(terms, data, ...) {
     stats::model.frame(terms, data, na.action = stats::na.pass, ...),
     error = function(error) fail("`mean` cannot be evaluated: %s", conditionMessage(error))
   )
-  for (k in which(vapply(frame, is.object, NA))) {
+  for (k in which(vapply(unclass(frame), is.object, NA))) {
     x <- read_column(frame[[k]])
     frame[[k]] <- if (inherits(x, "units")) bare_values(x) else x
   }
@@ -137,7 +144,7 @@ trend_values <- function(own, data, rows, argument, is_packed) {
     if (is.null(frame)) {
       return(matrix(if (is.null(own$terms)) 1 else NA_real_, length(i), width))
     }
-    design <- stats::model.matrix(own$terms, frame[rows[i], , drop = FALSE], own$contrasts)
+    design <- design_rows(frame, rows[i], own$contrasts)
     attributes(design) <- list(dim = dim(design))
     design
   }
@@ -148,28 +155,27 @@ trend_values <- function(own, data, rows, argument, is_packed) {
   }
   if (!is.null(frame)) {
     values$offset <- as.vector(stats::model.offset(frame))[rows]
-    label <- sprintf("The trend `%s`", deparse1(own$terms[[2]]))
     where <- function(i) sprintf("row %d", rows[(i - 1) %% length(rows) + 1])
-    lapply(list(values$covariates, as.double(values$offset)), check_finite, label, where)
+    for (numbers in values[c("covariates", "offset")]) {
+      check_finite(numbers, sprintf("The trend `%s`", deparse1(own$terms[[2]])), where)
+    }
   }
   values
 }
 
 # The model frame of all the `data`, valid at `rows`; or NULL if all of those are missing.
 covariate_frame <- function(own, data, rows, argument) {
-  # poly(x, y) would take a single y for its degree.
-  if (nrow(data) == 1) {
-    data <- new_table(take(data, c(1L, 1L)))
-  }
+  variables <- all.vars(own$terms)
+  columns <- .subset(data, variables[variables %in% names(data)])
   for (name in names(own$prototype)) {
     check_variables(as.name(name), data, emptyenv(), argument, name)
-    data[[name]] <- like_prototype(data[[name]], own$prototype[[name]], name)
+    columns[[name]] <- like_prototype(columns[[name]], .subset2(own$prototype, name), name)
   }
-  # The data keep their length, since the formula may line them up with a vector from outside. A
-  # wanted row stands in for each of the others, whose values need not be valid.
-  stand_ins <- replace(rep(rows[1], nrow(data)), rows, rows)
-  columns <- intersect(all.vars(own$terms), names(data))
-  wanted <- data[stand_ins, columns, drop = FALSE]
+  # The data keep their length, since the formula may line them up with a vector from outside; but
+  # poly(x, y) would take a single y for its degree. A wanted row stands in for each of the others,
+  # whose values need not be valid.
+  n <- max(nrow(data), 2L)
+  wanted <- take_table(columns, replace(rep(rows[1], n), rows, rows))
   frame <- tryCatch(trend_frame(own$terms, wanted), coregp_error = function(error) {
     # Splines take missing values only beside others.
     if (!any(vapply(wanted, function(x) all(is_missing(x)), NA))) stop(error)
@@ -179,9 +185,9 @@ covariate_frame <- function(own, data, rows, argument) {
   }
   # A constant, such as offset(5), serves every row.
   if (nrow(frame) == 1) {
-    frame <- frame[rep(1L, nrow(data)), , drop = FALSE]
+    frame <- frame[rep(1L, n), , drop = FALSE]
   }
-  if (nrow(frame) != nrow(data)) {
+  if (nrow(frame) != n) {
     fail(
       "`%s` in `mean` has %s, but `%s` has %s.",
       names(frame)[1],

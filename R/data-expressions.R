@@ -27,14 +27,14 @@ evaluate_column <- function(expression, data, env, argument, required = NULL) {
 }
 
 check_variables <- function(expression, data, env, argument, required) {
-  variables <- formula_variables(expression)
-  repeated <- intersect(variables, names(data)[duplicated(names(data))])
-  if (length(repeated) > 0) {
-    fail("`%s` has two columns named %s.", argument, quoted(repeated[1]))
-  }
-  for (name in setdiff(variables, names(data))) {
-    value <- get0(name, env)
-    if (name %in% required || is.null(value) || (is.function(value) && !is.call(expression))) {
+  columns <- names(data)
+  for (name in formula_variables(expression)) {
+    count <- sum(columns == name, na.rm = TRUE)
+    if (count > 1) {
+      fail("`%s` has two columns named %s.", argument, quoted(name))
+    }
+    value <- if (count == 0 && !name %in% required) get0(name, env)
+    if (count == 0 && (is.null(value) || (is.function(value) && !is.call(expression)))) {
       fail("`%s` has no column %s.", argument, quoted(name), hint = column_hint(name, data))
     }
   }
@@ -54,8 +54,7 @@ column_hint <- function(name, data) {
 # Refuses an expression that takes a value for each of the `n` training rows from outside the data,
 # and so would give those whatever the rows of `data`.
 check_follows_rows <- function(expression, data, env, n, argument) {
-  outside <- setdiff(formula_variables(expression), names(data))
-  if (length(outside) == 0 || n == 1) {
+  if (all(formula_variables(expression) %in% names(data)) || n == 1) {
     return()
   }
   value <- tryCatch(
@@ -113,7 +112,7 @@ comparable <- function(x) {
 # As all.vars(), but without the names after `$` or around `::`.
 formula_variables <- function(expression) {
   if (!is.call(expression)) {
-    return(setdiff(all.vars(expression), ""))
+    return(if (is.name(expression) && nzchar(expression)) as.character(expression))
   }
   if (rlang::is_call(expression, c("::", ":::", "function"))) {
     return(character())
@@ -175,7 +174,8 @@ detach_formula <- function(formula, columns) {
   top <- topenv(env)
   kept <- new.env(parent = top)
   variables <- all.vars(formula)
-  for (name in setdiff(all.names(formula), intersect(variables, columns))) {
+  names <- all.names(formula, unique = TRUE)
+  for (name in names[!(names %in% variables & names %in% columns)]) {
     mode <- if (name %in% variables) "any" else "function"
     value <- get0(name, env, mode = mode)
     is_data <- !is.null(value) && !is.function(value)

@@ -8,7 +8,7 @@ factor_levels <- function(x, name, is_declared) {
   x <- blanks_as_missing(x)
   levels <- if (is.factor(x)) levels(droplevels(x)) else sort(unique(enc2utf8(x)), method = "radix")
   if (!is_declared) {
-    check_meant_as_levels(x, levels, paste("Input", quoted(name)))
+    check_meant_as_levels(x, levels, input_label(name))
   }
   if (length(levels) > most_levels) {
     fail(

@@ -84,7 +84,9 @@ with_frozen_expressions <- function(frame, data) {
   env <- environment(frame$formula)
   freeze <- function(expression) frozen_expression(expression, data, env)
   frame$inputs <- lapply(frame$inputs, freeze)
-  Map(check_row_wise, frame$inputs, names(frame$inputs), list(data), list(env))
+  for (k in seq_along(frame$inputs)) {
+    check_row_wise(frame$inputs[[k]], names(frame$inputs)[k], data, env)
+  }
   frame$responses <- lapply(frame$responses, function(response) {
     replace(response, "expression", list(freeze(response$expression)))
   })
@@ -235,19 +237,18 @@ drop_incomplete <- function(cells, frame, data, na_action) {
 
 # What `na_action` leaves of a complete row and an incomplete one, or NULL if it refuses them.
 try_na_action <- function(na_action) {
-  tryCatch(match.fun(na_action)(data.frame(x = c(1, NA))), error = function(error) NULL)
+  tryCatch(match.fun(na_action)(new_table(list(x = c(1, NA)))), error = function(error) NULL)
 }
 
 # Under na.exclude, the cells of the data that the fit does not use: rows for long data, and rows
 # of one output after another for wide.
 excluded_cells <- function(cells, frame, n_rows, na_action) {
-  if (!inherits(attr(try_na_action(na_action), "na.action"), "exclude")) {
-    return(NULL)
-  }
   is_wide <- is.null(frame$output)
   used <- cells$row + is_wide * n_rows * (cells$output - 1L)
   excluded <- seq_len(n_rows * if (is_wide) length(frame$outputs) else 1L)[-used]
-  if (length(excluded) > 0) excluded
+  if (length(excluded) > 0 && inherits(attr(try_na_action(na_action), "na.action"), "exclude")) {
+    excluded
+  }
 }
 
 frame_layout <- function(frame, method) {

@@ -80,8 +80,7 @@ slope_values <- function(effect, frame, data, rows, argument) {
 }
 
 # As numbers or text, with NA for a blank.
-group_labels <- function(own, data, argument) {
-  name <- quoted(expression_name(own$formula[[2]]))
+group_labels <- function(own, data, argument, name = quoted(expression_name(own$formula[[2]]))) {
   if (argument != "data" && !all(own$variables %in% names(data))) {
     fail(
       "`%s` has no column %s.",
@@ -173,7 +172,8 @@ group_matrix <- function(frame, data, cells, argument) {
   slopes <- Map(
     function(effect, is_used) {
       values <- slope_values(effect, frame, data, cells$row, argument)
-      values <- t((t(values) - effect$centre) / effect$scale)
+      values <- (values - rep(effect$centre, each = nrow(values))) /
+        rep(effect$scale, each = nrow(values))
       is_outside <- Reduce(`|`, lapply(codes[effect$factors], `%in%`, population_code), !is_used)
       replace(values, is.na(values) & is_outside, 0)
     },

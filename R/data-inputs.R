@@ -27,8 +27,7 @@ input_kind <- function(x) {
   if (is_text(x) && !all(is.na(x))) {
     return("factor")
   }
-  kinds <- c(Date = "date", POSIXt = "time", difftime = "duration")
-  c(kinds[inherits(x, names(kinds), which = TRUE) > 0], "number")[[1]]
+  c("date", "time", "duration", "number")[match(TRUE, inherits(x, time_classes, TRUE) > 0, 4L)]
 }
 
 # `makes_factor` marks the inputs that the formula turns into factors.
@@ -132,27 +131,30 @@ input_matrix <- function(axes, values) {
   )
 }
 
+input_label <- function(name) paste("Input", quoted(name))
+
 axis_matrix <- function(axis, values) {
-  label <- paste("Input", quoted(axis$inputs))
   if (isTRUE(axis$is_height)) {
     return(axis_coordinates(values[[1]], axis$points, 3L)[, 3, drop = FALSE])
   }
   x <- if (is.null(axis$crs)) {
-    do.call(cbind, unname(Map(axis_numbers, values, axis$inputs, list(axis))))
+    do.call(
+      cbind,
+      lapply(seq_along(values), function(k) axis_numbers(values[[k]], axis$inputs[k], axis))
+    )
   } else {
-    points <- check_crs(values[[1]], axis$crs, label)
+    points <- check_crs(values[[1]], axis$crs, input_label(axis$inputs))
     axis_coordinates(points, axis$name, if (axis$kind == "plane") axis$width)
   }
   if (axis$kind != "sphere") {
     return(x)
   }
   to_degrees <- axis$to_degrees %||% c(1, 1)
-  on_sphere(to_degrees[1] * x[, 1], to_degrees[2] * x[, 2], rep_len(label, 2))
+  on_sphere(to_degrees[1] * x[, 1], to_degrees[2] * x[, 2], rep_len(input_label(axis$inputs), 2))
 }
 
 # The coordinates of points, which must have `width` of them unless that is NULL.
-axis_coordinates <- function(points, name, width) {
-  label <- paste("Input", quoted(name))
+axis_coordinates <- function(points, name, width, label = input_label(name)) {
   x <- check_finite(point_coordinates(points, name), label)
   if (is.null(width) || ncol(x) == width) {
     return(x)
@@ -182,8 +184,7 @@ check_crs <- function(x, crs, label) {
   x
 }
 
-axis_numbers <- function(x, name, axis) {
-  label <- paste("Input", quoted(name))
+axis_numbers <- function(x, name, axis, label = input_label(name)) {
   if (axis$kind == "factor") {
     return(level_numbers(x, axis))
   }

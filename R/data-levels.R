@@ -8,7 +8,7 @@ missing_words <- c("na", "n/a", "#n/a", "n.a.", "nan", "null", "-", "--", "?", "
 
 # Valid text with no surrounding spaces.
 trimmed <- function(x) {
-  trimws(iconv(enc2utf8(x), "UTF-8", "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
+  gsub("^[\\h\\v]+|[\\h\\v]+$", "", iconv(enc2utf8(x), "UTF-8", "UTF-8", sub = "byte"), perl = TRUE)
 }
 
 # What a reader takes a label to say: without its case, Unicode form, markup, surrounding

@@ -36,24 +36,24 @@ as_in_training <- function(data, fit, argument, expressions = NULL) {
 # number, or the hour.
 with_training_units <- function(data, fit, argument) {
   used <- c(fit$frame$variables, covariate_columns(fit$frame), unlist(fit$frame$known_variance))
-  for (name in intersect(names(data), names(fit$data))) {
-    old <- fit$data[[name]]
-    label <- sprintf("Column %s of `%s`", quoted(name), argument)
-    if (inherits(old, "difftime") && inherits(data[[name]], "difftime")) {
+  for (name in names(data)[names(data) %in% names(fit$data)]) {
+    old <- .subset2(fit$data, name)
+    new <- .subset2(data, name)
+    if (inherits(old, "difftime") && inherits(new, "difftime")) {
       units(data[[name]]) <- units(old)
-    } else if (inherits(old, "POSIXct") && inherits(data[[name]], "POSIXct")) {
+    } else if (inherits(old, "POSIXct") && inherits(new, "POSIXct")) {
       attr(data[[name]], "tzone") <- attr(old, "tzone")
-    } else if (inherits(old, "units") && is.numeric(data[[name]])) {
-      data[[name]] <- in_units_of(data[[name]], old, label)
-    } else if (is.factor(old) && is_text(data[[name]]) && name %in% used) {
-      text <- as.character(data[[name]])
+    } else if (inherits(old, "units") && is.numeric(new)) {
+      data[[name]] <- in_units_of(new, old, column_label(name, argument))
+    } else if (is.factor(old) && is_text(new) && name %in% used) {
+      text <- as.character(new)
       data[[name]] <- factor(
         text,
         union(levels(old), text[!is.na(text)]),
         ordered = is.ordered(old)
       )
     } else if (name %in% used) {
-      check_unitless(data[[name]], label)
+      check_unitless(new, column_label(name, argument))
     }
   }
   data

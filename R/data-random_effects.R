@@ -78,10 +78,11 @@ subject_effect <- function(group, frame, data) {
 }
 
 check_one_level <- function(effects) {
+  all <- unlist(lapply(effects, function(effect) effect$factors))
   with_level <- Filter(function(effect) effect$has_level, effects)
   for (p in seq_along(effects[[1]]$outputs)) {
     own <- Filter(function(effect) effect$outputs[p], with_level)
-    twice <- anyDuplicated(lapply(own, function(effect) sort(effect$factors)))
+    twice <- anyDuplicated(lapply(own, function(effect) all %in% effect$factors))
     if (twice > 0) {
       fail(
         "The groups of %s have two random intercepts.",
@@ -99,20 +100,21 @@ split_bars <- function(side) {
   if (is_bar(side)) {
     return(list(bars = list(side)))
   }
+  if (!any(c("|", "||") %in% all.names(side))) {
+    return(list(fixed = side))
+  }
   is_sum <- rlang::is_call(side, "+", n = 2)
   if (!is_sum && !rlang::is_call(side, "(") && !rlang::is_call(side, "-", n = 2)) {
     check_no_bar(side)
     return(list(fixed = side))
   }
-  parts <- lapply(as.list(side)[-1], split_bars)
-  bars <- unlist(lapply(parts, function(part) part$bars), recursive = FALSE)
-  kept <- unlist(lapply(parts, function(part) as.list(part)["fixed"]), recursive = FALSE)
-  kept <- unname(Filter(Negate(is.null), kept))
-  is_whole <- length(kept) == length(parts) || (!is_sum && length(kept) == 1)
-  list(
-    fixed = if (is_whole) as.call(c(side[[1]], kept)) else Find(Negate(is.null), kept),
-    bars = bars
-  )
+  kept <- bars <- NULL
+  for (part in lapply(as.list(side)[-1], split_bars)) {
+    kept <- c(kept, if (!is.null(part$fixed)) list(part$fixed))
+    bars <- c(bars, part$bars)
+  }
+  is_whole <- length(kept) == length(side) - 1 || (!is_sum && length(kept) == 1)
+  list(fixed = if (is_whole) as.call(c(side[[1]], kept)) else kept[[1]], bars = bars)
 }
 
 check_no_bar <- function(term) {

@@ -98,34 +98,35 @@ as_plain_table <- function(data, name, used = NULL) {
     vapply(columns, inherits, NA, c("POSIXlt", "sfc"))
   for (k in which(is_read & vapply(columns, is_dressed, NA))) {
     columns[[k]] <- withCallingHandlers(read_column(columns[[k]]), error = function(error) {
-      label <- sprintf("Column %s of `%s`", quoted(names(columns)[k]), name)
-      fail("%s cannot be read: %s", label, conditionMessage(error))
+      fail("%s cannot be read: %s", column_label(names(columns)[k], name), conditionMessage(error))
     })
   }
   structure(new_table(columns), ts_frequency = attr(data, "ts_frequency"))
 }
 
+column_label <- function(name, argument) sprintf("Column %s of `%s`", quoted(name), argument)
+
 is_dressed <- function(x) is.object(x) || is.array(x)
 
 # The names that the arguments of coregp() may use as columns, or NULL for all.
 named_columns <- function(arguments) {
-  names <- rapply(
-    Filter(Negate(is.object), arguments[names(arguments) != "start"]),
-    identity,
-    "character",
-    how = "unlist"
-  )
-  formulas <- Filter(rlang::is_formula, unlist(lapply(arguments, as_formula_list)))
-  variables <- unlist(lapply(formulas, all.vars))
-  if (!"." %in% variables) unique(c(variables, unname(names)))
+  names <- names_within(arguments[names(arguments) != "start"])
+  if (!"." %in% names) unique(names)
 }
 
-as_formula_list <- function(x) {
-  if (rlang::is_bare_list(x)) {
-    x
-  } else if (rlang::is_formula(x)) {
-    list(x)
+# The strings, and the variables of formulas, in a plain list.
+names_within <- function(values) {
+  names <- character()
+  for (x in values) {
+    if (is.character(x)) {
+      names <- c(names, x, use.names = FALSE)
+    } else if (is.call(x)) {
+      names <- c(names, all.vars(x))
+    } else if (is.list(x) && !is.object(x)) {
+      names <- c(names, names_within(x))
+    }
   }
+  names
 }
 
 # The data that a fit keeps. It shares no memory with the user's, which data.table changes in place.

@@ -1,9 +1,9 @@
 # What the kernel makes of the inputs' units. An axis's `scale` multiplies its numbers, in training
 # and in new rows alike.
 
-# `prepared` is from prepare_frame(), and `kernel` from build_kernel().
-with_scaled_inputs <- function(prepared, kernel, arguments) {
-  scales <- length_scale_axes(kernel, prepared)
+# `prepared` is from prepare_frame(), and has its kernel `specified`.
+with_scaled_inputs <- function(prepared, arguments) {
+  scales <- length_scale_axes(prepared$specified, prepared$frame$axes)
   for (own in scales) {
     prepared <- in_common_unit(prepared, own$axes)
   }
@@ -32,19 +32,18 @@ with_scaled_inputs <- function(prepared, kernel, arguments) {
 }
 
 never_varies <- function(x) {
-  all(apply(x, 2, function(column) diff(range(column)) <= 4e-16 * abs(column[1])))
+  is_flat <- function(column) max(column) - min(column) <= 4e-16 * abs(column[1])
+  all(vapply(matrix_columns(x), is_flat, NA))
 }
 
 # For each length scale of a kernel: its `label`, whether it `is_given`, and the positions of the
 # `axes` that it applies to.
-length_scale_axes <- function(kernel, prepared) {
-  table <- NULL
-  axes <- prepared$frame$axes
+length_scale_axes <- function(specified, axes) {
+  table <- specified$table
   axis_of_column <- rep(seq_along(axes), vapply(axes, function(axis) axis$width, 1L))
   scales <- list()
-  for (node in all_nodes(kernel_spec(kernel, prepared$model$observations$x))) {
+  for (node in all_nodes(specified$spec)) {
     for (name in parameters_with(node, "is_per_column")) {
-      table <- table %||% kernel_table(kernel)
       index <- parameter_indices(node)[[name]][node$scale_of_column]
       scales <- c(
         scales,

@@ -14,7 +14,7 @@ role_columns <- function(model, roles) which(model$roles %in% roles)
 input_columns <- function(model) role_columns(model, input_roles)
 
 # Those along which there are distances.
-metric_columns <- function(model) role_columns(model, setdiff(input_roles, c("level", "group")))
+metric_columns <- function(model) role_columns(model, c("space", "time", "other"))
 
 # The names of the inputs that are times: the one that the user's `time` names, or else those that
 # are so by their class.
@@ -72,6 +72,9 @@ coordinate_names <- list(
 # The positions of the two `names` that a pair of `patterns` fits, such as "utm_x" and "utm_y"; or
 # NULL.
 coordinate_pair <- function(names, patterns = coordinate_names) {
+  if (length(names) < 2) {
+    return(NULL)
+  }
   words <- as_words(names)
   for (pair in patterns) {
     found <- lapply(pair, function(word) which(has_word(words, word)))

@@ -12,10 +12,12 @@ take <- function(columns, rows) {
   lapply(columns, function(x) if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows])
 }
 
+take_table <- function(table, rows) new_table(take(table, rows), length(rows))
+
 matrix_columns <- function(x) {
   x <- read_column(x)
   columns <- lapply(seq_len(ncol(x)), function(j) as.vector(x[, j]))
-  names(columns) <- colnames(x)
+  names(columns) <- dimnames(x)[[2]]
   columns
 }
 

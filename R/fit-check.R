@@ -107,12 +107,10 @@ is_whole_block <- function(block, size, names) {
 is_whole_kernel <- function(node, depth = 1L) {
   check_node(node, depth)
   columns <- unlist(node[["columns"]])
-  is_leaf <- length(node$parts) == 0
   all(
     is.character(columns) | columns >= 1,
     !anyNA(columns),
-    !declares(node, "shifts_input") || (length(columns) == 2 && !is_leaf),
-    !is_leaf || length(node$values) > 0,
+    !declares(node, "shifts_input") || (length(columns) == 2 && length(node$parts) > 0),
     is.list(node$values),
     vapply(node$parts, is_whole_kernel, NA, depth + 1L)
   )

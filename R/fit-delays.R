@@ -16,7 +16,7 @@ delay_candidates <- function(table, spec, statistics) {
   scanned <- lapply(scanned, function(delays) ifelse(is_kept, current, current[1] + delays))
   values <- unique(if (any(current != 0)) c(list(current), scanned) else c(scanned, list(current)))
   shifts <- lapply(values, function(delays) list(column = node$columns[1], delays = delays))
-  list(index = index, values = values, shift = shifts[[1]], shifts = shifts)
+  list(index = index, values = values, shifts = shifts)
 }
 
 # Joins the outputs one at a time, each by its strongest cross-correlation with one already placed.

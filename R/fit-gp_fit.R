@@ -108,8 +108,7 @@ gp_fit <- function(
   check_required()
   plan <- new_plan(optimize, fixed, inference, solver, control)
   plan$prior <- lapply(check_prior(prior, check_method(method)), in_seconds)
-  kernel <- check_kernel(kernel)
-  kernel_table(kernel)
+  kernel <- check_whole_kernel(kernel)
   names <- attr(x, "outputs")
   x <- as_input_matrix(x, "x")
   spec <- kernel_spec(kernel, x)
@@ -129,7 +128,11 @@ gp_fit <- function(
   if (optimize && checks_values(plan$control)) {
     report_suspect_values(observations, layout, likelihoods)
   }
-  fit <- fit_model(new_model(observations, layout, likelihoods), kernel, likelihoods, plan)
+  fit <- fit_model(
+    new_model(observations, layout, likelihoods),
+    specify(kernel, likelihoods, x),
+    plan
+  )
   fit[c("frame", "data")] <- matrix_frame(fit$model, nrow(x), classes)
   fit$arguments <- list(
     kernel = kernel,

@@ -11,7 +11,8 @@ group_terms <- function(arguments, frame) {
   terms <- lapply(seq_along(grouping$effects), function(k) {
     effect <- grouping$effects[[k]]
     n_outputs <- sum(effect$outputs)
-    rank <- min(max(arguments$rank %||% default_rank(n_outputs)), n_outputs)
+    rank <- max(arguments$rank %||% default_rank(n_outputs))
+    rank <- min(check_count(rank, "rank", lowest = 0L), n_outputs)
     term <- list(
       group = effect_columns(effect, grouping),
       absent = matrix(!effect$outputs, length(effect$outputs), rank + 1L)
@@ -62,7 +63,7 @@ population_terms <- function(arguments, layout) {
 # The input kernel of a term from group_terms(), as place_kernel() gives one.
 place_group_kernel <- function(term, prefix, frame) {
   placed <- function(type, values, labels, columns) {
-    select_dimensions(new_kernel(type, values, labels = paste0(prefix, labels)), columns)
+    on_columns(new_kernel(type, values, labels = paste0(prefix, labels)), columns)
   }
   group <- placed("group", list(variance = 1), "group_variance", term$group)
   if (is.null(term$effect)) {

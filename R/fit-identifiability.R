@@ -1,29 +1,26 @@
 # The parameters that the data cannot tell apart.
 
-# Which factor of a product sets its variance: the coregionalization kernel, if there is one.
-scaling_factor <- function(product) {
-  c(which(vapply(product$parts, has_node, NA, "mixes_outputs")), 1L)[1]
-}
-
 # The variances that only repeat the scaling factor's, and the first of values that are relative.
 redundant_parameters <- function(node) {
-  leading_variance <- function(part) {
-    if (is_input_kernel(part)) {
-      part$offset + 1L
-    } else if (length(part$parts) > 0) {
-      leading_variance(part$parts[[if (declares(part, "adds")) 1L else scaling_factor(part)]])
-    }
+  found <- integer()
+  for (name in parameters_with(node, "is_relative")) {
+    found <- c(found, parameter_indices(node)[[name]][1])
   }
-  others <- if (declares(node, "multiplies")) node$parts[-scaling_factor(node)]
-  relative <- parameter_indices(node)[parameters_with(node, "is_relative")]
-  unlist(
-    use.names = FALSE,
-    c(
-      lapply(others, leading_variance),
-      lapply(relative, min),
-      lapply(node$parts, redundant_parameters)
-    )
-  )
+  for (i in seq_along(node$parts)) {
+    is_other_factor <- i != node$scaling && node$description$multiplies
+    part <- node$parts[[i]]
+    found <- c(found, if (is_other_factor) leading_variance(part), redundant_parameters(part))
+  }
+  found
+}
+
+# The parameter that sets the size of a kernel, or of its first term; NULL if a B does.
+leading_variance <- function(node) {
+  if (length(node$parts) > 0) {
+    leading_variance(node$parts[[if (node$description$adds) 1L else node$scaling]])
+  } else if (!node$has_outputs) {
+    node$offset + 1L
+  }
 }
 
 # How many of the free parameters the data can tell apart.
@@ -51,9 +48,9 @@ count_identifiable <- function(fit) {
 # The offset of each coregionalization kernel that multiplies only white noise over all `inputs`.
 white_term_offsets <- function(spec, inputs) {
   unlist(lapply(nodes_with(spec, "multiplies"), function(product) {
-    others <- product$parts[-scaling_factor(product)]
+    others <- product$parts[-product$scaling]
     if (length(others) == 1 && is_white_on(others[[1]], others[[1]]$columns, inputs)) {
-      product$parts[[scaling_factor(product)]]$offset
+      product$parts[[product$scaling]]$offset
     }
   }))
 }

@@ -1,16 +1,17 @@
-# The one fitter behind gp_fit() and coregp(). `plan` holds their arguments `optimize`, `fixed`,
-# `start`, `inference`, `solver` and `control`, and may hold:
+# The one fitter behind gp_fit() and coregp(). `specified` is from specify(). `plan` holds their
+# arguments `optimize`, `fixed`, `start`, `inference`, `solver` and `control`, and may hold:
 #   structural  labels of parameters that the model's form holds at their present values
 #   prior       the user's ranges, for a model that `has_priors`
 #   warm        named values to try as a start, beside those from the data
 #   deadline    a time at which to give up, with an error of class `coregp_deadline`
 #   fill_held   whether a held parameter that the user did not set takes a value from the data
-fit_model <- function(model, kernel, likelihoods, plan) {
+fit_model <- function(model, specified, plan) {
   control <- plan$control
-  spec <- kernel_spec(kernel, model$observations$x)
-  table <- planned_parameters(parameter_table(kernel, likelihoods), spec, model, plan)
+  likelihoods <- specified$likelihoods
+  spec <- specified$spec
+  table <- planned_parameters(specified$table, spec, model, plan)
   fit <- list(
-    kernel = kernel,
+    kernel = specified$kernel,
     likelihoods = likelihoods,
     outputs = model$outputs,
     inference = choose_inference(model, likelihoods, table, plan$inference),
@@ -40,7 +41,7 @@ fit_model <- function(model, kernel, likelihoods, plan) {
     if (is_mixed_model) 1L
   )
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
-  starts <- starting_values(table, spec, model, likelihoods, n_starts, isTRUE(plan$fill_held))
+  starts <- starting_values(table, spec, fit, n_starts, isTRUE(plan$fill_held))
   table$unit <- starts$unit
   further <- list(
     probes = probe_function(table, spec, starts, n_starts),
@@ -245,7 +246,7 @@ refit_model <- function(fit, observations, optimize, afresh = FALSE) {
   }
   plan$prior <- fit$posterior$ranges
   model <- new_model(observations, layout_of(fit$model), fit$likelihoods)
-  result <- fit_model(model, fit$kernel, fit$likelihoods, plan)
+  result <- fit_model(model, specify(fit$kernel, fit$likelihoods, observations$x), plan)
   if (!optimize) {
     result[carried_fields] <- fit[carried_fields]
   }

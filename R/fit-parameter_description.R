@@ -16,10 +16,10 @@ default_priors <- list(positive = c(1e-3, 1), variance = c(2e-3, 10), real = c(-
 #   role         one of `parameter_roles`
 #   sign         the values that a user may give, as for check_numbers()
 #   bounds       the range of the search: in multiples of the unit, or as it is if `is_shape`
-#   start        a function that gives its starting value, and `unit` one that gives its unit. The
-#                default unit is the start. For a likelihood they take the output's `variance`,
-#                the `noise_share` of it to start from and the `level` of its values; for a kernel,
-#                see R/kernel-description.R.
+#   start        a function that gives its starting values, and `unit` one that gives its unit. The
+#                default unit is the first start. For a likelihood they take the output's
+#                `variance`, each start's `noise_share` of it and the `level` of its values; for a
+#                kernel, see R/kernel-description.R.
 #   prior        the 95% range of its default prior, on the scale of `bounds`. Length scales, W,
 #                kappa and noise have the joint prior of R/posterior-prior.R instead.
 #   is_shape     whether it is a pure number, such as degrees of freedom

@@ -3,10 +3,25 @@
 # (see src/inference/parameter_map.h).
 
 parameter_table <- function(kernel, likelihoods) {
-  bind_tables(list(kernel_table(kernel), likelihood_table(likelihoods)))
+  table <- kernel_table(kernel)
+  rest <- likelihood_table(likelihoods)
+  for (name in names(table)) {
+    table[[name]] <- c(table[[name]], rest[[name]])
+  }
+  table
 }
 
-parameter_values <- function(fit) parameter_table(fit$kernel, fit$likelihoods)$value
+# A model's kernel and likelihoods, with the kernel's `spec` on the columns of `x`, and the `table`.
+specify <- function(kernel, likelihoods, x) {
+  list(
+    kernel = kernel,
+    likelihoods = likelihoods,
+    spec = kernel_spec(kernel, x),
+    table = parameter_table(kernel, likelihoods)
+  )
+}
+
+parameter_values <- function(fit) c(kernel_values(fit$kernel), likelihood_values(fit$likelihoods))
 
 # What a fit keeps of the table.
 saved_columns <- c(

@@ -6,26 +6,29 @@ fit_frame <- function(arguments, data, context = list()) {
   fit_prepared(prepare_fit(arguments, data, context))
 }
 
-# As prepare_frame(), with the `kernel`, the `plan` and the `arguments` to keep.
+# As prepare_frame(), with what specify() gives as `specified`, the `plan` and the `arguments` to keep.
 prepare_fit <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
   prior <- check_prior(arguments$prior, check_method(arguments$method))
   prepared <- prepare_frame(arguments, data, context)
   built <- build_kernel(arguments, prepared$frame, prepared$likelihoods)
+  prepared$specified <- specify(built$kernel, prepared$likelihoods, prepared$model$observations$x)
   if (is.null(context$frame)) {
-    prepared <- with_scaled_inputs(prepared, built$kernel, arguments)
+    prepared <- with_scaled_inputs(prepared, arguments)
   }
-  arguments["start"] <- list(start_in_units(arguments$start, built$kernel, prepared))
-  plan[c("start", "structural", "fill_held")] <- list(arguments$start, built$structural, TRUE)
-  plan$prior <- start_in_units(prior, built$kernel, prepared)
+  arguments["start"] <- list(start_in_units(arguments$start, prepared))
+  table <- prepared$specified$table
+  structural <- c(built$absent, table$label[is_held_by_form(table)])
+  plan[c("start", "structural", "fill_held")] <- list(arguments$start, structural, TRUE)
+  plan$prior <- start_in_units(prior, prepared)
   plan[names(context)] <- context
   report_trend(prepared$model)
   arguments <- kept_arguments(arguments, prepared$data, prepared$frame$formula)
-  c(prepared, list(kernel = built$kernel, plan = plan, arguments = arguments))
+  c(prepared, list(plan = plan, arguments = arguments))
 }
 
 fit_prepared <- function(prepared) {
-  fit <- fit_model(prepared$model, prepared$kernel, prepared$likelihoods, prepared$plan)
+  fit <- fit_model(prepared$model, prepared$specified, prepared$plan)
   kept <- c("frame", "data", "arguments")
   fit[kept] <- prepared[kept]
   fit

@@ -1,6 +1,7 @@
-# Starting values for the parameters that depend on the inputs' scales; see one_start().
+# Starting values for the parameters that depend on the inputs' scales; see propose_starts().
 
 # `level` is as `length_level` in `start_settings`, and no length scale starts below `shortest`.
+# Each may have a value for each start.
 propose_lengths <- function(node, level, start, shortest = 0) {
   for (own in declares(node, "parameters")) {
     if (is.null(own$start) && is.null(own$unit)) {
@@ -11,12 +12,12 @@ propose_lengths <- function(node, level, start, shortest = 0) {
       for (k in unique(node$scale_of_column)) {
         inputs <- input_scales(node$columns[node$scale_of_column == k], level, shortest, start)
         inputs$length <- inputs$length * length_perturbation(node, k, start$setting$seed)
-        start$propose_declared(index[k], inputs)
+        propose(start, index[k], inputs)
         start$inputs[[index[k]]] <- inputs
       }
     } else {
       inputs <- input_scales(node$columns, level, shortest, start)
-      start$propose_declared(index, inputs)
+      propose(start, index, inputs)
       start$inputs[index] <- list(inputs)
     }
   }
@@ -24,17 +25,15 @@ propose_lengths <- function(node, level, start, shortest = 0) {
 }
 
 propose_part_lengths <- function(node, level, start, shortest) {
-  levels <- level + numeric(length(node$parts))
-  if (declares(node, "adds")) {
-    levels <- levels + 0.6 * start$setting$term_order * smoothness_ranks(node$parts, start)
-  }
+  ranks <- if (declares(node, "adds")) smoothness_ranks(node$parts, start)
   # A cycle goes first, and then its envelope lasts at least two periods.
   is_cycle <- vapply(node$parts, declares, NA, "is_cycle")
   for (i in c(which(is_cycle), which(!is_cycle))) {
     part <- node$parts[[i]]
-    propose_lengths(part, levels[i], start, shortest)
+    shift <- 0.6 * start$setting$term_order * (ranks[i] %||% 0)
+    propose_lengths(part, level + shift, start, shortest)
     if (is_cycle[i] && declares(node, "multiplies")) {
-      shortest <- 2 * own_values(part, start$value)[[parameters_with(part, "is_period")]]
+      shortest <- 2 * start$value[parameter_indices(part)[[parameters_with(part, "is_period")]], ]
     }
   }
 }
@@ -42,7 +41,7 @@ propose_part_lengths <- function(node, level, start, shortest) {
 # What a kernel's parameter may start from, beside the `columns` that it applies to:
 #   extent              of each column; NA if it is constant
 #   diameter            of the data, if every input had the extent of these
-#   length, shortest    the length scale that this start aims at, and the least that makes sense
+#   length, shortest    the length scale that each start aims at, and the least that makes sense
 #   n_sites             roughly
 #   finest()            half the step between neighbouring sites
 #   periods()           of the cycles along the first column, strongest first
@@ -72,27 +71,25 @@ input_scales <- function(columns, level, shortest, start) {
 # A factor for a kernel's k-th length scale. One with more parameters has more optima to reach.
 length_perturbation <- function(node, k, seed) {
   spread <- if (node$n_parameters > 2) 1.5 else 0.4
-  if (seed == 0) 1 else exp(spread * pseudo_random(node$offset + k, seed))
+  exp(spread * pseudo_random(node$offset + k, seed) * (seed > 0))
 }
 
 # Spreads the terms of a sum evenly from -1/2, the roughest, to 1/2. A term that does not decay, has
 # a cycle or rules, or leaves out some outputs, has no rival for its scale, and gets 0.
 smoothness_ranks <- function(terms, start) {
-  roughness <- vapply(
-    terms,
-    function(term) {
-      leaves <- Filter(function(leaf) !leaf$has_rules, nodes_with(term, "decays"))
-      if (length(leaves) == 0 || has_node(term, "is_cycle") || !all(active_outputs(term, start))) {
-        return(NA_real_)
-      }
-      max(vapply(
-        leaves,
-        function(leaf) declares_at(leaf, "roughness", own_values(leaf, start$value)),
-        1
-      ))
-    },
-    1
-  )
+  leaves_out <- function(node) {
+    !all(rowSums(matrix(!start$is_absent[own_indices(node)], ncol = node$rank + 1L)) > 0)
+  }
+  roughness_of <- function(term) {
+    own <- unlist(lapply(nodes_with(term, "decays"), function(leaf) {
+      if (!leaf$has_rules) declares_at(leaf, "roughness", own_values(leaf, start$value[, 1]))
+    }))
+    is_alone <- length(own) == 0 ||
+      has_node(term, "is_cycle") ||
+      any(vapply(nodes_with(term, "mixes_outputs"), leaves_out, NA))
+    if (is_alone) NA_real_ else max(own)
+  }
+  roughness <- vapply(terms, roughness_of, 1)
   if (sum(!is.na(roughness)) < 2) {
     return(numeric(length(terms)))
   }

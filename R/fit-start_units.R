@@ -1,11 +1,11 @@
 # The `start` and `prior` of coregp(), in the units of its data.
 
-# For each parameter of a kernel, by label: the axis that it is a length along, or NULL.
-parameter_axes <- function(kernel, model, frame) {
-  table <- kernel_table(kernel)
+# For each parameter, by label: the axis that it is a length along, or NULL.
+parameter_axes <- function(specified, frame) {
+  table <- specified$table
   axes <- rlang::set_names(vector("list", length(table$label)), table$label)
   axis_at <- function(column) Find(function(axis) any(column %in% axis$columns), frame$axes)
-  for (node in all_nodes(kernel_spec(kernel, model$observations$x))) {
+  for (node in all_nodes(specified$spec)) {
     for (name in parameters_with(node, "is_length")) {
       own <- parameter_indices(node)[[name]]
       if (name %in% parameters_with(node, "is_per_column")) {
@@ -18,17 +18,21 @@ parameter_axes <- function(kernel, model, frame) {
   axes
 }
 
-# `prepared` is from prepare_frame().
-start_in_units <- function(start, kernel, prepared) {
+fit_axes <- function(fit) {
+  parameter_axes(specify(fit$kernel, fit$likelihoods, fit$model$observations$x), fit$frame)
+}
+
+# `prepared` is from prepare_frame(), and has its kernel `specified`.
+start_in_units <- function(start, prepared) {
   if (length(start) == 0) {
     return(start)
   }
-  labels <- parameter_table(kernel, prepared$likelihoods)$label
-  axes <- parameter_axes(kernel, prepared$model, prepared$frame)
+  labels <- prepared$specified$table$label
+  axes <- parameter_axes(prepared$specified, prepared$frame)
   if (inherits(start, "coregp")) {
     start <- check_fit(start, "start")
     values <- start_values(start, labels)
-    old <- parameter_axes(start$kernel, start$model, start$frame)
+    old <- fit_axes(start)
     for (label in names(values)) {
       values[label] <- values[label] * unit_ratio(old[[label]]$unit, axes[[label]]$unit)
     }

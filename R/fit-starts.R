@@ -13,7 +13,7 @@ start_settings <- list(
   seed = c(0, 0, 0, 0, 1, 2, 3, 4, 5, 6)
 )
 
-# Past the last row, the rows repeat with new seeds.
+# The rows `k`. Past the last one, they repeat with new seeds.
 start_setting <- function(k) {
   n_rows <- length(start_settings$seed)
   setting <- take(start_settings, (k - 1L) %% n_rows + 1L)
@@ -25,9 +25,10 @@ start_setting <- function(k) {
 pseudo_random <- function(index, seed) sin((index + 37 * seed)^2)
 
 # A list of `candidates`, each a full vector of parameters; a list of any that come from an
-# `earlier` fit; each parameter's `unit`; and the first start from the data alone, `fresh`, as
-# one_start() gives it. With no starts, the one candidate has only its gaps filled.
-starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held) {
+# `earlier` fit; each parameter's `unit`; and the first start from the data alone, `fresh`, with
+# its `value` and `inputs`. With no starts, the one candidate has only its gaps filled.
+starting_values <- function(table, spec, fit, n_starts, fill_held) {
+  model <- fit$model
   if (n_starts == 0) {
     table$held[] <- TRUE
   }
@@ -35,35 +36,35 @@ starting_values <- function(table, spec, model, likelihoods, n_starts, fill_held
   if (n_starts == 0 && !any(is_open)) {
     return(list(candidates = list(table$value), earlier = list(), unit = rep(1, length(is_open))))
   }
-  statistics <- data_statistics(model, likelihoods)
+  statistics <- data_statistics(model, fit$likelihoods)
   statistics$level <- vapply(statistics$by_output, function(i) typical_level(model$y[i]), 1)
   delays <- delay_candidates(table, spec, statistics)
-  statistics$correlation <- empirical_correlation(model, statistics, delays$shift)
-  start <- function(k, adjustable, delay = 1L) {
-    table$value[delays$index] <- delays$values[[delay]]
-    if (delay > 1) {
-      statistics$correlation <- empirical_correlation(model, statistics, delays$shifts[[delay]])
-    }
-    one_start(table, adjustable, spec, statistics, start_setting(k))
-  }
-  first <- start(1L, is_open)
-  # Values from `start` stand. Those in a kernel or likelihood are tried beside the data's own.
+  # Values from `start` stand. Those in a kernel or likelihood are tried beside the data's own, so
+  # the first setting comes twice. Then come the other settings, and the other delays.
   is_movable <- is_open | (!table$held & !table$started & !declared(table, "keeps_start"))
-  others <- if (n_starts > 0 && any(is_movable & !table$held)) {
-    c(
-      list(if (identical(is_movable, is_open)) first else start(1L, is_movable)),
-      lapply(seq_len(n_starts + 1L) + 1L, start, is_movable),
-      lapply(seq_along(delays$values)[-1], function(delay) start(1L, is_movable, delay))
-    )
-  }
-  candidates <- lapply(c(list(first), others), function(one) {
-    replace(one$value, table$held, first$value[table$held])
+  has_others <- n_starts > 0 && any(is_movable & !table$held)
+  delay <- c(1L, if (has_others) c(rep(1L, n_starts + 1L), seq_along(delays$values)))
+  setting <- start_setting(c(1L, if (has_others) seq_len(n_starts + 2L), rep(1L, max(delay) - 1L)))
+  correlations <- lapply(seq_len(max(delay)), function(k) {
+    empirical_correlation(model, statistics, delays$shifts[[k]])
   })
+  start <- list2env(list(
+    statistics = statistics,
+    control = fit$control,
+    setting = c(setting, list(correlation = correlations[delay])),
+    value = matrix(table$value, length(is_open), length(delay)),
+    is_adjustable = matrix(c(is_open, rep(is_movable, length(delay) - 1L)), length(is_open)),
+    is_absent = !is_open & table$held & table$value %in% 0
+  ))
+  start$value[delays$index, ] <- unlist(delays$values[delay])
+  propose_starts(table, spec, start)
+  first <- start$value[, 1]
+  start$value[table$held, ] <- first[table$held]
   list(
-    candidates = unique(candidates),
-    earlier = lapply(table$earlier, function(own) ifelse(is.na(own), first$value, own)),
-    unit = first$unit,
-    fresh = others[[1]] %||% first
+    candidates = unique(matrix_columns(start$value)),
+    earlier = lapply(table$earlier, function(own) ifelse(is.na(own), first, own)),
+    unit = start$unit,
+    fresh = list(value = start$value[, 1 + has_others], inputs = start$inputs)
   )
 }
 
@@ -81,33 +82,43 @@ with_earlier_apart <- function(table, fresh) {
   table
 }
 
-# The `value` and `unit` of every parameter under one setting, and the `inputs` of those that depend
-# on input_scales(). The walks over the kernel fill in the environment `start` through its
-# `propose()`, which changes only the `adjustable` values.
-one_start <- function(table, adjustable, spec, statistics, setting) {
-  start <- list2env(list(statistics = statistics, setting = setting, value = table$value))
-  start$unit <- rep(1, length(adjustable))
-  start$inputs <- vector("list", length(adjustable))
-  start$is_absent <- !adjustable & table$held & table$value %in% 0
-  start$propose <- function(index, value, unit = value) {
-    start$unit[index] <- unit
-    start$value[index] <- ifelse(adjustable[index], value, start$value[index])
-  }
-  # `...` is what the parameter's `start` and `unit` are functions of.
-  start$propose_declared <- function(index, ...) {
-    own <- table$description[[index[1]]]
-    value <- if (is.null(own$start)) start$value[index] else own$start(...)
-    start$propose(index, value, if (is.null(own$unit)) value else own$unit(...))
-  }
-
+# Fills in the environment `start`, whose `value` has a column for each `setting`, where that
+# `is_adjustable`. It gains the `unit` of every parameter under the first setting, and the `inputs`
+# of those that depend on input_scales().
+propose_starts <- function(table, spec, start) {
+  statistics <- start$statistics
+  setting <- start$setting
+  start$description <- table$description
+  start$unit <- rep(1, length(table$value))
+  start$inputs <- vector("list", length(table$value))
   propose_lengths(spec, setting$length_level, start)
-  signal <- rep(1 - setting$noise_share, length(statistics$variance))
-  is_relative <- has_node(spec, "mixes_outputs")
-  allot_variance(spec, signal * if (is_relative) 1 else mean(statistics$variance), start)
-  n_kernel <- sum(vapply(all_nodes(spec), function(node) node$n_parameters, 1L))
-  for (k in which(seq_along(adjustable) > n_kernel)) {
+  for (k in which(seq_along(table$value) > spec$end)) {
     p <- table$output[k]
-    start$propose_declared(k, statistics$variance[[p]], setting$noise_share, statistics$level[[p]])
+    propose(start, k, statistics$variance[[p]], setting$noise_share, statistics$level[[p]])
   }
-  list(value = start$value, unit = start$unit, inputs = start$inputs)
+  places <- seq_len(length(table$value) + length(statistics$variance))
+  request <- c(
+    mget(c("value", "unit", "is_adjustable", "is_absent"), start),
+    statistics[c("variance", "mean_square")],
+    list(
+      signal_share = 1 - setting$noise_share,
+      correlation = setting$correlation,
+      perturbation = lapply(setting$seed, function(seed) if (seed > 0) pseudo_random(places, seed))
+    )
+  )
+  list2env(in_core(cpp_allot_variances(spec, request, core_settings(start$control))), start)
+}
+
+# Starts the parameters at `index` as they declare. `...` is what their `start` and `unit` are
+# functions of, and gives one value or one for each setting.
+propose <- function(start, index, ...) {
+  own <- start$description[[index[1]]]
+  if (!is.null(own$start)) {
+    value <- rep_len(own$start(...), ncol(start$value))
+    for (k in index) {
+      is_adjustable <- start$is_adjustable[k, ]
+      start$value[k, is_adjustable] <- value[is_adjustable]
+    }
+  }
+  start$unit[index] <- if (is.null(own$unit)) value[1] else own$unit(...)
 }

@@ -75,7 +75,7 @@ place_leaf <- function(node, path, frame, seen) {
   columns <- unlist(lapply(axes, function(axis) axis$columns))
   # A sample lies within one group.
   of_sample <- role_columns(frame_layout(frame, "ML"), c("group", "slope", "replicate"))
-  select_dimensions(node, c(columns, if (is_noise(node)) of_sample))
+  on_columns(node, c(columns, if (is_noise(node)) of_sample))
 }
 
 # Gives a leaf one length scale per axis, unless the user gave a single one, and converts times.

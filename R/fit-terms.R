@@ -1,6 +1,6 @@
 # The kernel of a coregp() model: a sum of terms, each an input kernel times a B.
 
-# Returns the `kernel`, and the labels of the parameters that its form holds (`structural`).
+# Returns the `kernel`, and the labels of the entries of W and kappa that are `absent`.
 build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
   own <- own_terms(arguments$own_kernel, frame)
@@ -13,7 +13,7 @@ build_kernel <- function(arguments, frame, likelihoods) {
     fail("`kernel` must hold at least one kernel.")
   }
   output_column <- frame_layout(frame, "ML")$output_column
-  structural <- character()
+  absent <- character()
   # The later columns of a term that has length scales for each are term1b, term1c and so on.
   suffixes <- vapply(terms, function(term) term$suffix %||% "", "")
   numbers <- cumsum(suffixes == "")
@@ -28,35 +28,31 @@ build_kernel <- function(arguments, frame, likelihoods) {
     } else {
       place_group_kernel(term, prefix, frame)
     }
-    table <- kernel_table(input)
-    between <- coregionalization_kernel(length(outputs), ncol(term$absent) - 1L)
-    between$values$kappa[term$absent[, ncol(term$absent)]] <- 0
+    rank <- ncol(term$absent) - 1L
+    values <- list(
+      W = matrix(0, length(outputs), rank),
+      kappa = 1 - unname(term$absent[, rank + 1L])
+    )
+    between <- new_kernel("coregionalization", values)
     between$term <- numbers[q]
     between$relative_sd <- term$relative_sd
     between$labels <- c(
-      sprintf("%sW[%s,%d]", prefix, outputs, col(between$values$W)),
+      sprintf("%sW[%s,%d]", prefix, outputs, col(values$W)),
       sprintf("%skappa[%s]", prefix, outputs)
     )
-    structural <<- c(
-      structural,
-      between$labels[term$absent],
-      table$label[is_held_by_form(table)]
-    )
-    product_kernel(input, select_dimensions(between, output_column))
+    absent <<- c(absent, between$labels[term$absent])
+    new_kernel("product", parts = list(input, on_columns(between, output_column)))
   })
   if (!isFALSE(arguments$delay)) {
     parts <- with_delay(parts, delay_axis(arguments$delay, frame)$columns, output_column, outputs)
   }
-  list(kernel = with_rotation(sum_or_single(parts), frame), structural = structural)
+  list(kernel = with_rotation(sum_or_single(parts), frame), absent = absent)
 }
 
 # A period that the user gave, and whatever a rule holds.
 is_held_by_form <- function(table) {
-  ifelse(
-    declared(table, "has_rule"),
-    declared(table, "is_held"),
-    declared(table, "is_period") & table$given
-  )
+  is_held_by_rule(table) |
+    (declared(table, "is_period") & table$given & !declared(table, "has_rule"))
 }
 
 # Puts one delay around the terms. It leaves out those with white noise along the shifted `column`,
@@ -95,7 +91,9 @@ shared_kernels <- function(arguments, frame) {
   input_kernels(if (length(chosen) > 0) chosen else arguments$kernel, "kernel", frame)
 }
 
-sum_or_single <- function(parts) if (length(parts) == 1) parts[[1]] else sum_kernel(parts)
+sum_or_single <- function(parts) {
+  if (length(parts) == 1) parts[[1]] else new_kernel("sum", parts = unname(parts))
+}
 
 # The list of kernels in an argument, checked and with their noise marked.
 input_kernels <- function(kernel, argument, frame) {
@@ -104,9 +102,8 @@ input_kernels <- function(kernel, argument, frame) {
   } else {
     list(kernel)
   }
-  kernels <- lapply(kernels, check_kernel, argument)
+  kernels <- lapply(kernels, check_whole_kernel, argument)
   for (own in kernels) {
-    check_nodes(own)
     if (has_node(own, "mixes_outputs") || has_node(own, "shifts_input")) {
       fail(
         "`%s` takes input kernels; `coregp()` adds the kernel on the outputs itself.",

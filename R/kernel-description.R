@@ -42,9 +42,15 @@ describe_kernel <- function(
   formula = function(node, parts) node$type
 ) {
   description <- mget(setdiff(names(formals()), "..."))
+  description$kinds_with <- list()
   description$decays <- !is.null(roughness)
   description$parameters <- list(...)
   names(description$parameters) <- vapply(list(...), function(own) own$kind, "")
+  for (own in description$parameters) {
+    for (property in names(Filter(isTRUE, own))) {
+      description$kinds_with[[property]] <- c(description$kinds_with[[property]], own$kind)
+    }
+  }
   description
 }
 
@@ -63,15 +69,15 @@ describe_kernel <- function(
 #   adds_optima       the likelihood tends to have several optima in it
 #   alternatives      a function that gives the values to probe; see R/fit-probes.R
 # Its `start` and `unit` are functions of `inputs`, which input_scales() describes. Without a
-# `start`, it starts from the value that it has; variances are shared out by allot_variance().
-# A shape has no `start`.
+# `start`, it starts from the value that it has; src/inference/start_variances.h shares out the
+# variances. A shape has no `start`.
 variance_parameter <- describe_parameter("variance", "variance")
 
 # `stretch` is its size beside that of a Matern kernel with the same range.
 length_scale_parameter <- function(stretch = 1) {
   describe_parameter(
     "length_scale",
-    start = function(inputs) max(stretch * inputs$length, inputs$shortest),
+    start = function(inputs) pmax.int(stretch * inputs$length, inputs$shortest),
     unit = function(inputs) inputs$diameter,
     is_length = TRUE,
     is_per_column = TRUE,
@@ -103,15 +109,8 @@ declares_at <- function(node, property, values) {
   if (is.function(declared)) declared(values) else declared
 }
 
-# The names of the node's parameters that have a property.
-parameters_with <- function(node, property) {
-  parameters <- declares(node, "parameters")
-  found <- character()
-  for (own in parameters) {
-    if (isTRUE(own[[property]])) found <- c(found, own$kind)
-  }
-  found
-}
+# The names of the node's parameters that have a property, or NULL.
+parameters_with <- function(node, property) declares(node, "kinds_with")[[property]]
 
 is_input_kernel <- function(node) length(node$parts) == 0 && !declares(node, "mixes_outputs")
 

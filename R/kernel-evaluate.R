@@ -54,7 +54,7 @@ kernel_gradient <- function(kernel, x, y = NULL, ...) {
 }
 
 kernel_job <- function(kernel, x, y) {
-  kernel <- check_kernel(kernel)
+  kernel <- check_whole_kernel(kernel)
   table <- kernel_table(kernel)
   x <- as_input_matrix(x, "x")
   spec <- kernel_spec(kernel, x)

@@ -40,7 +40,7 @@ initialize_coregionalization <- function(y, rank = 1L, ...) {
   } else {
     pairwise_correlation(standard)
   }
-  factors <- correlation_factors(correlation, rank)
+  factors <- in_core(cpp_correlation_factors(correlation, rank, core_settings()))
   list(W = unname(sds * factors$W), kappa = unname(sds^2 * factors$kappa))
 }
 
@@ -54,19 +54,4 @@ pairwise_correlation <- function(columns) {
   correlation[is.na(correlation) | crossprod(!is.na(values)) < 3] <- 0
   diag(correlation) <- 1
   correlation
-}
-
-# W W' + diag(kappa) near `correlation`, with a unit diagonal and well away from every boundary.
-correlation_factors <- function(correlation, rank) {
-  size <- nrow(correlation)
-  # A little structure breaks ties, which would leave outputs out of W altogether.
-  spectrum <- eigen(correlation + 0.02 * 0.5^abs(row(correlation) - col(correlation)), TRUE)
-  kept <- seq_len(rank)
-  rest <- if (rank < size) mean(spectrum$values[(rank + 1):size]) else 0
-  strength <- sqrt(pmax(spectrum$values[kept] - rest, 0.05))
-  loadings <- spectrum$vectors[, kept, drop = FALSE] * rep(strength, each = size)
-  leading <- vapply(kept, function(r) loadings[which(abs(loadings[, r]) > 1e-6)[1], r], 1)
-  loadings <- loadings * rep(sign(leading), each = size)
-  loadings <- loadings / sqrt(pmax(1, rowSums(loadings^2) / 0.95))
-  list(W = loadings, kappa = 1 - rowSums(loadings^2))
 }

@@ -4,7 +4,7 @@
 as_input_matrix <- function(x, name) {
   check_unitless(x, sprintf("`%s`", name))
   if (is.data.frame(x)) {
-    labels <- sprintf("Column %s of `%s`", quoted(names(x)), name)
+    labels <- column_label(names(x), name)
     columns <- Map(check_numeric_column, Map(check_unitless, x, labels), labels)
     x <- matrix(
       unlist(columns, use.names = FALSE) %||% 0,

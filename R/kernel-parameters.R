@@ -16,7 +16,7 @@
 #' @export
 kernel_parameters <- function(kernel) {
   check_required()
-  kernel <- check_kernel(kernel)
+  kernel <- check_whole_kernel(kernel)
   table <- kernel_table(kernel)
   rlang::set_names(table$value, table$name)
 }
@@ -25,7 +25,7 @@ kernel_parameters <- function(kernel) {
 #' @export
 update_kernel_parameters <- function(kernel, parameters) {
   check_required()
-  kernel <- check_kernel(kernel)
+  kernel <- check_whole_kernel(kernel)
   table <- kernel_table(kernel)
   if (length(parameters) == 0) {
     return(kernel)
@@ -50,69 +50,87 @@ check_named_values <- function(x, name) {
 
 # Parallel vectors, with an entry for each parameter in the order that C++ reads them.
 kernel_table <- function(kernel) {
-  rows <- list()
-  # `is_taken` says whether a kernel around this one already has values under the same path.
-  visit <- function(node, path, depth, is_taken) {
-    check_node(node, depth)
-    has_values <- length(node$values) > 0
-    if (is_taken && has_values && length(node$parts) > 0) {
-      path <- paste0(path, "kernel1.")
-    }
-    if (has_values) {
-      rows[[length(rows) + 1L]] <<- node_table(node, path)
-    }
-    is_level <- declares(node, "adds") || declares(node, "multiplies")
-    for (i in seq_along(node$parts)) {
-      below <- if (is_level) sprintf("%skernel%d.", path, i) else path
-      visit(node$parts[[i]], below, depth + 1L, !is_level && (is_taken || has_values))
-    }
-  }
-  visit(kernel, "", 1L, FALSE)
-  if (length(rows) == 0) {
-    check_node(NULL)
-  }
-  bind_tables(rows)
+  nodes <- valued_nodes(kernel)
+  field <- function(name) lapply(nodes, .subset2, name)
+  # These have an element for each kind of value in each node, such as a whole W.
+  values <- unlist(field("values"), recursive = FALSE)
+  kinds <- list(description = unlist(lapply(nodes, node_descriptions), recursive = FALSE))
+  node <- rep.int(seq_along(nodes), lengths(field("values")))
+  given <- unlist(lapply(nodes, function(own) names(own$values) %in% own$given))
+  sizes <- lengths(values, use.names = FALSE)
+
+  kind <- rep.int(seq_along(values), sizes)
+  position <- sequence(sizes) - 1L
+  height <- vapply(values, NROW, 1L, USE.NAMES = FALSE)[kind]
+  row <- position %% height + 1L
+  is_per_output <- declared(kinds, "is_per_output")[kind]
+  index <- character(length(kind))
+  is_indexed <- is_per_output | sizes[kind] > 1
+  index[is_indexed] <- sprintf("[%d]", row[is_indexed])
+  is_loading <- declared(kinds, "is_loading")[kind]
+  index[is_loading] <- sprintf("[%d,%d]", row, position %/% height + 1L)[is_loading]
+  name <- paste0(unlist(field("path"))[node[kind]], names(values)[kind], index)
+  labels <- field("labels")
+  rows <- list(
+    name = name,
+    label = replace(name, lengths(labels)[node[kind]] > 0, unlist(labels)),
+    output = replace(row, !is_per_output, NA),
+    value = as.double(unlist(values, use.names = FALSE)),
+    given = given[kind]
+  )
+  c(rows, take(description_columns(kinds$description), kind))
 }
 
-node_table <- function(node, path) {
-  values <- node$values
+# The nodes that have values, parents first, each with the `path` that their names start with.
+# `is_taken` says whether a kernel around this one already has values under the same path.
+valued_nodes <- function(node, path = "", is_taken = FALSE) {
+  node <- unclass(node)
+  has_values <- length(node$values) > 0
+  if (is_taken && has_values && length(node$parts) > 0) {
+    path <- paste0(path, "kernel1.")
+  }
+  node$path <- path
+  found <- if (has_values) list(node)
+  description <- kernel_types[[node$type]]
+  is_level <- description$adds || description$multiplies
+  for (i in seq_along(node$parts)) {
+    below <- if (is_level) sprintf("%skernel%d.", path, i) else path
+    found <- c(found, valued_nodes(node$parts[[i]], below, !is_level && (is_taken || has_values)))
+  }
+  found
+}
+
+node_descriptions <- function(node) {
   descriptions <- declares(node, "parameters")
-  descriptions[node$held] <- lapply(descriptions[node$held], c, is_held = TRUE)
+  for (name in node$held) {
+    descriptions[[name]]$is_held <- TRUE
+  }
   for (name in names(node$properties)) {
     descriptions[[name]][names(node$properties[[name]])] <- node$properties[[name]]
   }
-  kind <- rep(names(values), lengths(values))
-  position <- sequence(lengths(values))
-  is_per_output <- kind %in% parameters_with(node, "is_per_output")
-  is_indexed <- is_per_output | rep(lengths(values) > 1, lengths(values))
-  name <- paste0(path, kind, ifelse(is_indexed, paste0("[", position, "]"), ""))
-  output <- ifelse(is_per_output, position, NA_integer_)
-  for (own in parameters_with(node, "is_loading")) {
-    output[kind == own] <- row(values[[own]])
-    name[kind == own] <- sprintf("%s%s[%d,%d]", path, own, row(values[[own]]), col(values[[own]]))
-  }
-  rows <- list(
-    name = name,
-    label = node$labels %||% name,
-    output = output,
-    value = as.double(unlist(values, use.names = FALSE)),
-    given = kind %in% node$given
-  )
-  c(rows, description_columns(descriptions[kind]))
+  descriptions
+}
+
+kernel_values <- function(kernel) {
+  as.double(unlist(lapply(all_nodes(kernel), .subset2, "values"), use.names = FALSE))
 }
 
 # `given` lists the values that now count as set by the user.
 set_kernel_values <- function(kernel, values, given = seq_along(values)) {
+  is_given <- seq_along(values) %in% given
   used <- 0L
-  visit <- function(node) {
+  visit <- function(kernel) {
+    node <- unclass(kernel)
     for (name in names(node$values)) {
       own <- used + seq_along(node$values[[name]])
       used <<- used + length(own)
       node$values[[name]][] <- values[own]
-      if (any(own %in% given)) node$given <- union(node$given, name)
+      if (any(is_given[own]) && !name %in% node$given) node$given <- c(node$given, name)
     }
-    node$parts <- lapply(node$parts, visit)
-    node
+    for (i in seq_along(node$parts)) {
+      node$parts[[i]] <- visit(node$parts[[i]])
+    }
+    `oldClass<-`(node, oldClass(kernel))
   }
   visit(kernel)
 }

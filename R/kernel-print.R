@@ -1,7 +1,6 @@
 #' @export
 format.coregp_kernel <- function(x, ..., digits = 4L) {
-  x <- check_kernel(x, "x")
-  kernel_table(x)
+  x <- check_whole_kernel(x, "x")
   kernel_lines(x, digits)
 }
 

@@ -1,31 +1,47 @@
 # A kernel as C++ reads it (see src/kernels/spec.h): columns resolved to positions in `x`, and
-# values replaced by offsets into one vector.
+# values replaced by offsets into one vector. Each node also holds:
+#   description  of its type
+#   end          the position of the last value inside it
+#   has_outputs  whether it holds a coregionalization kernel
+#   scaling      the part that sets its variance, if it is a product: the first that `has_outputs`
 kernel_spec <- function(kernel, x) {
-  used <- 0L
-  visit <- function(node, columns) {
-    if (declares(node, "selects_columns")) {
-      return(visit(node$parts[[1]], resolve_columns(node$columns, columns, colnames(x))))
+  names <- colnames(x)
+  visit <- function(node, columns, offset) {
+    node <- unclass(node)
+    description <- kernel_types[[node$type]]
+    if (description$selects_columns) {
+      return(visit(node$parts[[1]], resolve_columns(node$columns, columns, names), offset))
     }
-    size <- sum(lengths(node$values))
-    spec <- list(
+    sizes <- lengths(node$values)
+    own_columns <- node_columns(node, description, columns, names)
+    end <- offset + sum(sizes)
+    parts <- node$parts
+    has_outputs <- logical(length(parts))
+    for (i in seq_along(parts)) {
+      parts[[i]] <- visit(parts[[i]], columns, end)
+      end <- parts[[i]]$end
+      has_outputs[i] <- parts[[i]]$has_outputs
+    }
+    list(
       type = node$type,
-      columns = node_columns(node, columns, colnames(x)),
-      offset = used,
-      n_parameters = size,
-      sizes = lengths(node$values),
-      scale_of_column = scale_of_column(node, columns, colnames(x)),
-      rank = declares_at(node, "dimensions", node$values)$rank %||% 0L,
-      held = numeric(),
-      is_noise = isTRUE(node$is_noise),
+      columns = own_columns,
+      offset = offset,
+      n_parameters = sum(sizes),
+      sizes = sizes,
+      scale_of_column = node$groups %||% scale_of_column(node, columns, names),
+      rank = description$dimensions(node$values)$rank %||% 0L,
+      is_noise = node$is_noise %||% FALSE,
       has_rules = !is.null(node$rules),
       relative_sd = node$relative_sd %||% 1,
-      term = node$term
+      term = node$term,
+      parts = parts,
+      description = description,
+      end = end,
+      has_outputs = description$mixes_outputs || any(has_outputs),
+      scaling = match(TRUE, has_outputs, 1L)
     )
-    used <<- used + size
-    spec$parts <- lapply(node$parts, visit, columns)
-    spec
   }
-  visit(kernel, seq_len(ncol(x)))
+  visit(kernel, seq_len(ncol(x)), 0L)
 }
 
 # Tells a spec which of its shapes a fit holds, and which entries of a B it holds at zero, as some
@@ -35,8 +51,8 @@ with_held_values <- function(spec, table) {
   is_told <- table$held & (declared(table, "is_shape") | is_absent)
   # One that starts too small for a faster solver rules it out, as if it were held there.
   is_told[which(table$value < declared(table, "least_for_state_space", -Inf))] <- TRUE
-  values <- replace(table$value, !is_told, NA)
-  map_nodes(spec, function(node) replace(node, "held", list(values[own_indices(node)])))
+  spec$held <- replace(table$value, !is_told, NA)
+  spec
 }
 
 resolve_columns <- function(wanted, available, names) {
@@ -56,11 +72,11 @@ resolve_columns <- function(wanted, available, names) {
   available[wanted]
 }
 
-node_columns <- function(node, columns, names) {
-  if (declares(node, "shifts_input") || declares(node, "rotates_inputs")) {
+node_columns <- function(node, description, columns, names) {
+  if (description$shifts_input || description$rotates_inputs) {
     return(vapply(node$columns, resolve_columns, 1L, columns, names))
   }
-  most <- declares(node, "most_columns")
+  most <- description$most_columns
   if (length(columns) > most) {
     fail(
       "`%s_kernel()` takes %s, but it is given %d.",
@@ -75,8 +91,8 @@ node_columns <- function(node, columns, names) {
 
 scale_of_column <- function(node, columns, names) {
   name <- parameters_with(node, "is_per_column")
-  if (length(name) == 0 || !is.null(node$groups)) {
-    return(node$groups)
+  if (length(name) == 0) {
+    return(NULL)
   }
   scales <- node$values[[name]]
   if (length(scales) == 1) {

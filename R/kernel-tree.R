@@ -12,16 +12,20 @@
 # `shares_scale` for one length scale with no given value.
 
 new_kernel <- function(type, values = list(), given = character(), parts = list(), ...) {
+  depth <- 1L
+  for (part in parts) {
+    depth <- max(depth, .subset2(part, "depth") + 1L)
+  }
   kernel <- list(
     type = type,
     values = values,
     given = given,
     parts = parts,
     ...,
-    depth = 1L + max(0L, vapply(parts, function(part) part$depth, 1L)),
+    depth = depth,
     format_version = format_version
   )
-  if (kernel$depth > limits$depth) {
+  if (depth > limits$depth) {
     fail(
       "Kernels can be nested at most %d deep.",
       limits$depth,
@@ -79,9 +83,23 @@ check_kernel <- function(kernel, name = "kernel") {
   check_format(kernel, "kernel")
 }
 
+# The same, with a look at every node.
+check_whole_kernel <- function(kernel, name = "kernel") {
+  visit <- function(node, depth) {
+    check_node(node, depth)
+    for (part in node$parts) {
+      visit(part, depth + 1L)
+    }
+  }
+  kernel <- check_kernel(kernel, name)
+  visit(kernel, 1L)
+  kernel
+}
+
 # Guards against a node that was edited by hand.
 check_node <- function(node, depth) {
-  is_sound <- is.list(node) &&
+  node <- if (is.list(node)) unclass(node)
+  is_sound <- length(node$values) + length(node$parts) > 0 &&
     rlang::is_string(node$type) &&
     node$type %in% names(kernel_types) &&
     is.list(node$parts) &&
@@ -96,13 +114,6 @@ check_node <- function(node, depth) {
   }
 }
 
-check_nodes <- function(node, depth = 1L) {
-  check_node(node, depth)
-  for (part in node$parts) {
-    check_nodes(part, depth + 1L)
-  }
-}
-
 has_declared_values <- function(node) {
   values <- node$values
   identical(as.character(names(values)), as.character(names(declares(node, "parameters")))) &&
@@ -113,7 +124,7 @@ has_declared_values <- function(node) {
 # The nodes of a kernel or of a compiled spec, parents first.
 all_nodes <- function(node) {
   nodes <- list(node)
-  for (part in node$parts) {
+  for (part in .subset2(node, "parts")) {
     nodes <- c(nodes, all_nodes(part))
   }
   nodes

@@ -27,11 +27,11 @@ product_kernel <- function(...) new_composite("product", list(...))
 select_dimensions <- function(kernel, columns, ...) {
   check_dots(...)
   check_required()
-  new_kernel(
-    "select",
-    parts = list(check_kernel(kernel)),
-    columns = check_columns(columns, "columns")
-  )
+  on_columns(check_kernel(kernel), check_columns(columns, "columns"))
+}
+
+on_columns <- function(kernel, columns) {
+  new_kernel("select", parts = list(kernel), columns = columns)
 }
 
 #' @rdname sum_kernel

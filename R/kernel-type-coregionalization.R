@@ -130,9 +130,7 @@ kernel_types$coregionalization <- describe_kernel(
 coregionalization_matrix <- function(x) {
   check_required()
   if (!inherits(x, "coregp")) {
-    x <- check_kernel(x, "x")
-    kernel_table(x)
-    return(lapply(nodes_with(x, "mixes_outputs"), node_matrix))
+    return(lapply(nodes_with(check_whole_kernel(x, "x"), "mixes_outputs"), node_matrix))
   }
   lapply(unname(term_matrices(check_fit(x, "x"))), `dimnames<-`, list(x$outputs, x$outputs))
 }

@@ -45,5 +45,5 @@ levels_kernel <- function(axis, path) {
     departure = numeric(nrow(entries))
   )
   leaf <- new_kernel("levels", values, labels = paste0(path, "levels.", names), factor = axis$name)
-  select_dimensions(leaf, axis$columns)
+  on_columns(leaf, axis$columns)
 }

@@ -158,7 +158,6 @@ resolve_likelihoods <- function(likelihood, outputs) {
 likelihood_table <- function(likelihoods) {
   values <- lapply(likelihoods, function(likelihood) likelihood$values)
   output <- rep(seq_along(values), lengths(values))
-  values <- unlist(unname(values), recursive = FALSE)
   descriptions <- lapply(unname(likelihoods), likelihood_parameters)
   columns <- description_columns(unlist(descriptions, recursive = FALSE))
   name <- sprintf(
@@ -167,14 +166,14 @@ likelihood_table <- function(likelihoods) {
     names(likelihoods)[output],
     declared(columns, "suffix", "")
   )
-  rows <- list(
-    name = name,
-    label = name,
-    output = output,
-    value = vapply(values, function(value) value %||% NA_real_, 1, USE.NAMES = FALSE),
-    given = unname(lengths(values) > 0)
-  )
-  c(rows, columns)
+  value <- likelihood_values(likelihoods)
+  c(list(name = name, label = name, output = output, value = value, given = !is.na(value)), columns)
+}
+
+# NA for those that are not set.
+likelihood_values <- function(likelihoods) {
+  values <- unlist(lapply(likelihoods, .subset2, "values"), recursive = FALSE, use.names = FALSE)
+  vapply(values, `%||%`, 1, NA_real_)
 }
 
 set_likelihood_values <- function(likelihoods, values) {

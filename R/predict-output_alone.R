@@ -29,10 +29,11 @@ output_alone <- function(fit, p) {
     alone
   })
   table <- described_parameters(fit)
-  labels <- parameter_table(kernel, fit$likelihoods[p])$label
+  specified <- specify(kernel, fit$likelihoods[p], observations$x)
+  labels <- specified$table$label
   fixed <- intersect(table$label[table$held & !declared(table, "is_per_output")], labels)
   plan <- new_plan(fit$optimized, fixed, "auto", "auto", fit$control)
-  fit_model(new_model(observations, layout, fit$likelihoods[p]), kernel, fit$likelihoods[p], plan)
+  fit_model(new_model(observations, layout, fit$likelihoods[p]), specified, plan)
 }
 
 # A fit's kernel without what the rules of ?default_model add for several outputs: the later columns

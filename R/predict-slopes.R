@@ -35,8 +35,6 @@ predict_slopes <- function(fit, query, derivative, terms, request) {
   result_table(fit, query$inputs, query$rows, values)
 }
 
-take_table <- function(table, rows) new_table(take(table, rows), length(rows))
-
 check_slope_column <- function(derivative, fit, query) {
   if (!rlang::is_string(derivative)) {
     fail("`derivative` must name one input, not be %s.", described(derivative))

@@ -180,7 +180,7 @@ search_summary <- function(fit) {
 scale_table <- function(fit) {
   table <- described_parameters(fit)
   values <- table$value
-  axes <- unname(parameter_axes(fit$kernel, fit$model, fit$frame)[table$label])
+  axes <- unname(fit_axes(fit)[table$label])
   is_delay <- declared(table, "is_relative")
   is_first_delay <- is_delay & table$structural & values == 0
   is_shown <- !is_first_delay & !is_held_by_rule(table)

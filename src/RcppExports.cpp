@@ -85,19 +85,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_nearby_correlation
-Rcpp::NumericMatrix cpp_nearby_correlation(const Rcpp::NumericMatrix& x, const Rcpp::IntegerVector& output, const Rcpp::NumericVector& values, const int n_outputs);
-RcppExport SEXP _coregp_cpp_nearby_correlation(SEXP xSEXP, SEXP outputSEXP, SEXP valuesSEXP, SEXP n_outputsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type output(outputSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
-    Rcpp::traits::input_parameter< const int >::type n_outputs(n_outputsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_nearby_correlation(x, output, values, n_outputs));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_backend
 Rcpp::IntegerVector cpp_backend(const Rcpp::List& control);
 RcppExport SEXP _coregp_cpp_backend(SEXP controlSEXP) {
@@ -492,6 +479,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_nearby_correlation
+Rcpp::NumericMatrix cpp_nearby_correlation(const Rcpp::NumericMatrix& x, const Rcpp::IntegerVector& output, const Rcpp::NumericVector& values, const int n_outputs);
+RcppExport SEXP _coregp_cpp_nearby_correlation(SEXP xSEXP, SEXP outputSEXP, SEXP valuesSEXP, SEXP n_outputsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type output(outputSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const int >::type n_outputs(n_outputsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nearby_correlation(x, output, values, n_outputs));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_correlation_factors
+Rcpp::List cpp_correlation_factors(const Rcpp::NumericMatrix& correlation, const int rank, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_correlation_factors(SEXP correlationSEXP, SEXP rankSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type correlation(correlationSEXP);
+    Rcpp::traits::input_parameter< const int >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_correlation_factors(correlation, rank, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_allot_variances
+Rcpp::List cpp_allot_variances(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_allot_variances(SEXP specSEXP, SEXP startsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_allot_variances(spec, starts, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_mehler_series
 Rcpp::NumericMatrix cpp_mehler_series(const Rcpp::NumericMatrix& coefficients, const Rcpp::NumericMatrix& covariance);
 RcppExport SEXP _coregp_cpp_mehler_series(SEXP coefficientsSEXP, SEXP covarianceSEXP) {
@@ -536,7 +560,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_matrix", (DL_FUNC) &_coregp_cpp_kernel_matrix, 4},
     {"_coregp_cpp_kernel_diagonal", (DL_FUNC) &_coregp_cpp_kernel_diagonal, 2},
     {"_coregp_cpp_kernel_derivatives", (DL_FUNC) &_coregp_cpp_kernel_derivatives, 4},
-    {"_coregp_cpp_nearby_correlation", (DL_FUNC) &_coregp_cpp_nearby_correlation, 4},
     {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
     {"_coregp_cpp_response_moments", (DL_FUNC) &_coregp_cpp_response_moments, 3},
     {"_coregp_cpp_conditional_quantile", (DL_FUNC) &_coregp_cpp_conditional_quantile, 3},
@@ -571,6 +594,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_posterior_draws", (DL_FUNC) &_coregp_cpp_posterior_draws, 4},
     {"_coregp_cpp_posterior_axes", (DL_FUNC) &_coregp_cpp_posterior_axes, 5},
     {"_coregp_cpp_term_covariances", (DL_FUNC) &_coregp_cpp_term_covariances, 2},
+    {"_coregp_cpp_nearby_correlation", (DL_FUNC) &_coregp_cpp_nearby_correlation, 4},
+    {"_coregp_cpp_correlation_factors", (DL_FUNC) &_coregp_cpp_correlation_factors, 3},
+    {"_coregp_cpp_allot_variances", (DL_FUNC) &_coregp_cpp_allot_variances, 3},
     {"_coregp_cpp_mehler_series", (DL_FUNC) &_coregp_cpp_mehler_series, 2},
     {"_coregp_cpp_spatial_order", (DL_FUNC) &_coregp_cpp_spatial_order, 3},
     {"_coregp_cpp_total_variance", (DL_FUNC) &_coregp_cpp_total_variance, 4},

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kDeepestKernel = 200;
 
-KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const int depth) {
+KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const Vector& held,
+                     const int depth) {
   require(depth <= kDeepestKernel, "kernel nesting");
   KernelSpec spec;
   spec.type = Rcpp::as<std::string>(node["type"]);
@@ -18,14 +19,17 @@ KernelSpec node_from(const Rcpp::List& node, const Sizes& sizes, const int depth
   spec.n_parameters = Rcpp::as<int>(node["n_parameters"]);
   spec.scale_of_column = indices_from(node["scale_of_column"], spec.n_parameters);
   spec.rank = Rcpp::as<int>(node["rank"]);
-  spec.held = Rcpp::as<std::vector<double>>(node["held"]);
   spec.is_noise = Rcpp::as<bool>(node["is_noise"]);
   require(!spec.is_noise || !spec.columns.empty(), "noise term");
   require(spec.offset >= 0 && spec.n_parameters >= 0 && spec.rank >= 0 &&
               spec.offset + spec.n_parameters <= sizes.n_parameters,
           "kernel parameters");
+  if (held.size() > 0) {
+    const auto own = held.segment(spec.offset, spec.n_parameters);
+    spec.held.assign(own.data(), own.data() + own.size());
+  }
   for (SEXP part : Rcpp::as<Rcpp::List>(node["parts"])) {
-    spec.parts.push_back(node_from(part, sizes, depth + 1));
+    spec.parts.push_back(node_from(part, sizes, held, depth + 1));
   }
   return spec;
 }
@@ -77,7 +81,9 @@ Indices indices_from(SEXP x, const Index count) {
 }
 
 KernelSpec kernel_from(const Rcpp::List& spec, const Sizes& sizes) {
-  return node_from(spec, sizes, 0);
+  const bool has_held = spec.containsElementNamed("held");
+  return node_from(spec, sizes, has_held ? vector_from(spec["held"], sizes.n_parameters) : Vector(),
+                   0);
 }
 
 std::vector<Datum> data_from(const Rcpp::List& data, const Indices& rows) {

@@ -1,6 +1,5 @@
 // Kernels on their own, apart from a model.
 #include "convert.h"
-#include "inference/anchors.h"
 #include "kernels/coregionalization.h"
 #include "kernels/tiles.h"
 #include "linalg/lapack.h"
@@ -54,17 +53,6 @@ Rcpp::List cpp_kernel_derivatives(const Rcpp::List& kernel, const Rcpp::NumericM
     derivatives[k].resize(0, 0);
   }
   return result;
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_nearby_correlation(const Rcpp::NumericMatrix& x,
-                                           const Rcpp::IntegerVector& output,
-                                           const Rcpp::NumericVector& values, const int n_outputs) {
-  r::require(output.size() == x.nrow() && x.nrow() > 0 && x.ncol() > 0 && r::view(x).allFinite() &&
-                 r::view(values).allFinite(),
-             "inputs");
-  return r::to_matrix(nearby_correlation({r::view(x), r::indices_from(output, n_outputs),
-                                          r::vector_from(values, x.nrow()), n_outputs}));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -73,7 +73,7 @@ Rcpp::List cpp_solvers() {
   Rcpp::List result;
   for (const SolverType& type : solver_types()) {
     const Abilities& own = type.abilities;
-    result[type.name] = Rcpp::List::create(
+    const Rcpp::List abilities = Rcpp::List::create(
         Rcpp::Named("is_exact") = own.is_exact,
         Rcpp::Named("takes_pseudo_observations") = own.takes_pseudo_observations,
         Rcpp::Named("needs_one_term") = own.needs_one_term,
@@ -81,6 +81,7 @@ Rcpp::List cpp_solvers() {
         Rcpp::Named("has_exact_curvature") = own.has_exact_curvature,
         Rcpp::Named("largest_cheap_block") = static_cast<int>(own.largest_cheap_block),
         Rcpp::Named("has_consistent_covariance") = own.has_consistent_covariance);
+    result.push_back(abilities, type.name);
   }
   return result;
 }
@@ -92,9 +93,10 @@ Rcpp::List cpp_solver_costs(SEXP pointer, const Rcpp::List& control) {
   Rcpp::List result;
   for (const SolverType& type : solver_types()) {
     const Cost cost = pooling.cost(type);
-    result[type.name] =
+    result.push_back(
         Rcpp::List::create(Rcpp::Named("obstacle") = cost.obstacle,
-                           Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes);
+                           Rcpp::Named("flops") = cost.flops, Rcpp::Named("bytes") = cost.bytes),
+        type.name);
   }
   return result;
 }

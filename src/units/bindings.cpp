@@ -8,4 +8,5 @@
 #include "many_bindings.cpp"
 #include "model_bindings.cpp"
 #include "posterior_bindings.cpp"
+#include "start_bindings.cpp"
 #include "total_bindings.cpp"

@@ -14,5 +14,6 @@
 #include "inference/pilot.cpp"
 #include "inference/problem.cpp"
 #include "inference/regression.cpp"
+#include "inference/start_variances.cpp"
 #include "inference/totals.cpp"
 #include "inference/variational.cpp"
