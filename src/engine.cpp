@@ -71,15 +71,12 @@ bool has_noise_free_output(const Problem& problem, const Rcpp::NumericVector& va
 
 Engine::Engine(const Rcpp::List& list)
     : problem(problem_from(list)),
-      workload{problem.structure,
-               problem.points,
-               1 + problem.design.n_coefficients(),
-               Rf_xlength(list["values"]),
-               has_uneven_noise(problem),
-               !problem.approximated.empty(),
-               Rcpp::as<int>(list["neighbours"]),
-               Rcpp::as<double>(list["memory_limit"]),
-               has_noise_free_output(problem, list["values"])} {
+      workload{{1 + problem.design.n_coefficients(), Rf_xlength(list["values"]),
+                has_uneven_noise(problem), !problem.approximated.empty(),
+                Rcpp::as<int>(list["neighbours"]), Rcpp::as<double>(list["memory_limit"]),
+                has_noise_free_output(problem, list["values"])},
+               problem.structure,
+               problem.points} {
   require(workload.neighbours >= 1, "number of neighbours");
   parameters(list["values"]);
 }

@@ -69,6 +69,8 @@ inline Index output_at(const double coordinate, const Index n_outputs) {
 
 class Coregionalization final : public Kernel {
  public:
+  static constexpr Reads kReads = Reads::index;
+
   Coregionalization(const KernelSpec& spec, const Vector& parameters) : spec_(spec) {
     require_shape(spec, spec.columns.size() == 1 && spec.rank >= 0 && spec.n_outputs() > 0 &&
                             spec.n_parameters % (spec.rank + 1) == 0);

@@ -51,8 +51,9 @@ class GradientSink final : public Sink {
   Vector& gradient_;
 };
 
-// What a kernel reads of its own columns: nothing, whether two points are equal, or their values.
-enum class Reads { nothing, equality, values };
+// What a kernel reads of its own columns: nothing, whether two points are equal, the number of an
+// output or a level, or their values.
+enum class Reads { nothing, equality, index, values };
 
 class Kernel {
  public:

@@ -36,7 +36,7 @@ class Leaf : public Kernel {
   }
 
   void extend(Metric& metric) const final {
-    if (reads_of(spec_) != Reads::values) return;
+    if (reads_of(spec_) == Reads::nothing || reads_of(spec_) == Reads::equality) return;
     for (Index d = 0; d < n_columns(); ++d) metric.include(column(d), decay_rate(d));
   }
 

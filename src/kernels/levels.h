@@ -12,6 +12,8 @@ namespace coregp {
 
 class Levels final : public Leaf {
  public:
+  static constexpr Reads kReads = Reads::index;
+
   Levels(const KernelSpec& spec, const Vector& parameters)
       : Leaf(spec, parameters, Scales::none, spec.n_parameters - 1),
         offset_(spec.offset),

@@ -9,10 +9,8 @@
 
 namespace coregp {
 
-// What the choice of a solver depends on.
-struct Workload {
-  const Structure& structure;
-  const Points& points;
+// What a solver is asked for, whatever the kernel and the points.
+struct Demands {
   Index n_columns;  // of V
   Index n_parameters;
   bool has_uneven_noise;  // whether it differs among the values of an output
@@ -20,6 +18,17 @@ struct Workload {
   Index neighbours;  // how many observations an approximate solver may treat exactly together
   double memory_limit = 0;  // in bytes, for a solver that can trade memory for time
   bool has_noise_free_output = false;
+};
+
+// What the choice of a solver depends on.
+struct Workload : Demands {
+  // The same demands for another kernel or other points, which must outlive the result.
+  Workload on(const Structure& other_structure, const Points& other_points) const {
+    return {*this, other_structure, other_points};
+  }
+
+  const Structure& structure;
+  const Points& points;
 };
 
 // One evaluation with its gradient and curvature, by a rough count of the work.

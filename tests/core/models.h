@@ -85,8 +85,9 @@ struct Example {
 
   Workload workload(const Problem& own) const {
     constexpr Index kNeighbours = 30;
-    return {own.structure, own.points, 1, values.size(), false, !own.approximated.empty(),
-            kNeighbours,   1e9};
+    return {{1, values.size(), false, !own.approximated.empty(), kNeighbours, 1e9},
+            own.structure,
+            own.points};
   }
 
   KernelSpec kernel;

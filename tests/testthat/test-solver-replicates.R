@@ -141,3 +141,17 @@ test_that("the default model is the one that the means would get", {
   labels <- function(own) coregp(cbind(y, w) ~ a + b, own)$parameters$label
   expect_identical(labels(data), labels(means))
 })
+
+test_that("the Vecchia solver keeps to the memory limit on the means of replicates", {
+  withr::local_seed(1)
+  x <- matrix(runif(2 * 1000), ncol = 2)
+  bytes_at <- function(x, memory_limit) {
+    control <- coregp_control(memory_limit = memory_limit)
+    fit <- gp_fit(x, rnorm(nrow(x)), rbf_kernel(), optimize = FALSE, control = control)
+    solver_costs(resumed_engine(fit), fit)$vecchia$bytes
+  }
+  # It keeps cells between visits in up to a quarter of the limit.
+  kept <- function(x) bytes_at(x, 1e9) - bytes_at(x, 1.6e7)
+  expect_gt(kept(x), 1e6)
+  expect_close(kept(x[rep(1:1000, 3), ]), kept(x))
+})

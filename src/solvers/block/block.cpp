@@ -166,10 +166,7 @@ class GridSolver final : public Adapter<ApproximateSolver> {
   }
 
   std::unique_ptr<Solver> for_points(const Points& points) const override {
-    const Workload& own = workload_;
-    return std::make_unique<GridSolver>(Workload{own.structure, points, own.n_columns,
-                                                 own.n_parameters, own.has_uneven_noise,
-                                                 own.has_pseudo_observations, own.neighbours});
+    return std::make_unique<GridSolver>(workload_.on(workload_.structure, points));
   }
 
   // A few large groups are better thinned than left out.

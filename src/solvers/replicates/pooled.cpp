@@ -33,14 +33,8 @@ std::map<Indices, Matrix> overlapping_blocks(Solver& solver, const std::vector<I
 }
 
 Workload workload_of(const Workload& whole, const Pools& pools) {
-  Workload pooled{whole.structure,
-                  pools.points,
-                  whole.n_columns,
-                  whole.n_parameters,
-                  whole.has_uneven_noise || !pools.is_balanced(),
-                  whole.has_pseudo_observations,
-                  whole.neighbours};
-  pooled.has_noise_free_output = whole.has_noise_free_output;
+  Workload pooled = whole.on(whole.structure, pools.points);
+  pooled.has_uneven_noise |= !pools.is_balanced();
   return pooled;
 }
 

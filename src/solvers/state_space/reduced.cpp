@@ -11,13 +11,7 @@ namespace {
 // A workload with no word of what is held in any B.
 struct Whole {
   explicit Whole(const Workload& given)
-      : structure(given.structure), workload{structure,
-                                             given.points,
-                                             given.n_columns,
-                                             given.n_parameters,
-                                             given.has_uneven_noise,
-                                             given.has_pseudo_observations,
-                                             given.neighbours} {
+      : structure(given.structure), workload(given.on(structure, given.points)) {
     for (Term& term : structure.terms) {
       if (term.outputs) term.outputs->held.clear();
     }

@@ -18,8 +18,7 @@ constexpr double kChange = 0.03;
 
 // Whether a kernel takes the column for the number of an output or a level.
 bool is_index(const KernelSpec& spec, const Index column) {
-  return ((spec.type == "coregionalization" || spec.type == "levels") &&
-          spec.columns[0] == column) ||
+  return (reads_of(spec) == Reads::index && spec.columns[0] == column) ||
          std::any_of(spec.parts.begin(), spec.parts.end(),
                      [&](const KernelSpec& part) { return is_index(part, column); });
 }
