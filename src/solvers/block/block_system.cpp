@@ -120,7 +120,8 @@ Gradient BlockSystem::differentiate(const Matrix& mix, const FreeParameters& fre
   add_product(-1, means, update.precision(), shared_alpha);
 
   Gradient result{CovarianceGradient(whole), Vector(points_.size()), {}};
-  knots().add_gradient(whole, shared_alpha, update.projected_inverse(), result.covariance);
+  knots().add_gradient(whole, shared_alpha, update.projected_inverse(0, h.rows()),
+                       result.covariance);
   const Index m = free.count;
   // Negated, since Knots::subtract() carries them to the data.
   const Matrix shared_directions =

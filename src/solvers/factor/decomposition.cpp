@@ -1,5 +1,6 @@
 #include "solvers/factor/decomposition.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/contraction.h"
@@ -82,7 +83,7 @@ LowRankUpdate Decomposition::update_for_factors() const {
     precision.block(g * n, 0, n, (g + 1) * n) = with_rows(sums, n);
   }
   mirror_lower(precision);
-  return {std::move(prior), std::move(precision)};
+  return {prior, std::move(precision)};
 }
 
 double Decomposition::log_determinant() const {
@@ -128,26 +129,42 @@ Matrix Decomposition::solve(const Matrix& own) const {
   return own - solve_own(shared);
 }
 
-Matrix Decomposition::loaded(const Index p, const Matrix& x) const {
-  Matrix result = Matrix::Zero(x.rows(), n_sites());
-  for (Index f = 0; f < length(term_); ++f) {
-    result += loadings_(p, f) * x.middleCols(f * n_sites(), n_sites());
-  }
-  return result;
+Matrix Decomposition::loaded(const Index p, const ConstMatrixView& x) const {
+  const Vector weights = loadings_.row(p);
+  return with_rows(product(with_rows(x, x.rows() * n_sites()), weights), x.rows());
 }
 
-Matrix Decomposition::covariance_with_factors(const Index p) const {
-  return loaded(p, posterior_).transpose();
+// H is too large for the cache, so each pass over it serves several outputs.
+template <typename Visit>
+void Decomposition::visit_covariances(const Visit& visit) const {
+  constexpr Index kMostAtATime = 8;
+  const Index n_outputs = length(blocks_);
+  const Index step = std::clamp<Index>(n_outputs / length(term_), 1, kMostAtATime);
+  for (Index first = 0; first < n_outputs; first += step) {
+    visit(first,
+          product(with_rows(posterior_, posterior_.rows() * n_sites()),
+                  transposed(loadings_.middleRows(first, std::min(step, n_outputs - first)))));
+  }
 }
 
 Vector Decomposition::inverse_diagonal() const {
   Vector result(points_.size());
-  for_each_output(2 * flops_of(points_.size(), n_sites(), n_sites()), [&](const Index p) {
-    const OwnBlock& block = blocks_[p];
-    const Matrix half =
-        product(block.inverse, among(loaded(p, covariance_with_factors(p)), block.sites));
-    const Vector own = block.inverse.diagonal() - half.cwiseProduct(block.inverse).rowwise().sum();
-    put_rows(own, block.points, result);
+  const Index n = n_sites();
+  visit_covariances([&](const Index first, const Matrix& covariances) {
+    parallel_for(covariances.cols(), 2 * flops_of(covariances.cols() * n, n, n),
+                 [&](const Index k, int) {
+                   const OwnBlock& block = blocks_[first + k];
+                   if (block.points.empty()) return;
+                   const auto with_factors = with_rows(covariances.col(k), posterior_.rows());
+                   Matrix shared = Matrix::Zero(n, n);
+                   for (Index f = 0; f < length(term_); ++f) {
+                     shared += loadings_(first + k, f) * with_factors.middleRows(f * n, n);
+                   }
+                   const Matrix half = product(block.inverse, among(shared, block.sites));
+                   const Vector own =
+                       block.inverse.diagonal() - half.cwiseProduct(block.inverse).rowwise().sum();
+                   put_rows(own, block.points, result);
+                 });
   });
   return result;
 }
@@ -180,8 +197,9 @@ std::vector<Matrix> Decomposition::inverse_blocks(const std::vector<Indices>& gr
 //
 //   G_pr = A_p A_r' - δ_pr E_p + Σ_f W[r, f] T_pf E_r,
 //
-// where A_p is output p's α, E_p its precision, and T_p = E_p covariance_with_factors(p). The
-// gradient for B_q[p, r] is ½ Σ G_pr ∘ k_q, and that for k_q is ½ Σ_pr B_q[p, r] G_pr.
+// where A_p is output p's α, E_p its precision, and T_p is E_p times the posterior covariance
+// of the output's part of the factors with u. The gradient for B_q[p, r] is ½ Σ G_pr ∘ k_q, and
+// that for k_q is ½ Σ_pr B_q[p, r] G_pr.
 CovarianceGradient Decomposition::gradient(const Matrix& alpha) const {
   const Index n = n_sites();
   const Index n_outputs = length(blocks_);
@@ -200,29 +218,38 @@ CovarianceGradient Decomposition::gradient(const Matrix& alpha) const {
     total.b[q] = product(transposed(spread), with_rows(moved, spread.rows())) / 2;
     weighted.push_back(product(kernels_[q], with_rows(precisions_, n)));
   }
-  Matrix diagonal_blocks = Matrix::Zero(n * n, n_outputs);  // each G_pp
-  for_each_output(2 * flops_of(points_.size(), n, posterior_.cols()), [&](const Index p) {
-    const auto precision = with_rows(precisions_.col(p), n);
-    const Matrix t = product(precision, covariance_with_factors(p));
+  Matrix diagonal_blocks(n * n, n_outputs);  // each G_pp
+  const Index n_factors = length(term_);
+  visit_covariances([&](const Index first, const Matrix& covariances) {
+    const Index count = covariances.cols();
+    Matrix t = Matrix::Zero(n, count * n_factors * n);  // each T_p, side by side
+    parallel_for(count, 2 * flops_of(t.size(), n, 1), [&](const Index k, int) {
+      const Index p = first + k;
+      const auto precision = with_rows(precisions_.col(p), n);
+      auto own = t.middleCols(k * n_factors * n, n_factors * n);
+      add_product(1, precision, transposed(with_rows(covariances.col(k), n_factors * n)), own);
+      const Matrix block =
+          square(with_rows(spread.col(p), n)) - precision + product(loaded(p, own), precision);
+      diagonal_blocks.col(p) = with_rows(block, n * n);
+    });
     for (Index q = 0; q < n_terms; ++q) {
       const Matrix sums = product(transposed(with_rows(weighted[q], n * n)), with_rows(t, n * n));
-      total.b[q].col(p) += sums.cwiseProduct(loadings_).rowwise().sum() / 2;
-      total.b[q](p, p) -= precision.cwiseProduct(kernels_[q]).sum() / 2;
+      for (Index k = 0, p = first; k < count; ++k, ++p) {
+        total.b[q].col(p) +=
+            sums.middleCols(k * n_factors, n_factors).cwiseProduct(loadings_).rowwise().sum() / 2;
+        total.b[q](p, p) -= with_rows(precisions_.col(p), n).cwiseProduct(kernels_[q]).sum() / 2;
+      }
     }
-    const Matrix own =
-        square(with_rows(spread.col(p), n)) - precision + product(loaded(p, t), precision);
-    diagonal_blocks.col(p) = with_rows(own, n * n);
   });
 
   const Matrix by_kappa = product(diagonal_blocks, kappa_);
   const Matrix projected_alpha = product(spread, loadings_);
-  const Matrix projected_inverse = update_.value().projected_inverse();
   for (Index q = 0; q < n_terms; ++q) {
     Matrix by_kernel = with_rows(by_kappa.col(q), n);
     for (Index f = 0; f < length(term_); ++f) {
       if (term_[f] != q) continue;
       by_kernel += square(with_rows(projected_alpha.col(f), n)) -
-                   projected_inverse.block(f * n, f * n, n, n);
+                   update_.value().projected_inverse(f * n, n);
     }
     total.parameters += contract_kernel(covariance_.structure->terms[q].input,
                                         covariance_.parameters, points_.sites, by_kernel);

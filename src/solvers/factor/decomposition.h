@@ -58,10 +58,12 @@ class Decomposition {
   // X D^-1 and X Z.
   Matrix solve_own(const Matrix& x) const;
   Matrix project(const Matrix& x) const;
-  // The posterior covariance of what output p takes from the factors with u, N x NF.
-  Matrix covariance_with_factors(Index p) const;
+  // Runs visit(first, covariances) for a few outputs at a time. Each has a column, which holds the
+  // posterior covariance of u with what that output takes from the factors, NF x N.
+  template <typename Visit>
+  void visit_covariances(const Visit& visit) const;
   // Σ_f W[p, f] X_f, for the F blocks of N columns of X.
-  Matrix loaded(Index p, const Matrix& x) const;
+  Matrix loaded(Index p, const ConstMatrixView& x) const;
 
   const Covariance& covariance_;
   const Points& points_;

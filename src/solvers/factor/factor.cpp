@@ -129,10 +129,10 @@ Cost factor_cost(const Workload& workload) {
       static_cast<double>(2 * (m + sites * (terms + 2) + structure.n_outputs * factors * terms) +
                           40 * factors * factors);
   return {"",
-          flops_of(m, m, 7 * m + 2 * columns) + entries * for_entry +
+          flops_of(m, m, 2 * m + 5 * sites + 2 * columns) + entries * for_entry +
               2 * flops_of(n, most, most + 2 * columns) + 2 * flops_of(n, columns, columns) +
               3 * kFlopsPerEntry * flops_of(sites, sites, terms),
-          (flops_of(m, m, 7) + entries * static_cast<double>(terms + 2) +
+          (flops_of(m, m, 7) + entries * static_cast<double>(terms + 4) +
            flops_of(n, most + m + columns, 2)) *
               sizeof(double)};
 }
