@@ -67,11 +67,12 @@ apply_start <- function(table, start) {
   }
   start <- start[!startsWith(as.character(names(start)), "mean[")]
   matches <- match_parameters(as.character(names(start)), table$label, "start")
+  is_ruled <- if (length(start) > 0) is_held_by_rule(table)
   for (i in seq_along(start)) {
     index <- matches[[i]]
     # A name for many parameters leaves alone those that the default model's form rests on.
-    if (!all(is_held_by_rule(table)[index])) {
-      index <- index[!is_held_by_rule(table)[index]]
+    if (!all(is_ruled[index])) {
+      index <- index[!is_ruled[index]]
     }
     sign <- table$description[[index[1]]]$sign
     table$value[index] <- check_numbers(start[[i]], names(start)[i], sign)

@@ -30,6 +30,7 @@ predict_averages <- function(fit, query, average_by, request) {
   latent <- latent_mixture(fit, rows, nugget_apart = request$type == "expected")
   leads <- take(rows[c("row", "output")], vapply(groups, function(i) i[1], 1L))
   scales <- if (isTRUE(request$total)) grouped$sums else rep(1, length(groups))
+  variances <- linear_average_variances(fit, rows, groups, latent, request$type)
   summarize <- function(p, i) {
     # A group of one row takes that row's own prediction.
     alone <- lengths(groups[i]) == 1
@@ -37,6 +38,7 @@ predict_averages <- function(fit, query, average_by, request) {
     if (!is.null(request$threshold)) {
       request$threshold[[p]] <- request$threshold[[p]] / scales[i[1]]
     }
+    request$variances <- variances[i[!alone], , drop = FALSE]
     parts <- list(
       summarize_predictive(predictive_at(groups[i][alone]), request),
       summarize_averages(fit, rows, groups[i][!alone], predictive_at(groups[i][!alone]), request)
@@ -78,7 +80,8 @@ row_weights <- function(weights, data) {
   values
 }
 
-# The columns of predict() for groups of one output's rows. `predictive` has those rows in turn.
+# The columns of predict() for groups of one output's rows. `predictive` has those rows in turn,
+# and `request` the groups' linear_average_variances().
 summarize_averages <- function(fit, rows, groups, predictive, request) {
   is_linear <- request$type == "latent" || predictive$is_linear
   summarize <- if (is_linear) {
@@ -91,6 +94,27 @@ summarize_averages <- function(fit, rows, groups, predictive, request) {
   summarize(fit, rows, groups, predictive, request)
 }
 
+# The variance of the latent average, with a row for each group and a column for each component.
+# It is NA unless the group has several rows and a linear output. All outputs are taken together.
+linear_average_variances <- function(fit, rows, groups, latent, type) {
+  components <- seq_along(component_weights(fit))
+  is_linear <- type == "latent" | is_linear_output(fit, rows$output, fit$model$transforms)
+  is_open <- is_linear & !is.na(latent$mean[, 1])
+  open <- which(vapply(groups, function(i) length(i) > 1 && all(is_open[i]), NA))
+  method <- list(
+    covariances = function(part, reduce) {
+      core <- core_rows(fit$model, part)$core
+      lapply(components, function(k) reduce(call_engine(fit, cpp_covariance, core, component = k)))
+    },
+    estimate = function(k) {
+      estimate_linear_total(fit, take(rows, groups[[open[k]]]), take(latent, groups[[open[k]]]))
+    }
+  )
+  variances <- matrix(NA_real_, length(groups), length(components))
+  variances[open, ] <- total_variances(fit, rows, groups[open], method) / lengths(groups[open])^2
+  variances
+}
+
 # In each component the average is normal, so it is a mixture like any one row.
 summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   sizes <- lengths(groups)
@@ -98,26 +122,7 @@ summarize_linear_averages <- function(fit, rows, groups, predictive, request) {
   shares <- rows$share[unlist(groups)]
   group <- rep(seq_along(groups), sizes)
   mean <- rowsum(shares * predictive$latent$mean, group) / sizes
-  open <- !is.na(mean[, 1])
-  places <- places_in_turn(sizes)[open]
-  method <- list(
-    covariances = function(part, reduce) {
-      core <- core_rows(fit$model, part)$core
-      lapply(seq_along(weights), function(k) {
-        reduce(call_engine(fit, cpp_covariance, core, component = k))
-      })
-    },
-    estimate = function(k) {
-      estimate_linear_total(
-        fit,
-        take(rows, groups[open][[k]]),
-        take(predictive$latent, places[[k]])
-      )
-    }
-  )
-  totals <- total_variances(fit, rows, groups[open], method)
-  variance <- mean
-  variance[open, ] <- totals / sizes[open]^2
+  variance <- request$variances
   if (request$type == "response") {
     variance <- variance + outer(c(rowsum(shares^2, group)) / sizes^2, predictive$noises)
     if (!is.null(predictive$varying)) {

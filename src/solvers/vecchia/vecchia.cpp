@@ -16,6 +16,8 @@ namespace vecchia {
 namespace {
 
 constexpr Index kCheckPoints = 160;
+// Predicting up to this many points costs mostly a visit to each one's leaf.
+constexpr Index kFewPoints = 3000;
 
 // The bytes of cells to keep between visits.
 double most_kept(const Workload& workload) { return std::min(1.1e9, workload.memory_limit / 4); }
@@ -33,6 +35,7 @@ class VecchiaSolver final : public JointSolver {
       : JointSolver(points), leaf_size_(leaf_size), most_kept_(most_kept) {}
 
   void adapt(const Covariance& covariance, const Vector& noise, const int level) override {
+    last_.reset();
     posterior_.reset();
     tree_.emplace(covariance, points(), noise, Resolution{level, leaf_size_});
     posterior_.emplace(*tree_, points(), most_kept_);
@@ -113,13 +116,30 @@ class VecchiaSolver final : public JointSolver {
     return result;
   }
 
-  Marginals predict(const Points& at) override { return vecchia::predict(*posterior_, at); }
+  // A covariance or a draw asks for the same points' means and variances in turn.
+  Marginals predict(const Points& at) override {
+    if (at.size() > kFewPoints) return vecchia::predict(*posterior_, at);
+    if (!last_ || !last_->is_at(at)) last_ = {at, vecchia::predict(*posterior_, at)};
+    return last_->marginals;
+  }
   Matrix predict_means(const Points& at) override {
-    return vecchia::predict_means(*posterior_, at);
+    return at.size() > kFewPoints ? vecchia::predict_means(*posterior_, at) : predict(at).means;
   }
 
  private:
-  Factorization decompose() override { return posterior_.value().condition(system()); }
+  struct Prediction {
+    bool is_at(const Points& other) const {
+      return at.site == other.site && at.output == other.output && at.sites == other.sites;
+    }
+
+    Points at;
+    Marginals marginals;
+  };
+
+  Factorization decompose() override {
+    last_.reset();
+    return posterior_.value().condition(system());
+  }
   Resolution resolution() const override { return tree_.value().resolution; }
   std::optional<Matrix> local_covariance(const Points& at, const Vector& variance) override {
     return vecchia::local_covariance(*posterior_, at, variance);
@@ -129,6 +149,7 @@ class VecchiaSolver final : public JointSolver {
   const double most_kept_;
   std::optional<Tree> tree_;
   std::optional<Posterior> posterior_;
+  std::optional<Prediction> last_;
 };
 
 // The knots are not known until the tree is grown. These are as many as a rough kernel with little
