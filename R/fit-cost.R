@@ -95,7 +95,9 @@ announce_validation <- function(fit, count, noun, is_refit = FALSE) {
     fit$control,
     "This cross-validation",
     paste0(solver_at_work(fit), if (count > 1) paste(", for each of", counted(count, noun))),
-    if (is_refit) "Each of those folds needs a fit of its own. Fewer `folds` would be quicker."
+    if (is_refit && noun == "fold") {
+      "Each of those folds needs a fit of its own. Fewer `folds` would be quicker."
+    }
   )
 }
 

@@ -47,10 +47,18 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
   job
 }
 
-# The mode is then within a hundredth of a posterior sd. A community's loadings can turn together at
-# almost no cost, which changes no prediction, so there it is a hundredth for each parameter.
+# The mode is then within a hundredth of a posterior sd, or a seventh where evaluations are slow.
+# The loadings of many outputs can turn together at almost no cost, which changes no prediction. So
+# for a community or a slow fit it need only be a hundredth for each parameter.
 mode_tolerance <- function(fit) {
-  5e-5 * if (is_community(fit$likelihoods)) sum(!fit$parameters$held) else 1
+  for_each <- 5e-5 * sum(!fit$parameters$held)
+  if (is_slow(fit)) {
+    max(for_each, 0.01)
+  } else if (is_community(fit$likelihoods)) {
+    for_each
+  } else {
+    5e-5
+  }
 }
 
 # Adds the draws to a fit whose `engine` is at the mode.
@@ -71,12 +79,11 @@ with_posterior <- function(fit, engine, report) {
     draws <- draws[, evenly_spread(ncol(draws), most_draws), drop = FALSE]
     draws[] <- apply(draws, 2, presented)
     fit$posterior$draws <- draws
-    fit$posterior$mixture <- thinned_mixture(
-      fit,
-      engine,
-      cbind(presented(posterior$values), draws),
-      budget$components
-    )
+    fit$posterior$mixture <- if (budget$is_normal) {
+      even_mixture(draws)
+    } else {
+      thinned_mixture(fit, engine, cbind(presented(posterior$values), draws), budget$components)
+    }
     fit$state$coefficient_covariance <- mixed_trend_covariance(fit, engine)
     fit$evaluations <- fit$evaluations + budget$evaluations
   }
@@ -156,22 +163,29 @@ most_draws <- 400L
 # Estimating p parameters from n values adds about p / n to a prediction's variance. The effort
 # follows that share, for the output where it is greatest, as far as about a second allows. That
 # is too little to move the hundreds of parameters of a community.
+#
+# A chain that is cut short predicts no better than draws from the normal at the mode, which cost an
+# evaluation each. So a slow fit's posterior `is_normal`, and those draws are its components.
 chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
   shares <- parameter_shares(fit, index)
   share <- max(shares, 0, na.rm = TRUE)
-  affordable <- chain_flops / fit$flops / if (fit$inference == "exact") 1 else 3
+  components <- min(max(round(30 * share), 4), 7)
+  is_normal <- is.null(fit$control$evaluations) && is_slow(fit)
   evaluations <- fit$control$evaluations %||%
     if (share < negligible_share || is_community(fit$likelihoods)) {
       0
+    } else if (is_normal) {
+      components + 1
     } else {
-      max(min(3000 * share, affordable, 1600), 60)
+      min(3000 * share, affordable_evaluations(fit), 1600)
     }
   # Beside a scarce output, a plentiful one's narrow posterior would only shorten the steps.
   is_known <- shares < negligible_share / 4 & share >= negligible_share
   list(
     evaluations = as.integer(evaluations),
-    components = min(max(round(30 * share), 4), 7),
+    components = components,
+    is_normal = is_normal,
     held = which(is_known[owner] %in% TRUE)
   )
 }
@@ -201,7 +215,10 @@ station_shares <- function(fit) {
 
 negligible_share <- 0.045
 
-chain_flops <- 8e10
+affordable_evaluations <- function(fit) 8e10 / fit$flops / if (fit$inference == "exact") 1 else 3
+
+# Whether a chain could not afford `enough_draws`.
+is_slow <- function(fit) affordable_evaluations(fit) < 4 * enough_draws
 
 # For each output, its values other than the commonest: a run of zeros says little.
 informative_counts <- function(model) {

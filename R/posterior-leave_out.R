@@ -1,6 +1,7 @@
 # Cross-validation of a Bayesian fit. The posterior has seen the held-out values, so its draws are
 # reweighted to forget them: p(θ | rest) ∝ p(θ | all) / p(fold | rest, θ). Where the weights fall on
-# a few draws, a fold has moved the posterior too far for that, and needs a fit of its own.
+# a few draws, a fold has moved the posterior too far for that, and needs a fit of its own. A slow
+# fit has too few draws to reweight at all, so its folds share a few such fits.
 
 # Whether to do so. It is not worth more than a moment where the parameters add less than a tenth
 # to any prediction's variance.
@@ -14,10 +15,7 @@ forgets_folds <- function(fit) {
 with_drawn_mixture <- function(fit) {
   draws <- fit$posterior$draws
   kept <- evenly_spread(ncol(draws), max(8, min(150, 2e6 %/% length(fit$model$y))))
-  fit$posterior$mixture <- list(
-    values = draws[, kept, drop = FALSE],
-    weights = rep(1 / length(kept), length(kept))
-  )
+  fit$posterior$mixture <- even_mixture(draws[, kept, drop = FALSE])
   fit
 }
 
@@ -50,10 +48,43 @@ unreliable_folds <- function(weights) {
 }
 
 # Each refit costs as much as the fit, so only the worst get one: 20, or as few as 5 where they
-# would take over ten seconds. Then none does, if those would be too few among the rest to change a
-# score.
+# would take over ten seconds.
 refitted_folds <- function(unreliable, fit) {
   affordable <- floor(10 * flops_per_second / refit_flops(fit))
-  is_futile <- affordable < 5 && length(unreliable) > 20
-  utils::head(unreliable, if (is_futile) 0 else max(5, min(20, affordable)))
+  utils::head(unreliable, max(5, min(20, affordable)))
+}
+
+has_draws_to_reweight <- function(fit) ncol(fit$posterior$draws) >= 20
+
+# The fit to all observations but those `held`; NULL if the rest are too few to estimate the
+# parameters. Leaving out a share f of the data moves p parameters by about p f / 2 in log density.
+# A slow search stops when a step would gain under 0.5% of that. Sooner leaves some flattery.
+fit_without <- function(fit, held) {
+  if (is_slow(fit)) {
+    move <- sum(!fit$parameters$held) * length(held) / length(fit$model$y) / 2
+    fit$control$tolerance <- max(fit$control$tolerance, move / 200)
+  }
+  tryCatch(
+    suppressWarnings(refit_model(fit, take(fit$model$observations, -held), TRUE), "coregp_warning"),
+    coregp_error = function(error) NULL
+  )
+}
+
+n_batches <- 5L
+
+# A batch for each observation. The folds are dealt out output by output, so that every batch leaves
+# most of a scarce one.
+fold_batches <- function(fit, fold) {
+  output <- fit$model$observations$output
+  dealt <- unique(fold[order(output_counts(fit$model)[output], output)])
+  (match(fold, dealt) - 1L) %% n_batches + 1L
+}
+
+# The fit, with a mixture that has not seen the observations `held`.
+with_mixture_without <- function(fit, held) {
+  rest <- fit_without(fit, held)
+  if (!is.null(rest)) {
+    fit$posterior$mixture <- rest$posterior$mixture %||% even_mixture(cbind(parameter_values(rest)))
+  }
+  fit
 }

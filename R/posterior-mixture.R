@@ -17,6 +17,8 @@ thinned_mixture <- function(fit, engine, draws, most) {
   }
 }
 
+even_mixture <- function(draws) list(values = draws, weights = rep(1 / ncol(draws), ncol(draws)))
+
 # These two have a column for each draw. To first order, a weighted sum of columns holds the errors
 # of that mixture, scaled so that their norm is the typical one.
 probe_errors <- function(fit, engine, draws) {

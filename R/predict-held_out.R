@@ -8,13 +8,28 @@ held_out <- function(fit, labels, plan) {
   fold <- match(labels, unique(labels))
   plan$forgets <- forgets_folds(fit)
   is_cheap <- max(tabulate(fold)) <= largest_cheap_block(fit)
-  if (
-    plan$refit ||
-      joins_hurdles(fit, fold) ||
-      (!plan$is_pointwise && !(is_cheap && fit$inference == "exact"))
-  ) {
-    return(predict_folds(fit, seq_along(fold), fold, plan))
+  has_closed_form <- !joins_hurdles(fit, fold) &&
+    (plan$is_pointwise || (is_cheap && fit$inference == "exact"))
+  needs_batches <- plan$forgets && !has_draws_to_reweight(fit)
+  if (plan$refit || !has_closed_form || (needs_batches && max(fold) <= n_batches)) {
+    predict_folds(fit, seq_along(fold), fold, plan)
+  } else if (needs_batches) {
+    groups <- unname(split(seq_along(fold), fold_batches(fit, fold)))
+    announce_validation(fit, length(groups), "refit", is_refit = TRUE)
+    map_folds(groups, identity, predict_batch, fit, c(plan, list(fold = fold)), "Cross-validating")
+  } else {
+    left_out_columns(fit, fold, plan)
   }
+}
+
+# Each fold of a batch is predicted from all other folds, with parameters from the other batches.
+predict_batch <- function(held, fit, plan) {
+  plan$forgets <- FALSE
+  take(left_out_columns(with_mixture_without(fit, held), plan$fold, plan, held), held)
+}
+
+# In closed form. Only the observations that are `wanted` get a new fit where that fails.
+left_out_columns <- function(fit, fold, plan, wanted = seq_along(fold)) {
   drawn <- if (plan$forgets) with_drawn_mixture(fit) else fit
   announce_validation(fit, length(component_weights(drawn)), "posterior draw")
   parts <- call_engines(drawn, cpp_leave_out, fold)
@@ -29,6 +44,7 @@ held_out <- function(fit, labels, plan) {
   }
   again <- which(fold %in% again)
   latent$variance[again, ] <- NA
+  again <- intersect(again, wanted)
   columns <- held_out_columns(
     drawn,
     as_measured(fit),
@@ -36,10 +52,6 @@ held_out <- function(fit, labels, plan) {
     plan$level
   )
   if (length(again) > 0) {
-    # A slow fit is near its optimum without one point, and a few steps take it there.
-    if (plan$is_pointwise && refit_flops(fit) > 2 * flops_per_second) {
-      fit$control[c("max_iterations", "evaluations")] <- list(2L, 0L)
-    }
     columns <- Map(replace, columns, list(again), predict_folds(fit, again, fold, plan))
   }
   columns
@@ -61,21 +73,13 @@ map_folds <- function(groups, task, work, fit, plan, name) {
 }
 
 predict_fold <- function(held, fit, plan) {
-  observations <- fit$model$observations
   rows <- take(as_measured(fit), held)
   # Fitted alone, an output may lie wholly in one fold.
   if (length(held) == length(fit$model$y)) {
     return(unknown_columns(fit, rows, plan$level))
   }
-  others <- take(observations, -held)
-  # The rest may be too few to estimate the parameters, which only a `refit` insists on.
-  rest <- if (!plan$refit && plan$forgets) {
-    tryCatch(
-      suppressWarnings(refit_model(fit, others, TRUE), "coregp_warning"),
-      coregp_error = function(error) NULL
-    )
-  }
-  rest <- rest %||% refit_model(fit, others, plan$refit)
+  rest <- (if (!plan$refit && plan$forgets) fit_without(fit, held)) %||%
+    refit_model(fit, take(fit$model$observations, -held), plan$refit)
   unseen_columns(rest, rows, plan$level)
 }
 

@@ -96,10 +96,11 @@ The kernel and noise parameters have seen the held-out values, which flatters a
 fit to few data. A Bayesian fit allows for that, unless it is large and has over ten values
 of each output for each of their parameters. It reweights its draws for
 each fold, and fits again the folds that move the posterior too far for weights:
-at most 20, or 5 if a fit is slow, and then by a few steps towards the new mode if they
-are single values or sites. If a slow fit has more than 20 such folds, they all
-keep their weights, and only \code{refit} removes the flattery. A REML or ML fit keeps its parameters
-unless you \code{refit}. Folds that need a model of their own follow \code{future::plan()}.
+at most 20. A large fit has too few draws for that. It deals the folds into five batches,
+and predicts each fold from all the others, with parameters fitted to the other four
+batches. Those searches stop early, which can leave an RMSE a few per cent below that
+with \code{refit}. A REML or ML fit keeps its parameters unless you \code{refit}. Folds
+that need a model of their own follow \code{future::plan()}.
 }
 \examples{
 air <- transform(airquality, day = seq_along(Day))

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <utility>
 
 #include "linalg/cholesky.h"
 #include "linalg/spectrum.h"
+#include "posterior/random.h"
 
 namespace coregp {
 namespace {
@@ -21,26 +21,6 @@ constexpr double kLongestDuration = 2.6;
 constexpr Index kMostSteps = 8;
 // A trajectory whose energy has grown by this much will be rejected, and is not worth finishing.
 constexpr double kDivergence = 30;
-
-// The standard library's distributions differ between platforms, but its generator does not.
-class Random {
- public:
-  explicit Random(const std::uint64_t seed) : generator_(seed) {}
-
-  double uniform() { return (static_cast<double>(generator_() >> 11) + 0.5) * 0x1p-53; }
-
-  Vector normals(const Index size) {
-    Vector result(size);
-    for (Index i = 0; i < size; ++i) {
-      const double radius = std::sqrt(-2 * std::log(uniform()));
-      result[i] = radius * std::cos(2 * kPi * uniform());
-    }
-    return result;
-  }
-
- private:
-  std::mt19937_64 generator_;
-};
 
 // With the mass matrix L L', the momentum is kept as p L^-T, which is standard normal.
 class Chain {

@@ -22,6 +22,10 @@ class Density {
     Vector gradient;
   };
   virtual Value evaluate(const Vector& z) = 0;
+  // The same without the gradient.
+  virtual double log_density(const Vector& z) = 0;
+  // The nearest point of the support.
+  virtual Vector nearest(const Vector& z) const { return z; }
   // A positive definite estimate of minus the Hessian, at the point last evaluated.
   virtual Matrix curvature() = 0;
 };

@@ -21,14 +21,24 @@ Posterior::Posterior(Model& model, const PriorCoordinates& coordinates, Vector h
       held_(std::move(held)),
       report_(std::move(report)) {}
 
-Density::Value Posterior::evaluate(const Vector& z) {
+double Posterior::log_density(const Vector& z) {
   check_interrupt();
   if (report_) report_();
-  if (!coordinates_.is_within_bounds(z)) return {-HUGE_VAL, {}};
+  if (!coordinates_.is_within_bounds(z)) return -HUGE_VAL;
   try {
     const double objective = model_.evaluate(coordinates_.values(z, held_), kSamplingAccuracy);
     last_ = z;
-    return {objective + coordinates_.log_prior(z), coordinates_.gradient(z, model_)};
+    return objective + coordinates_.log_prior(z);
+  } catch (const NotPositiveDefinite&) {
+    return -HUGE_VAL;
+  }
+}
+
+Density::Value Posterior::evaluate(const Vector& z) {
+  const double value = log_density(z);
+  if (!std::isfinite(value)) return {-HUGE_VAL, {}};
+  try {
+    return {value, coordinates_.gradient(z, model_)};
   } catch (const NotPositiveDefinite&) {
     return {-HUGE_VAL, {}};
   }

@@ -17,6 +17,8 @@ class Posterior final : public Density {
             std::function<void()> report);
 
   Value evaluate(const Vector& z) override;
+  double log_density(const Vector& z) override;
+  Vector nearest(const Vector& z) const override { return coordinates_.within_bounds(z); }
   Matrix curvature() override { return coordinates_.quadratic(last_, model_).information; }
 
  private:

@@ -46,6 +46,7 @@ class PriorCoordinates final : public Coordinates {
   // Of the log posterior. The model was last evaluated at z.
   Vector gradient(const Vector& z, Model& model) const;
   bool is_within_bounds(const Vector& z) const;
+  Vector within_bounds(const Vector& z) const { return z.cwiseMax(lowest_).cwiseMin(highest_); }
 
  private:
   Index n_free() const { return length(free_); }

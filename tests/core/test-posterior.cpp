@@ -1,5 +1,6 @@
 #include "oracle.h"
 #include "posterior/hamiltonian.h"
+#include "posterior/normal_draws.h"
 
 namespace coregp::test {
 namespace {
@@ -13,6 +14,7 @@ class LogGammas final : public Density {
     last_ = z.array().exp();
     return {shapes_.dot(z) - last_.sum(), shapes_ - last_};
   }
+  double log_density(const Vector& z) override { return evaluate(z).log_density; }
   Matrix curvature() override { return last_.asDiagonal(); }
 
  private:
@@ -33,6 +35,29 @@ TEST_CASE("the sampler gives a skewed density's moments, and the same draws agai
   CHECK(error(means.cwiseQuotient(shapes), Vector::Ones(3)) < 0.03);
   CHECK(error(variances.cwiseQuotient(shapes), Vector::Ones(3)) < 0.1);
   CHECK(error(draw(), draws) == 0);
+}
+
+TEST_CASE("draws from the normal at a mode are balanced, and have its variances") {
+  const Vector shapes = Eigen::Vector3d(300, 600, 2000);
+  LogGammas density(shapes);
+  const Vector mode = shapes.array().log();
+  Vector variances = Vector::Zero(3);
+  constexpr int kRepeats = 1000;
+  for (int seed = 0; seed < kRepeats; ++seed) {
+    const Matrix steps = normal_draws(density, mode, 4, seed).colwise() - mode;
+    REQUIRE(steps.rowwise().sum().norm() < 1e-12);
+    variances += steps.cwiseAbs2().rowwise().mean() / kRepeats;
+  }
+  CHECK(error(variances.cwiseProduct(shapes), Vector::Ones(3)) < 0.1);
+}
+
+TEST_CASE("draws from that normal stay off a cliff") {
+  // The normal has an sd of 10, but the density is negligible beyond 3.
+  const Vector shape = Vector::Constant(1, 0.01);
+  LogGammas density(shape);
+  const Matrix draws = normal_draws(density, shape.array().log(), 200, 1);
+  CHECK(draws.maxCoeff() < 3);
+  CHECK(draws.minCoeff() < -20);
 }
 
 }  // namespace
