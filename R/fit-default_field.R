@@ -10,7 +10,7 @@ field_terms <- function(arguments, layout) {
       level_terms(layout)
     )
   )
-  if (has_own_scales(arguments, layout)) {
+  if (allows_own_scales(arguments, layout) && layout$n <= 800) {
     choices$leaders <- order(-layout$counts)
   }
   choices
@@ -36,22 +36,19 @@ has_two_scales <- function(arguments, layout) {
   length(arguments$rank) == 2 || (allows_more_terms(arguments, layout) && !is_large_grid)
 }
 
-# This multiplies the work on kernels by about the number of outputs, and needs priors to hold the
+# They multiply the work on kernels by about the number of outputs, and need priors to hold the
 # length scales together.
-has_own_scales <- function(arguments, layout) {
-  allows_own_scales(arguments) && length(layout$counts) %in% 2:6 && layout$n <= 800
-}
-
-allows_own_scales <- function(arguments) {
+allows_own_scales <- function(arguments, layout, most_outputs = 6) {
   names_parameters <- !is.null(arguments$fixed) ||
     (length(arguments$start) > 0 &&
       !inherits(arguments$start, "coregp") &&
       is.null(attr(arguments$start, "frame")))
   all(
     arguments$method == "Bayes",
+    length(layout$counts) %in% 2:most_outputs,
     !needs_one_term(arguments),
     is.null(arguments$rank),
     isFALSE(arguments$delay),
-    !names_parameters || "term1b" %in% named_terms(arguments)
+    !names_parameters || any(endsWith(named_terms(arguments), "b"))
   )
 }

@@ -2,8 +2,9 @@
 #
 # A fit keeps the choice as `frame$choices`, so that more rows do not change its model:
 #   terms     a list from default_term(); NULL if the user gave the kernel
-#   leaders   if the first term's columns have length scales of their own, the outputs in the order
-#             in which they lead them
+#   leaders   if the columns of the first term, or of the subjects' level and curve, have kernels of
+#             their own, the outputs in the order in which they lead them
+#   clock     if subjects change on a clock of their own, its clock_origin()
 #   nugget    the rank of an added nugget, or NULL
 
 # `cells` are the observations, with no replicate numbers yet.

@@ -4,8 +4,7 @@ simulator_terms <- function(arguments, layout) {
   n_outputs <- length(layout$counts)
   smooth <- default_term("smooth process", simulator_kernel(layout), default_rank(n_outputs))
   choices <- list(terms = c(list(smooth), if (takes_rules(arguments)) level_terms(layout)))
-  is_split <- takes_rules(arguments) && allows_own_scales(arguments)
-  if (is_split && n_outputs %in% 2:12 && layout$n <= 1500) {
+  if (takes_rules(arguments) && allows_own_scales(arguments, layout, 12) && layout$n <= 1500) {
     choices$leaders <- order(-layout$counts)
   }
   choices

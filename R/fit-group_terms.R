@@ -15,15 +15,18 @@ group_terms <- function(arguments, frame) {
     rank <- min(check_count(rank, "rank", lowest = 0L), n_outputs)
     term <- list(
       group = effect_columns(effect, grouping),
+      is_subject = effect$is_subject,
       absent = matrix(!effect$outputs, length(effect$outputs), rank + 1L)
     )
     leads <- c(if (effect$has_level) 0L, seq_along(effect$slopes))
     c(
       lapply(leads, function(lead) {
-        c(term, name = effect_name(effect, lead), effect = k, lead = lead)
+        splits <- effect$is_subject && length(tilted_slopes(effect, lead)) > 0
+        c(term, name = effect_name(effect, lead), effect = k, lead = lead, splits = splits)
       }),
       if (effect$is_subject) {
-        list(c(term, list(name = "subject curve", kernel = curve_kernel(frame, c(0.05, 2)))))
+        kernel <- curve_kernel(frame, c(0.05, 2))
+        list(c(term, list(name = "subject curve", kernel = kernel, splits = TRUE)))
       }
     )
   })
@@ -56,8 +59,27 @@ population_terms <- function(arguments, layout) {
     rank <- default_rank(length(layout$counts))
     curve <- default_term("shared curve", curve_kernel(layout, c(0.1, 4)), rank)
     cycles <- if (asks_for_cycles(arguments$seasonal)) cycle_terms(arguments, layout)
-    list(terms = c(list(curve), cycles))
+    choices <- list(terms = c(list(curve), cycles))
+    choices$clock <- clock_origin(arguments, layout)
+    choices$leaders <- if (allows_own_scales(arguments, layout)) order(-layout$counts)
+    choices
   }
+}
+
+# Subjects often change fastest at first, as after a diagnosis or a dose. So their own terms run on
+# a clock that may slow down. This is the standardized time at which it starts, or NULL for none.
+clock_origin <- function(arguments, layout) {
+  subject <- layout$grouping$effects[[1]]
+  # With an earlier fit's mean time, these data could all lie after it.
+  if (!is.null(subject$axis) && isFALSE(arguments$delay)) min(layout$x[, subject$columns], -0.1)
+}
+
+# `parts` are the kernels of a model's `terms`. The subject's become one part, in the same place.
+with_clock <- function(parts, terms, frame) {
+  own <- which(vapply(terms, function(term) isTRUE(term$is_subject), NA))
+  subject <- frame$grouping$effects[[1]]
+  parts[[own[1]]] <- clock_kernel(sum_kernel(parts[own]), subject, frame$choices$clock)
+  parts[-own[-1]]
 }
 
 # The input kernel of a term from group_terms(), as place_kernel() gives one.

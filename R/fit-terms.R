@@ -5,7 +5,7 @@ build_kernel <- function(arguments, frame, likelihoods) {
   outputs <- frame$outputs
   own <- own_terms(arguments$own_kernel, frame)
   shared <- shared_terms(arguments, frame, likelihoods, outputs %in% names(own))
-  terms <- c(shared, own, group_terms(arguments, frame))
+  terms <- with_own_scales(c(shared, own, group_terms(arguments, frame)), frame$choices$leaders)
   if (!is.null(frame$choices$nugget)) {
     terms <- c(terms, list(nugget_term(frame, likelihoods)))
   }
@@ -14,7 +14,6 @@ build_kernel <- function(arguments, frame, likelihoods) {
   }
   output_column <- frame_layout(frame, "ML")$output_column
   absent <- character()
-  # The later columns of a term that has length scales for each are term1b, term1c and so on.
   suffixes <- vapply(terms, function(term) term$suffix %||% "", "")
   numbers <- cumsum(suffixes == "")
   parts <- lapply(seq_along(terms), function(q) {
@@ -43,6 +42,9 @@ build_kernel <- function(arguments, frame, likelihoods) {
     absent <<- c(absent, between$labels[term$absent])
     new_kernel("product", parts = list(input, on_columns(between, output_column)))
   })
+  if (!is.null(frame$choices$clock)) {
+    parts <- with_clock(parts, terms, frame)
+  }
   if (!isFALSE(arguments$delay)) {
     parts <- with_delay(parts, delay_axis(arguments$delay, frame)$columns, output_column, outputs)
   }
@@ -142,7 +144,10 @@ shared_terms <- function(arguments, frame, likelihoods, has_own) {
   for (q in seq_along(frame$choices$terms)) {
     terms[[q]]$relative_sd <- frame$choices$terms[[q]]$relative_sd
   }
-  if (is.null(frame$choices$leaders)) terms else with_own_scales(terms, frame$choices$leaders)
+  if (!is.null(frame$choices$leaders) && is.null(arguments$group)) {
+    terms[[1]]$splits <- TRUE
+  }
+  terms
 }
 
 # So is a hurdle's gate: an amount is seen only where that is open, so an error that they share
@@ -161,20 +166,23 @@ nugget_term <- function(frame, likelihoods) {
   )
 }
 
-# Splits the first term into a column for each output, each with length scales of its own. The
+# Makes each term that `splits` a column for each output, each with an input kernel of its own. The
 # j-th of the `leaders` leads column j, which those before it have no part in.
 with_own_scales <- function(terms, leaders) {
   place <- match(seq_along(leaders), leaders)
-  columns <- lapply(seq_along(leaders), function(j) {
-    list(
-      kernel = terms[[1]]$kernel,
-      relative_sd = terms[[1]]$relative_sd,
-      absent = cbind(place < j, TRUE),
-      suffix = c("", letters[-1])[j]
-    )
-  })
-  c(columns, terms[-1])
+  columns <- function(term) {
+    if (is.null(leaders) || !isTRUE(term$splits)) {
+      return(list(term))
+    }
+    lapply(seq_along(leaders), function(j) {
+      replace(term, c("absent", "suffix"), list(cbind(place < j, TRUE), column_suffixes[j]))
+    })
+  }
+  unlist(lapply(terms, columns), recursive = FALSE)
 }
+
+# The columns of term1 are term1, term1b, term1c and so on.
+column_suffixes <- c("", letters[-1])
 
 # A list of terms, named by the outputs that have one.
 own_terms <- function(kernel, frame) {

@@ -20,7 +20,7 @@ kernel_types <- list()
 # value that is being estimated is NA.
 #
 # The other kernels declare what they do with their parts or the outputs:
-#   adds, multiplies, selects_columns, shifts_input, rotates_inputs, mixes_outputs
+#   adds, multiplies, selects_columns, shifts_input, rotates_inputs, warps_time, mixes_outputs
 #   dimensions     a function of its values, for the sizes that they imply
 #   formula        a function of its node and its parts' texts, for kernel_formula()
 describe_kernel <- function(
@@ -37,6 +37,7 @@ describe_kernel <- function(
   selects_columns = FALSE,
   shifts_input = FALSE,
   rotates_inputs = FALSE,
+  warps_time = FALSE,
   mixes_outputs = FALSE,
   dimensions = function(values) list(),
   formula = function(node, parts) node$type

@@ -73,7 +73,7 @@ resolve_columns <- function(wanted, available, names) {
 }
 
 node_columns <- function(node, description, columns, names) {
-  if (description$shifts_input || description$rotates_inputs) {
+  if (description$shifts_input || description$rotates_inputs || description$warps_time) {
     return(vapply(node$columns, resolve_columns, 1L, columns, names))
   }
   most <- description$most_columns

@@ -75,6 +75,12 @@
 #' | Subject slope | Along time, or the only input; otherwise there is none |
 #' | Subject curve | Matérn-3/2, of about 0.05 to 2 times the span |
 #'
+#' Subjects often change fastest at first, as after a diagnosis or a dose. So their three terms
+#' run on a clock whose pace is \eqn{(1 + c) / (1 + c v)}, where \eqn{v} rises from 0 at the data's
+#' first time to 1 at their mean time. The `slowing` \eqn{c} is estimated, and near 0 the clock is
+#' even. The slope and the curve's length scale are those at the mean time. A Bayesian fit of 2 to
+#' 6 outputs splits the subjects' level and curve by output, as above, in place of `term1`.
+#'
 #' With several inputs, both curves vary over all of them, under the usual [priors].
 #' The subjects share a cycle only if `seasonal` names it. Random effects in `mean` add
 #' their terms to any model.
@@ -181,6 +187,7 @@ NULL
 #' | Tweedie `dispersion` | 0.0001 to 10,000 times the root of the mean value |
 #' | Matérn `smoothness` | 0.35 to 5 |
 #' | Harmonic `decay` | 0.7 to 6 |
+#' | The `slowing` of the subjects' clock | 0.01 to 5 |
 #' | The length scale over which a default cycle changes | 5 to 2,000 periods |
 #' | `log_noise`, for an sd of its covariate | Within 2.5; \eqn{2.5 / k} for cosine \eqn{k} |
 #' | Other shapes, such as `alpha` | 0.2 to 20 |

@@ -37,17 +37,17 @@ output_alone <- function(fit, p) {
 }
 
 # A fit's kernel without what the rules of ?default_model add for several outputs: the later columns
-# of the first term, and a nugget that output p's own noise takes in.
+# of a term, and a nugget that output p's own noise takes in.
 kernel_alone <- function(fit, p) {
-  choices <- fit$frame$choices
-  has_nugget <- !is.null(choices$nugget) && family_of(fit$likelihoods[[p]])$absorbs_nugget
-  without_added <- function(sum) {
-    dropped <- c(seq_along(choices$leaders)[-1], if (has_nugget) length(sum$parts))
-    if (length(dropped) == 0) sum else sum_or_single(sum$parts[-dropped])
+  has_nugget <- !is.null(fit$frame$choices$nugget) && family_of(fit$likelihoods[[p]])$absorbs_nugget
+  nugget <- if (has_nugget) length(term_names(fit))
+  term_of <- function(part) {
+    between <- nodes_with(part, "mixes_outputs")
+    (if (length(between) == 1) between[[1]]$term) %||% NA_integer_
   }
-  if (declares(fit$kernel, "rotates_inputs")) {
-    replace(fit$kernel, "parts", list(lapply(fit$kernel$parts, without_added)))
-  } else {
-    without_added(fit$kernel)
-  }
+  map_nodes(fit$kernel, function(node) {
+    terms <- if (declares(node, "adds")) vapply(node$parts, term_of, 1L)
+    is_added <- duplicated(terms, incomparables = NA) | terms %in% nugget
+    if (any(is_added)) sum_or_single(node$parts[!is_added]) else node
+  })
 }

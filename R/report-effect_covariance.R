@@ -5,8 +5,8 @@
 #'
 #' Values are on the scale of the process, after any transform or link, and at the
 #' posterior's mode for a Bayesian fit. An intercept is where the slopes' covariates
-#' are zero. Under `group`, the level is at the data's mean time, and each subject's
-#' curve adds to what is shown here.
+#' are zero. Under `group`, the level and the slope are at the data's mean time, and each
+#' subject's curve adds to what is shown here.
 #'
 #' @param fit A `coregp` fit with groups.
 #' @return A list with a covariance matrix for each random term, named by its groups.
@@ -40,17 +40,20 @@ one_effect_covariance <- function(effect, terms, fit) {
   basis <- diag(1 / c(1, effect$scale), 1 + length(effect$slopes))
   basis[1, -1] <- if (effect$is_subject) 0 else -effect$centre / effect$scale
   is_kept <- c(effect$has_level, rep(TRUE, length(effect$slopes)))
+  nodes <- nodes[names(nodes) %in% names(terms)]
+  column <- sequence(rle(names(nodes))$lengths)
   parts <- Map(
-    function(term, name) {
+    function(node, term, name) {
       tilted <- tilted_slopes(effect, term$lead)
       loadings <- replace(numeric(ncol(basis)), 1 + term$lead, 1)
       loadings[1 + tilted] <- values[sprintf("%s.tilt[%s]", name, effect$slopes[tilted])]
       size <- prod(values[paste0(name, c(".group_variance", ".variance"))], na.rm = TRUE)
-      b <- size * node_matrix(nodes[[name]])[effect$outputs, effect$outputs, drop = FALSE]
+      b <- size * node_matrix(node)[effect$outputs, effect$outputs, drop = FALSE]
       b %x% tcrossprod((basis %*% loadings)[is_kept])
     },
-    terms,
-    names(terms)
+    nodes,
+    terms[names(nodes)],
+    paste0(names(nodes), column_suffixes[column])
   )
   labels <- c(if (effect$is_subject) "level" else "(Intercept)", effect$slopes)[is_kept]
   if (length(fit$outputs) > 1) {

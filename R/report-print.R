@@ -119,8 +119,13 @@ model_in_words <- function(fit) {
     chosen <- seq_along(kernels)
     sprintf("%s (%s, %s)", term_names(fit)[chosen], terms[chosen], kernels)
   }
-  if (!is.null(choices$leaders)) {
-    shared[1] <- paste0(shared[1], ", whose length scales may differ between outputs")
+  own_scales <- if (!is.null(choices$leaders)) ", whose length scales may differ between outputs"
+  if (is.null(fit$arguments$group)) {
+    shared[1] <- paste0(shared[1], own_scales)
+  } else {
+    curve <- startsWith(of_groups, "subject curve")
+    clock <- if (!is.null(choices$clock)) ", all three on a clock that may slow down"
+    of_groups[curve] <- paste0(of_groups[curve], own_scales, clock)
   }
   own <- if (!is.null(fit$arguments$own_kernel)) "each output's own process"
   paste(c(shared, own, of_groups, nugget), collapse = "; plus ")
@@ -183,7 +188,7 @@ scale_table <- function(fit) {
   axes <- unname(fit_axes(fit)[table$label])
   is_delay <- declared(table, "is_relative")
   is_first_delay <- is_delay & table$structural & values == 0
-  is_shown <- !is_first_delay & !is_held_by_rule(table)
+  is_shown <- !is_first_delay & !is_held_by_rule(table) & !declared(table, "is_hidden")
   is_number <- declared(table, "is_shape") | declared(table, "is_orientation")
   index <- which((declared(table, "is_length") | is_number) & is_shown)
   # Delays are there to be compared, so they share a unit.

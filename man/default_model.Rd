@@ -81,6 +81,12 @@ With \code{group}, these terms take the place of the others, and the nugget stay
 }
 
 
+Subjects often change fastest at first, as after a diagnosis or a dose. So their three terms
+run on a clock whose pace is \eqn{(1 + c) / (1 + c v)}, where \eqn{v} rises from 0 at the data's
+first time to 1 at their mean time. The \code{slowing} \eqn{c} is estimated, and near 0 the clock is
+even. The slope and the curve's length scale are those at the mean time. A Bayesian fit of 2 to
+6 outputs splits the subjects' level and curve by output, as above, in place of \code{term1}.
+
 With several inputs, both curves vary over all of them, under the usual \link{priors}.
 The subjects share a cycle only if \code{seasonal} names it. Random effects in \code{mean} add
 their terms to any model.

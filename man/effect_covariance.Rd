@@ -20,8 +20,8 @@ How groups differ from one another, in a fit with \code{group} or with terms suc
 \details{
 Values are on the scale of the process, after any transform or link, and at the
 posterior's mode for a Bayesian fit. An intercept is where the slopes' covariates
-are zero. Under \code{group}, the level is at the data's mean time, and each subject's
-curve adds to what is shown here.
+are zero. Under \code{group}, the level and the slope are at the data's mean time, and each
+subject's curve adds to what is shown here.
 }
 \examples{
 fit <- coregp(

@@ -54,6 +54,7 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
    Tweedie \code{dispersion} \tab 0.0001 to 10,000 times the root of the mean value \cr
    Matérn \code{smoothness} \tab 0.35 to 5 \cr
    Harmonic \code{decay} \tab 0.7 to 6 \cr
+   The \code{slowing} of the subjects' clock \tab 0.01 to 5 \cr
    The length scale over which a default cycle changes \tab 5 to 2,000 periods \cr
    \code{log_noise}, for an sd of its covariate \tab Within 2.5; \eqn{2.5 / k} for cosine \eqn{k} \cr
    Other shapes, such as \code{alpha} \tab 0.2 to 20 \cr

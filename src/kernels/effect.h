@@ -39,6 +39,12 @@ class Effect final : public Leaf {
       const Tile slope = pairs.left(own) * right_ + left_ * pairs.right(own);
       sink.add(first_tilt_ + d, {variance(), weight, slope});
     }
+    for (Index d = 0; d < n_columns(); ++d) {
+      if (!pairs.is_shifted(column(d))) continue;
+      const double rate = variance() * (d < n_leads_ ? 1 : tilts_[d - n_leads_]);
+      sink.add_input(column(d), Point::left, {rate, weight, right_});
+      sink.add_input(column(d), Point::right, {rate, weight, left_});
+    }
   }
 
   const Index first_tilt_;

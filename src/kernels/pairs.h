@@ -21,7 +21,7 @@ class Pairs {
   virtual const Tile& right(Index column) = 0;
   virtual const Tile& difference(Index column) = 0;
   virtual const Tile& squared_difference(Index column) = 0;
-  // Whether a delay moves this column, so that derivatives with respect to it are wanted.
+  // Whether a parameter moves this column, so that derivatives with respect to it are wanted.
   virtual bool is_shifted(Index column) const = 0;
 };
 

@@ -2,6 +2,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "kernels/clock.h"
 #include "kernels/composite.h"
 #include "kernels/constant.h"
 #include "kernels/coregionalization.h"
@@ -41,6 +42,7 @@ constexpr KernelType kType{make<Type>, Type::kReads, Type::markov_form};
 
 const KernelType& type_of(const KernelSpec& spec) {
   static const std::map<std::string, KernelType> types{
+      {"clock", kType<Clock>},
       {"constant", kType<Constant>},
       {"coregionalization", kType<Coregionalization>},
       {"cosine", kType<Cosine>},

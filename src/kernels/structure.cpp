@@ -77,13 +77,13 @@ std::vector<Term> lower(const KernelSpec& spec, const Index output_column) {
     }
     return terms;
   }
-  // A delay distributes over a sum, and leaves B as it is.
+  // A delay or a clock distributes over a sum, and leaves B as it is.
   for (const KernelSpec& part : spec.parts) {
     for (Term& term : lower(part, output_column)) {
-      if (spec.type == "delay") {
-        KernelSpec delayed = spec;
-        delayed.parts = {std::move(term.input)};
-        term.input = std::move(delayed);
+      if (spec.type != "sum") {
+        KernelSpec around = spec;
+        around.parts = {std::move(term.input)};
+        term.input = std::move(around);
       }
       terms.push_back(std::move(term));
     }

@@ -12,6 +12,13 @@ oracle_kernel <- function(kernel, x, y = x) {
     z
   }
   columns <- kernel$columns
+  # The integral of the clock's pace, from the mean time.
+  on_clock <- function(z) {
+    pace <- function(t) (1 + values$slowing) / (1 + values$slowing * abs(1 - t / values$origin))
+    time <- vapply(z[, columns[2]], function(t) integrate(pace, 0, t, rel.tol = 1e-11)$value, 1)
+    z[, columns] <- outer(time, c(values$scale, 1))
+    z
+  }
   (values$variance %||% 1) *
     switch(
       kernel$type,
@@ -23,6 +30,7 @@ oracle_kernel <- function(kernel, x, y = x) {
         y[, columns, drop = FALSE]
       ),
       delay = oracle_kernel(kernel$parts[[1]], shift(x), shift(y)),
+      clock = oracle_kernel(kernel$parts[[1]], on_clock(x), on_clock(y)),
       coregionalization = {
         b <- tcrossprod(values$W) + diag(values$kappa, length(values$kappa))
         b[x[, 1], y[, 1], drop = FALSE]

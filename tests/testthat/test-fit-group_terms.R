@@ -22,6 +22,21 @@ test_that("`group` recovers each subject's curve and the population's", {
   expect_output(print(subjects_fit), "Groups: +id \\(60\\)")
 })
 
+test_that("outputs may differ in how a subject's level and slope go together", {
+  withr::local_seed(2)
+  data <- expand.grid(t = 0:4, id = 1:120)
+  level <- function() rnorm(120)[data$id]
+  data$spreads <- level() * (1 + 0.3 * (data$t - 2)) + rnorm(600, sd = 0.2)
+  data$narrows <- level() * (1 - 0.3 * (data$t - 2)) + rnorm(600, sd = 0.2)
+  fit <- coregp(cbind(spreads, narrows) ~ t, data, group = "id")
+  covariance <- effect_covariance(fit)$id
+  expect_close(covariance[cbind(c(2, 4), c(1, 3))] / diag(covariance)[c(1, 3)], c(0.3, -0.3), 0.15)
+  alone <- output_alone(fit, 2)
+  own <- coregp(narrows ~ t, data, group = "id")
+  expect_close(logLik(alone), logLik(own), 0.01)
+  expect_identical(attr(logLik(alone), "df"), attr(logLik(own), "df"))
+})
+
 test_that("a new subject is the population plus its own spread, until it is measured", {
   population <- latent(subjects_fit, NA, 5)
   expect_message(new <- latent(subjects_fit, "ada", 5), "new to the fit")

@@ -74,7 +74,7 @@ for (type in leaf_types()) {
 test_that("every exported kernel has a description", {
   exported <- grep("^[a-z0-9_]+_kernel$", getNamespaceExports("coregp"), value = TRUE)
   types <- sub("_kernel$", "", setdiff(exported, "evaluate_kernel"))
-  internal <- c("select", "group", "effect", "levels", "plane", "rotation2", "rotation3")
+  internal <- c("select", "group", "effect", "levels", "plane", "clock", "rotation2", "rotation3")
   expect_setequal(types, setdiff(names(kernel_types), internal))
   expect_setequal(setdiff(types, leaf_types()), c("sum", "product", "delay", "coregionalization"))
 })
