@@ -13,11 +13,15 @@ missing_codes <- c(
 huge_missing_codes <- c(1e20, 1e30, 1e32, 1e35, 1e36, 9.97e36, 1e38, 1.7e38, 3.4e38)
 
 is_missing_code <- function(x) {
-  # Single precision makes -999.9 into -999.900024.
-  is_code <- x %in% missing_codes | (abs(x) < 1e4 & signif(x, 7) %in% missing_codes)
-  huge <- which(abs(x) > 1e19)
-  if (length(huge) > 0) {
-    is_code[huge] <- sprintf("%.3g", abs(x[huge])) %in% sprintf("%.3g", huge_missing_codes)
+  is_code <- logical(length(x))
+  large <- which(x < -8 | x > 98)
+  if (length(large) > 0) {
+    x <- x[large]
+    # Single precision makes -999.9 into -999.900024.
+    found <- x %in% missing_codes | (abs(x) < 1e4 & signif(x, 7) %in% missing_codes)
+    huge <- which(abs(x) > 1e19)
+    found[huge] <- sprintf("%.3g", abs(x[huge])) %in% sprintf("%.3g", huge_missing_codes)
+    is_code[large] <- found
   }
   is_code
 }
@@ -93,8 +97,7 @@ year_1000 <- as.double(as.Date("1000-01-01"))
 
 # The columns that inputs and covariates take as measures, and not as the levels of a factor.
 measured_columns <- function(frame) {
-  inputs <- intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)
-  setdiff(union(inputs, covariate_columns(frame)), coded_columns(frame))
+  setdiff(c(input_names(frame), covariate_columns(frame)), coded_columns(frame))
 }
 
 # Checks the columns as they came, before any arithmetic hides a code. Those in the `dropped` rows
@@ -124,13 +127,14 @@ check_training_codes <- function(frame, data, cells, dropped) {
 check_new_codes <- function(fit, data, argument, expressions) {
   frame <- fit$frame
   responses <- unlist(lapply(expressions, all.vars))
+  not_inputs <- c(covariate_columns(frame), responses)
   for (name in c(frame$measured, responses)) {
     known <- .subset2(fit$data, name)
     if (!is.numeric(known) && !is_time(known)) {
       next
     }
     x <- .subset2(data, name)
-    if (is.numeric(x) && !name %in% c(covariate_columns(frame), responses)) {
+    if (is.numeric(x) && !name %in% not_inputs) {
       x <- as.double(x)
       x[x > 0] <- NA
     }

@@ -103,8 +103,11 @@ frozen_variables <- function(terms, data, longitude) {
 }
 
 covariate_columns <- function(frame) {
-  designs <- c(frame$trends, slope_designs(frame))
-  c(unlist(lapply(designs, function(own) names(own$prototype))), noise_columns(frame))
+  columns <- NULL
+  for (own in c(frame$trends, slope_designs(frame))) {
+    columns <- c(columns, names(own$prototype))
+  }
+  c(columns, noise_columns(frame))
 }
 
 # The vectors as long as the data that a formula finds outside them.

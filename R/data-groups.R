@@ -192,7 +192,7 @@ slope_designs <- function(frame) lapply(frame$grouping$effects, function(effect)
 
 # The columns of `data` that hold the groups' labels.
 group_variables <- function(frame, data) {
-  as.list(data)[unique(unlist(lapply(frame$grouping$factors, function(own) own$variables)))]
+  .subset(data, unique(unlist(lapply(frame$grouping$factors, .subset2, "variables"))))
 }
 
 effect_columns <- function(effect, grouping) {

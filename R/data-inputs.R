@@ -16,8 +16,11 @@ input_values <- function(frame, data, argument) {
 }
 
 # The columns of `data` that the inputs are made from.
-input_variables <- function(frame, data) {
-  as.list(data)[intersect(unlist(lapply(frame$inputs, all.vars)), frame$variables)]
+input_variables <- function(frame, data) .subset(data, input_names(frame))
+
+input_names <- function(frame) {
+  names <- all.vars(as.expression(frame$inputs))
+  names[names %in% frame$variables]
 }
 
 input_kind <- function(x) {

@@ -24,12 +24,12 @@ new_query <- function(
 
 # The rows and their results are held in full; the work between them is done in tiles.
 check_query_size <- function(fit, n) {
-  if (n <= 100) {
-    return()
+  classes <- character()
+  for (own in fit$frame$trends) {
+    classes <- c(classes, attr(own$terms, "dataClasses"))
   }
-  classes <- unlist(lapply(fit$frame$trends, function(own) attr(own$terms, "dataClasses")))
   # A spline or polynomial basis is a matrix in the model frame, whose class there is "nmatrix.5".
-  widths <- as.integer(sub("^nmatrix[.]", "", grep("^nmatrix[.]", classes, value = TRUE)))
+  widths <- as.integer(substring(classes[startsWith(classes, "nmatrix.")], 9))
   numbers <- 16 + 4 * ncol(fit$model$observations$x) + 5 * (length(classes) + sum(widths))
   check_memory(8 * as.numeric(n) * numbers, fit$control, paste("Predicting", counted(n, "value")))
 }
@@ -84,8 +84,8 @@ read_query.coregp_matrix_frame <- function(fit, newdata, choose, argument) {
 
 #' @export
 read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
-  frame <- fit$frame
-  x <- bare_inputs(fit, newdata)
+  frame <- unclass(fit$frame)
+  x <- bare_inputs(frame, newdata)
   if (!is.null(x)) {
     rows <- choose(nrow(x), NULL)
     ones <- rep(1, length(rows$row))
@@ -121,33 +121,30 @@ read_query.coregp_formula_frame <- function(fit, newdata, choose, argument) {
 # The inputs as a matrix, if `newdata` holds nothing but plain numbers that the model takes as they
 # are; otherwise NULL. Such rows have nothing to convert or to report, and an optimizer may ask for
 # thousands of them in turn.
-bare_inputs <- function(fit, newdata) {
-  if (!identical(class(newdata), "data.frame") || !takes_bare_inputs(fit)) {
+bare_inputs <- function(frame, newdata) {
+  if (!identical(class(newdata), "data.frame") || !takes_bare_inputs(frame)) {
     return(NULL)
   }
-  columns <- .subset(newdata, names(fit$frame$inputs))
+  columns <- .subset(newdata, names(frame$inputs))
   is_bare <- function(x) is.numeric(x) && is.null(attributes(x))
   if (!all(vapply(columns, is_bare, NA)) || length(newdata) != length(columns)) {
     return(NULL)
   }
   x <- matrix(as.double(unlist(columns, use.names = FALSE)), ncol = length(columns))
-  is_ordinary <- isTRUE(all(abs(x) < 1e19)) && (all(x > -9) || !any(is_missing_code(x)))
+  is_ordinary <- !anyNA(x) && all(abs(x) < 1e19) && !any(is_missing_code(x[x < 0]))
   if (is_ordinary) x
 }
 
-takes_bare_inputs <- function(fit) {
-  frame <- fit$frame
-  if (!identical(frame, cache$bare_frame)) {
-    is_plain <- function(axis) {
-      axis$kind == "number" && length(c(axis$unit, axis$scale, axis$is_ignored)) == 0
+takes_bare_inputs <- function(frame) {
+  for (k in seq_along(frame$axes)) {
+    axis <- frame$axes[[k]]
+    is_plain <- axis$kind == "number" && length(c(axis$unit, axis$scale, axis$is_ignored)) == 0
+    if (!is_plain || !is.name(frame$inputs[[k]])) {
+      return(FALSE)
     }
-    cache$takes_bare_inputs <- all(vapply(frame$axes, is_plain, NA)) &&
-      identical(unname(frame$inputs), lapply(axis_field(frame$axes, "name"), as.name)) &&
-      identical(frame$trends, list(list(names = "(Intercept)"))) &&
-      length(c(frame$grouping, frame$noises, frame[["trials"]])) == 0
-    cache$bare_frame <- frame
   }
-  cache$takes_bare_inputs
+  identical(frame$trends, list(list(names = "(Intercept)"))) &&
+    length(c(frame$grouping, frame$noises, frame[["trials"]])) == 0
 }
 
 # The columns that say what a row of results is about.
@@ -250,5 +247,10 @@ result_table <- function(fit, inputs, rows, values) {
 }
 
 with_geometry <- function(table) {
-  if ("sfc" %in% unlist(lapply(table, oldClass), use.names = FALSE)) sf::st_as_sf(table) else table
+  for (column in table) {
+    if (inherits(column, "sfc")) {
+      return(sf::st_as_sf(table))
+    }
+  }
+  table
 }

@@ -191,11 +191,10 @@ report_trend <- function(model) {
   counts <- output_counts(model)
   for (p in seq_along(counts)) {
     block <- model$trend$blocks[[p]]
-    output <- quoted(model$outputs[p])
     if (counts[p] == 0 && nrow(block$aliases) > 0) {
       fail(
         "Output %s has no observed values, so its parameters cannot be estimated.",
-        output,
+        quoted(model$outputs[p]),
         hint = "Leave it out; or give it no trend with `mean = ~0`, and values through `start`."
       )
     }
@@ -205,14 +204,14 @@ report_trend <- function(model) {
       dropped <- setdiff(seq_len(nrow(block$aliases)), block$kept)[redundant]
       caution(
         "The trend of output %s leaves out %s, which its data cannot tell from the other terms.",
-        output,
+        quoted(model$outputs[p]),
         listed(model$covariate_names[[p]][sort(dropped)])
       )
     }
     if (block$prior_precision > 0 && !isTRUE(model$has_priors)) {
       caution(
         "The trend of output %s fits some of its values perfectly.",
-        output,
+        quoted(model$outputs[p]),
         hint = "Its coefficients would be infinite, so they get a weak prior; see `?likelihoods`."
       )
     }

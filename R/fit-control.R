@@ -13,7 +13,8 @@
 #'   fit stops at 0.01 or more, since its approximation matters more.
 #' @param starts Integer or `NULL`. How many starting points to optimize from.
 #'   The likelihood can have several optima, most of all with few data. `NULL`
-#'   takes up to 16 for a small problem, and one for a large one. A Bayesian fit
+#'   takes up to 16 for a small problem, and one for a large one, and stops halfway if
+#'   four or more have all found the same optimum. A Bayesian fit
 #'   takes at most two, or one for every three length scales. It also sets
 #'   how thoroughly the optimum is probed; see [gp_fit()].
 #' @param neighbours Integer or `NULL`. The Vecchia solver treats blocks of up to

@@ -93,6 +93,7 @@ search_job <- function(engine, fit, n_starts, report = NULL) {
     fit$control[c("max_iterations", "tolerance")],
     list(starts = n_starts, report = report)
   )
+  options$enough_agreeing <- if (is.null(fit$control$starts)) max(4L, n_starts %/% 2L)
   list(
     search = function(candidates, free, further = no_further_starts) {
       request <- list(free = core_parameters(fit$parameters, free), candidates = candidates)
@@ -193,13 +194,13 @@ planned_parameters <- function(table, spec, model, plan) {
 
 # For each output, whether some of its values need pseudo-observations.
 is_approximated <- function(observations, likelihoods) {
-  censored <- observations$output[observations$censoring != 0]
+  censored <- unique(observations$output[observations$censoring != 0])
   is_conjugate <- function(likelihood, is_censored) {
     # Parameters may be unset so far, and their values do not matter.
     ones <- matrix(rep(1, length(likelihood$values)))
     in_core(cpp_is_conjugate(core_likelihood(likelihood, ones), is_censored))
   }
-  !mapply(is_conjugate, unname(likelihoods), seq_along(likelihoods) %in% censored)
+  !vapply(seq_along(likelihoods), function(p) is_conjugate(likelihoods[[p]], p %in% censored), NA)
 }
 
 choose_inference <- function(model, likelihoods, table, requested) {

@@ -58,7 +58,10 @@ description_columns <- function(descriptions) {
 # One property for each row of a table from parameter_table(). A description without it gives
 # `default`. A fit does not save descriptions; described_parameters() restores them.
 declared <- function(table, property, default = FALSE) {
-  vapply(table$description, function(own) own[[property]] %||% default, default)
+  values <- lapply(table$description, .subset2, property)
+  values[lengths(values) == 0] <- list(default)
+  values <- c(default[0], values, recursive = TRUE, use.names = FALSE)
+  if (length(default) > 1) matrix(values, length(default)) else values
 }
 
 described_parameters <- function(fit) {

@@ -103,11 +103,10 @@ hold_unobserved <- function(table, model) {
   counts <- output_counts(model)
   for (p in unique(table$output[!table$held & !is.na(table$output)])) {
     block <- model$trend$blocks[[p]]
-    output <- quoted(model$outputs[p])
     if (counts[p] == 0) {
       caution(
         "Output %s has no observed values, so its parameters cannot be estimated.",
-        output,
+        quoted(model$outputs[p]),
         hint = "They stay at their starting values."
       )
       table$held[table$output %in% p] <- TRUE
@@ -116,14 +115,14 @@ hold_unobserved <- function(table, model) {
     } else if (block$spread == 0) {
       fail(
         "Output %s %s, so its variance cannot be estimated.",
-        output,
+        quoted(model$outputs[p]),
         if (counts[p] == 1) "has only one value" else "is constant, or equals its trend exactly",
         hint = "Leave it out, or give its parameters and hold them with `fixed`."
       )
     } else if (block$variance <= 1e-28 * block$spread) {
       caution(
         "Output %s %s, so its parameters are poorly determined.",
-        output,
+        quoted(model$outputs[p]),
         if (counts[p] == 1) "has only one value" else "is constant"
       )
     }
@@ -133,7 +132,7 @@ hold_unobserved <- function(table, model) {
 
 # `table$unit` holds the size that each parameter would have if it explained the data alone.
 with_bounds <- function(table, model, likelihoods) {
-  bounds <- matrix(declared(table, "bounds", numeric(2)), 2)
+  bounds <- declared(table, "bounds", numeric(2))
   is_variance <- parameter_roles[table$role] == "variance"
   is_real <- parameter_roles[table$role] == "real"
   is_shape <- declared(table, "is_shape")

@@ -6,7 +6,7 @@ fit_frame <- function(arguments, data, context = list()) {
   fit_prepared(prepare_fit(arguments, data, context))
 }
 
-# As prepare_frame(), with what specify() gives as `specified`, the `plan` and the `arguments` to keep.
+# As prepare_frame(), with the kernel `specified`, the `plan` and the `arguments` to keep.
 prepare_fit <- function(arguments, data, context = list()) {
   plan <- do.call(new_plan, arguments[c("optimize", "fixed", "inference", "solver", "control")])
   prior <- check_prior(arguments$prior, check_method(arguments$method))

@@ -20,7 +20,11 @@ data_statistics <- function(model, likelihoods) {
     standard[i] <- (working - mean(working)) / max(stats::sd(working), 1e-300)
   }
   columns <- matrix_columns(observations$x)
-  sds <- vapply(columns, function(x) sqrt(mean((x - mean(x))^2)), 1)
+  means <- vapply(columns, mean, 1)
+  sds <- means
+  for (j in seq_along(columns)) {
+    sds[j] <- sqrt(sum((columns[[j]] - means[j])^2) / length(standard))
+  }
   list(
     variance = variance,
     standard = standard,
@@ -28,7 +32,7 @@ data_statistics <- function(model, likelihoods) {
     by_output = by_output,
     # Evenly spread values have a range of √12 standard deviations.
     extent = ifelse(sds > 0, sqrt(12) * sds, NA),
-    mean_square = sds^2 + vapply(columns, mean, 1)^2,
+    mean_square = sds^2 + means^2,
     n_sites = max(counts, 2),
     n_inputs = max(1, length(metric_columns(model))),
     periods = once_per_column(columns, function(x) strongest_periods(x, standard, by_output)),

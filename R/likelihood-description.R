@@ -69,7 +69,8 @@ count_support <- describe_support(
 )
 
 family_of <- function(likelihood) {
-  family <- if (rlang::is_string(likelihood$family)) families[[likelihood$family]]
+  name <- .subset2(likelihood, "family")
+  family <- if (is.character(name) && length(name) == 1) families[[name]]
   family %||% fail("The likelihood is damaged, or comes from a later version of coregp.")
 }
 

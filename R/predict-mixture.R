@@ -10,7 +10,7 @@
 #   nugget           if present, the variance of a nugget that `variance` leaves out
 # It may also hold what with_row_details() and R/predict-hurdle.R add.
 
-component_weights <- function(fit) fit$posterior$mixture$weights %||% 1
+component_weights <- function(fit) .subset2(fit, "posterior")$mixture$weights %||% 1
 
 # The plug-in fit of component k. Its engine is that of call_engine(fit, component = k).
 component_fit <- function(fit, k) {
@@ -21,7 +21,10 @@ component_fit <- function(fit, k) {
 
 # `parts` has a `mean` and a `variance` for each component.
 new_mixture <- function(parts, weights = 1) {
-  columns <- function(name) do.call(cbind, lapply(parts, .subset2, name))
+  columns <- function(name) {
+    values <- unlist(lapply(parts, .subset2, name), use.names = FALSE)
+    `dim<-`(values, c(length(values) / length(parts), length(parts)))
+  }
   mean <- columns("mean")
   list(mean = mean, variance = columns("variance"), weight = weights_by_row(weights, nrow(mean)))
 }
@@ -63,11 +66,17 @@ latent_tile <- function(fit, rows, nugget_apart) {
 # `predict(core, known)` gives each component's moments, at the rows that core_rows() keeps.
 mixture_at <- function(fit, rows, predict) {
   prepared <- core_rows(fit$model, rows)
-  parts <- lapply(predict(prepared$core, prepared$known), function(moments) {
-    moments$mean <- moments$mean + prepared$core$offset
-    if (all(prepared$known)) moments else lapply(moments, spread_out, prepared$known)
-  })
-  new_mixture(parts, component_weights(fit))
+  latent <- new_mixture(predict(prepared$core, prepared$known), component_weights(fit))
+  latent$mean <- latent$mean + prepared$core$offset
+  if (!all(prepared$known)) {
+    latent[c("mean", "variance")] <- lapply(
+      latent[c("mean", "variance")],
+      spread_out,
+      prepared$known
+    )
+    latent$weight <- weights_by_row(component_weights(fit), length(prepared$known))
+  }
+  latent
 }
 
 nugget_mixture <- function(fit, rows) {
@@ -113,10 +122,6 @@ interval_probabilities <- function(level) {
 # The `median`, `lower`, `upper` and any `exceedance` of a measurement with the likelihood `core`.
 probability_columns <- function(core, latent, level, threshold, control) {
   z <- stats::qnorm(interval_probabilities(level))
-  # A few rows are not worth asking how many threads there are.
-  if (length(latent$mean) < 100) {
-    control <- list(threads = 1L)
-  }
   quantiles <- in_core(cpp_response_quantiles(core, latent, z, core_settings(control)))
   result <- list(median = quantiles[, 1], lower = quantiles[, 2], upper = quantiles[, 3])
   if (!is.null(threshold)) {

@@ -193,7 +193,7 @@ predict_table <- function(fit, newdata, average_by, request, is_labelled = TRUE)
   } else {
     predict_averages(fit, query, average_by, request)
   }
-  report_infinite_means(fit, as.integer(result$output[is.infinite(result$mean)]))
+  report_infinite_means(fit, unclass(result$output)[is.infinite(result$mean)])
   with_geometry(result)
 }
 

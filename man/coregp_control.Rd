@@ -31,7 +31,8 @@ fit stops at 0.01 or more, since its approximation matters more.}
 
 \item{starts}{Integer or \code{NULL}. How many starting points to optimize from.
 The likelihood can have several optima, most of all with few data. \code{NULL}
-takes up to 16 for a small problem, and one for a large one. A Bayesian fit
+takes up to 16 for a small problem, and one for a large one, and stops halfway if
+four or more have all found the same optimum. A Bayesian fit
 takes at most two, or one for every three length scales. It also sets
 how thoroughly the optimum is probed; see \code{\link[=gp_fit]{gp_fit()}}.}
 

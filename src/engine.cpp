@@ -136,6 +136,9 @@ Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List&
   if (!Rf_isNull(search["report"])) {
     options.report = Rcpp::Function(static_cast<SEXP>(search["report"]));
   }
+  if (search.containsElementNamed("enough_agreeing")) {
+    options.enough_agreeing = Rcpp::as<int>(search["enough_agreeing"]);
+  }
   options.earlier = candidates_in(search["earlier"]);
   if (!Rf_isNull(search["probes"])) {
     options.probes_around = [&](const Vector& values) {

@@ -20,6 +20,8 @@ constexpr double kSmoothJitter = 1e-11;
 constexpr double kSafePivot = 300 * kSmallestPivot;
 // A probe whose value is within this of the optimum's is searched from.
 constexpr double kNearlyAsGood = 5;
+// Two searches whose values end within this have found one optimum.
+constexpr double kSameOptimum = 1e-2;
 // An optimum that is better by less than this is not probed in its turn.
 constexpr double kNewOptimum = 0.5;
 constexpr int kMostProbeRounds = 8;
@@ -280,8 +282,10 @@ class Search {
   Estimate search(const std::vector<Vector>& candidates, const Stopping& stopping) {
     const std::vector<Estimate> starts = screen(starts_at(candidates));
     Estimate best = add_jitter(optimize(starts[0], stopping), stopping);
+    bool all_agree = true;
     for (Index k = 1; k < std::min(options_.n_starts, length(starts)); ++k) {
-      challenge(best, starts[k], stopping);
+      if (all_agree && k >= options_.enough_agreeing) break;
+      all_agree = challenge(best, starts[k], stopping) && all_agree;
     }
     explore(best, stopping);
     if (try_probes(best, {options_.earlier, length(options_.earlier)}, stopping)) {
@@ -301,13 +305,15 @@ class Search {
     }
   }
 
-  // Replaces `best` if a search from `start` ends higher.
-  void challenge(Estimate& best, const Estimate& start, Stopping stopping) {
+  // Replaces `best` if a search from `start` ends higher. Says whether the two are one optimum.
+  bool challenge(Estimate& best, const Estimate& start, Stopping stopping) {
     const bool is_sound = best.outcome <= Outcome::precision_limit;
     // The same optimum found twice should not displace the first finding by rounding.
-    stopping.incumbent = best.value + (is_sound ? 1e-2 : -1e-2);
+    stopping.incumbent = best.value + (is_sound ? kSameOptimum : -kSameOptimum);
     Estimate other = optimize(start, stopping);
+    const bool is_same = is_sound && std::abs(other.value - best.value) < kSameOptimum;
     if (other.value > stopping.incumbent) best = std::move(other);
+    return is_same;
   }
 
   // Searches from the most promising probes, and says whether one led to a new optimum.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <vector>
 
 #include "inference/accuracy.h"
@@ -25,6 +26,8 @@ struct FitOptions {
   std::function<std::vector<Probes>(const Vector&)> probes_around = nullptr;
   // Starts from an earlier fit. They are tried last, so that they can only improve on a fresh one.
   std::vector<Vector> earlier = {};
+  // The other starts are left out if the first so many all reach one optimum.
+  Index enough_agreeing = std::numeric_limits<Index>::max();
 };
 
 struct Fit {

@@ -18,7 +18,7 @@ class Group final : public Leaf {
     value_.setConstant(pairs.size(), variance());
     for (Index d = 0; d < n_columns(); ++d) {
       const Tile& code = pairs.left(column(d));
-      value_ = (code == pairs.right(column(d)) && code != 0).select(value_, 0);
+      value_ *= (code == pairs.right(column(d))).cast<double>() * (code != 0).cast<double>();
     }
     return value_;
   }

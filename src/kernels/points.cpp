@@ -30,29 +30,45 @@ Points::Points(const ConstMatrixView& x, const Structure& structure) {
                ? 0
                : output_at(x(i, structure.output_column), structure.n_outputs);
   };
-  const auto first_difference = [&](const Index a, const Index b) {
-    return std::find_if(columns.begin(), columns.end(),
-                        [&](const Index d) { return x(a, d) != x(b, d); });
+  // Below zero if the site of row a comes first, and zero if the two rows share one.
+  const auto compare_sites = [&](const Index a, const Index b) {
+    for (const Index d : columns) {
+      if (x(a, d) != x(b, d)) return x(a, d) < x(b, d) ? -1 : 1;
+    }
+    return 0;
   };
 
-  // The leading column travels with the index, so that most comparisons stay in the cache.
-  std::vector<std::pair<double, Index>> keys(x.rows());
-  for (Index i = 0; i < x.rows(); ++i) keys[i] = {columns.empty() ? 0 : x(i, columns[0]), i};
-  std::stable_sort(keys.begin(), keys.end(), [&](const auto& a, const auto& b) {
+  // The leading columns travel with the index, so that most comparisons stay in the cache. On a
+  // grid, one column alone would mostly tie.
+  struct Key {
+    double first;
+    double second;
+    Index row;
+  };
+  const auto entry = [&](const Index i, const Index k) {
+    return k < length(columns) ? x(i, columns[k]) : 0;
+  };
+  Indices outputs(x.rows());
+  std::vector<Key> keys(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) {
+    outputs[i] = output_of_row(i);
+    keys[i] = {entry(i, 0), entry(i, 1), i};
+  }
+  std::stable_sort(keys.begin(), keys.end(), [&](const Key& a, const Key& b) {
     if (a.first != b.first) return a.first < b.first;
-    const auto d = first_difference(a.second, b.second);
-    return d == columns.end() ? output_of_row(a.second) < output_of_row(b.second)
-                              : x(a.second, *d) < x(b.second, *d);
+    if (a.second != b.second) return a.second < b.second;
+    const int order = compare_sites(a.row, b.row);
+    return order == 0 ? outputs[a.row] < outputs[b.row] : order < 0;
   });
 
   row.reserve(keys.size());
   output.reserve(keys.size());
-  for (const auto& key : keys) {
-    row.push_back(key.second);
-    output.push_back(output_of_row(key.second));
+  for (const Key& key : keys) {
+    row.push_back(key.row);
+    output.push_back(outputs[key.row]);
   }
-  Indices leaders = group(
-      *this, [&](const Index i) { return first_difference(row[i - 1], row[i]) != columns.end(); });
+  Indices leaders =
+      group(*this, [&](const Index i) { return compare_sites(row[i - 1], row[i]) != 0; });
   for (Index& leader : leaders) leader = row[leader];
   sites = take_rows(x, leaders);
 }

@@ -82,3 +82,11 @@ test_that("the search finds the best optimum of series with cycles and several t
     expect_gt(logLik(fit), logLik(thorough) - 0.1)
   }
 })
+
+test_that("the default search stops once its starts agree, and given `starts` all run", {
+  sines <- two_sines[two_sines$split == "train", ]
+  default <- plug_in_fit(y ~ x, sines, "output")
+  all <- update(default, control = coregp_control(starts = 8))
+  expect_lt(default$evaluations, all$evaluations)
+  expect_equal(logLik(default), logLik(all))
+})

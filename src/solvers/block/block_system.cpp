@@ -144,7 +144,8 @@ Gradient BlockSystem::differentiate(const Matrix& mix, const FreeParameters& fre
     for (Index block = 0; block < batch.n_blocks(); ++block) {
       const auto own = alpha.middleCols(batch.first(block), batch.size(block));
       g[block] = batch.whole_inverse(block, knots(), h);
-      g[block] = own.transpose().lazyProduct(own) - g[block];
+      g[block] *= -1;
+      g[block].noalias() += own.transpose().lazyProduct(own);
       for (Index a = 0; a < own.cols(); ++a) {
         result.noise[rows[batch.first(block) + a]] = g[block](a, a) / 2;
       }
