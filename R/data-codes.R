@@ -97,7 +97,7 @@ year_1000 <- as.double(as.Date("1000-01-01"))
 
 # The columns that inputs and covariates take as measures, and not as the levels of a factor.
 measured_columns <- function(frame) {
-  setdiff(c(input_names(frame), covariate_columns(frame)), coded_columns(frame))
+  setdiff(c(names_in_inputs(frame), covariate_columns(frame)), coded_columns(frame))
 }
 
 # Checks the columns as they came, before any arithmetic hides a code. Those in the `dropped` rows

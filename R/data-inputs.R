@@ -16,9 +16,9 @@ input_values <- function(frame, data, argument) {
 }
 
 # The columns of `data` that the inputs are made from.
-input_variables <- function(frame, data) .subset(data, input_names(frame))
+input_variables <- function(frame, data) .subset(data, names_in_inputs(frame))
 
-input_names <- function(frame) {
+names_in_inputs <- function(frame) {
   names <- all.vars(as.expression(frame$inputs))
   names[names %in% frame$variables]
 }
