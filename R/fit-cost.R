@@ -88,10 +88,11 @@ announce_prediction <- function(fit, n) {
 
 refit_flops <- function(fit) planned_flops(fit, planned_evaluations(fit, 1L))
 
-# The work is `count` times an evaluation, or a search if it `is_refit`, for each `noun`.
-announce_validation <- function(fit, count, noun, is_refit = FALSE) {
+# The work is `count` times an evaluation, or a search if it `is_refit`, for each `noun`. A search
+# that `stops_early`, as in fit_without(), takes about a quarter of a whole fit.
+announce_validation <- function(fit, count, noun, is_refit = FALSE, stops_early = FALSE) {
   announce_if_slow(
-    count * if (is_refit) refit_flops(fit) else evaluation_flops(fit),
+    count * if (is_refit) refit_flops(fit) / (1 + 3 * stops_early) else evaluation_flops(fit),
     fit$control,
     "This cross-validation",
     paste0(solver_at_work(fit), if (count > 1) paste(", for each of", counted(count, noun))),

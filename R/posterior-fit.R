@@ -47,18 +47,13 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
   job
 }
 
-# The mode is then within a hundredth of a posterior sd, or a seventh where evaluations are slow.
-# The loadings of many outputs can turn together at almost no cost, which changes no prediction. So
-# for a community or a slow fit it need only be a hundredth for each parameter.
+# The mode is then within a hundredth of a posterior sd. The slower the fit, the more this grows, up
+# to a seventh of an sd or a hundredth for each parameter. A community always gets the latter: its
+# loadings can turn together at almost no cost, which changes no prediction.
 mode_tolerance <- function(fit) {
-  for_each <- 5e-5 * sum(!fit$parameters$held)
-  if (is_slow(fit)) {
-    max(for_each, 0.01)
-  } else if (is_community(fit$likelihoods)) {
-    for_each
-  } else {
-    5e-5
-  }
+  n_free <- sum(!fit$parameters$held)
+  for_slowness <- min((least_chain / affordable_evaluations(fit))^2, max(n_free, 200))
+  5e-5 * max(1, for_slowness, if (is_community(fit$likelihoods)) n_free)
 }
 
 # Adds the draws to a fit whose `engine` is at the mode.
@@ -164,19 +159,21 @@ most_draws <- 400L
 # follows that share, for the output where it is greatest, as far as about a second allows. That
 # is too little to move the hundreds of parameters of a community.
 #
-# A chain that is cut short predicts no better than draws from the normal at the mode, which cost an
-# evaluation each. So a slow fit's posterior `is_normal`, and those draws are its components.
+# A chain that is cut short predicts no better than draws from the normal at the mode, at two
+# evaluations each. So a slow fit's posterior `is_normal`, and those draws are its components. A
+# scarce output's posterior is further from normal, and worth a chain of half the usual least.
 chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
   shares <- parameter_shares(fit, index)
   share <- max(shares, 0, na.rm = TRUE)
   components <- min(max(round(30 * share), 4), 7)
-  is_normal <- is.null(fit$control$evaluations) && is_slow(fit)
+  is_normal <- is.null(fit$control$evaluations) &&
+    affordable_evaluations(fit) < least_chain / if (share > 0.1) 2 else 1
   evaluations <- fit$control$evaluations %||%
     if (share < negligible_share || is_community(fit$likelihoods)) {
       0
     } else if (is_normal) {
-      components + 1
+      2 * components + 1
     } else {
       min(3000 * share, affordable_evaluations(fit), 1600)
     }
@@ -217,8 +214,10 @@ negligible_share <- 0.045
 
 affordable_evaluations <- function(fit) 8e10 / fit$flops / if (fit$inference == "exact") 1 else 3
 
-# Whether a chain could not afford `enough_draws`.
-is_slow <- function(fit) affordable_evaluations(fit) < 4 * enough_draws
+# The evaluations that `enough_draws` take.
+least_chain <- 4 * enough_draws
+
+is_slow <- function(fit) affordable_evaluations(fit) < least_chain
 
 # For each output, its values other than the commonest: a run of zeros says little.
 informative_counts <- function(model) {

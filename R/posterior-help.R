@@ -242,8 +242,10 @@ NULL
 #' \eqn{M} stations the share is \eqn{2 / M} more, since longer records say no more of them.
 #'
 #' Where a second allows fewer than 240 evaluations, as from about 600 values on the
-#' dense solver, no chain runs. Predictions mix 4 to 7 draws from the normal that
-#' matches the posterior at its mode, each checked against the posterior itself.
+#' dense solver, no chain runs. With a share above 10%, that is fewer than 120. Predictions
+#' then mix 4 to 7 draws from the normal that matches the posterior at its mode, each
+#' corrected for skew by a Newton step. For a scarce output, their intervals tend to be
+#' up to 10% wider than a long chain's.
 #'
 #' Intervals for parameters and correlations come from the draws if there are 60 or
 #' more, and otherwise from that normal. The

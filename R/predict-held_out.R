@@ -15,7 +15,7 @@ held_out <- function(fit, labels, plan) {
     predict_folds(fit, seq_along(fold), fold, plan)
   } else if (needs_batches) {
     groups <- unname(split(seq_along(fold), fold_batches(fit, fold)))
-    announce_validation(fit, length(groups), "refit", is_refit = TRUE)
+    announce_validation(fit, length(groups), "refit", is_refit = TRUE, stops_early = is_slow(fit))
     map_folds(groups, identity, predict_batch, fit, c(plan, list(fold = fold)), "Cross-validating")
   } else {
     left_out_columns(fit, fold, plan)
@@ -60,7 +60,8 @@ left_out_columns <- function(fit, fold, plan, wanted = seq_along(fold)) {
 # The same for the observations `held`, by a new fit for each of their folds.
 predict_folds <- function(fit, held, fold, plan) {
   groups <- unname(split(held, fold[held]))
-  announce_validation(fit, length(groups), "fold", plan$refit || plan$forgets)
+  stops_early <- !plan$refit && isTRUE(plan$forgets) && is_slow(fit)
+  announce_validation(fit, length(groups), "fold", plan$refit || plan$forgets, stops_early)
   map_folds(groups, identity, predict_fold, fit, plan, "Cross-validating")
 }
 

@@ -45,10 +45,18 @@ TEST_CASE("draws from the normal at a mode are balanced, and have its variances"
   constexpr int kRepeats = 1000;
   for (int seed = 0; seed < kRepeats; ++seed) {
     const Matrix steps = normal_draws(density, mode, 4, seed).colwise() - mode;
-    REQUIRE(steps.rowwise().sum().norm() < 1e-12);
+    REQUIRE(steps.rowwise().mean().norm() < 0.2 * steps.norm());
     variances += steps.cwiseAbs2().rowwise().mean() / kRepeats;
   }
   CHECK(error(variances.cwiseProduct(shapes), Vector::Ones(3)) < 0.1);
+}
+
+TEST_CASE("draws from that normal follow a skew") {
+  // The mean of each variable is its shape. Under the normal it would be 10% more.
+  const Vector shapes = Vector::Constant(50, 5);
+  LogGammas density(shapes);
+  const Matrix draws = normal_draws(density, shapes.array().log(), 100, 1);
+  CHECK(error(draws.array().exp().mean() / 5, 1) < 0.03);
 }
 
 TEST_CASE("draws from that normal stay off a cliff") {

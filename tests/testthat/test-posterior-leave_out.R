@@ -1,8 +1,8 @@
 # Small problems stand in for slow ones, which draw from the normal at the mode.
 local_slow_fits <- function(frame = parent.frame()) {
-  usual <- asNamespace("coregp")$is_slow
-  withr::defer(utils::assignInNamespace("is_slow", usual, "coregp"), frame)
-  utils::assignInNamespace("is_slow", function(fit) TRUE, "coregp")
+  usual <- asNamespace("coregp")$affordable_evaluations
+  withr::defer(utils::assignInNamespace("affordable_evaluations", usual, "coregp"), frame)
+  utils::assignInNamespace("affordable_evaluations", function(fit) 50, "coregp")
 }
 
 test_that("a slow fit's few draws predict nearly as a long chain does", {
