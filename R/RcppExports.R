@@ -129,8 +129,8 @@ cpp_information <- function(pointer, at, control) {
     .Call(`_coregp_cpp_information`, pointer, at, control)
 }
 
-cpp_predict <- function(pointer, rows, control) {
-    .Call(`_coregp_cpp_predict`, pointer, rows, control)
+cpp_predict <- function(pointers, rows, control) {
+    .Call(`_coregp_cpp_predict`, pointers, rows, control)
 }
 
 cpp_covariance <- function(pointer, rows, control) {

@@ -81,19 +81,39 @@ call_engine <- function(fit, binding, ..., component = NULL) {
 call_engines <- function(fit, binding, ..., components = seq_along(component_weights(fit))) {
   # An argument may itself need an engine.
   list(...)
+  with_engines(fit, is.null(components), function(engine_of, settings) {
+    lapply(components %||% 1L, function(k) binding(engine_of(k), ..., settings))
+  })
+}
+
+# What cpp_predict() gives for the components, as a list of parts. If all their engines can be held
+# at once, one call reads the rows for them all.
+predict_components <- function(fit, core, components = seq_along(component_weights(fit))) {
+  force(core)
+  with_engines(fit, FALSE, function(engine_of, settings) {
+    are_held <- isTRUE(cache$capacity >= length(component_weights(fit)))
+    lapply(if (are_held) list(components) else components, function(k) {
+      cpp_predict(lapply(k, engine_of), core, settings)
+    })
+  })
+}
+
+# Gives use(engine_of, settings), where engine_of(k) is the engine of component k, or if `is_own`
+# that of the fit's own values.
+with_engines <- function(fit, is_own, use) {
   settings <- core_settings(fit$control)
-  is_own <- is.null(components) || is.null(fit$posterior$mixture)
+  is_own <- is_own || is.null(fit$posterior$mixture)
   if (!is_own) {
     turn_to_components(fit)
   }
+  engine_of <- function(k) {
+    if (is_own) own_engine(fit, settings) else component_engine(fit, k, settings)
+  }
   # An interrupt or an error can leave a factorization half changed.
   on.exit(forget_engine())
-  results <- in_core(lapply(components %||% 1L, function(k) {
-    engine <- if (is_own) own_engine(fit, settings) else component_engine(fit, k, settings)
-    binding(engine, ..., settings)
-  }))
+  result <- in_core(use(engine_of, settings))
   on.exit()
-  results
+  result
 }
 
 own_engine <- function(fit, settings) {

@@ -53,7 +53,7 @@ probe_moments <- function(fit, engine, draws, probes) {
   settings <- core_settings(fit$control)
   latent <- new_mixture(lapply(seq_len(ncol(draws)), function(s) {
     condition_at(engine, fit, draws[, s], settings)
-    in_core(cpp_predict(engine, probes$core, settings))
+    in_core(cpp_predict(list(engine), probes$core, settings))
   }))
   table <- described_parameters(fit)
   for (k in which(declared(table, "is_noise"))) {

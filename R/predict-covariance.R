@@ -81,7 +81,7 @@ latent_covariance <- function(fit, core, needs_means) {
     own <- call_engine(fit, cpp_covariance, core, component = k)
     parts[[k]] <- list(mean = numeric(nrow(own)), variance = diag(own))
     if (needs_means || is_mixed) {
-      parts[[k]]$mean <- call_engine(fit, cpp_predict, core, component = k)$mean + core$offset
+      parts[[k]]$mean <- c(predict_components(fit, core, k)[[1]]$mean) + core$offset
     }
     covariance <- if (!is_mixed) own else weights[k] * own + if (k > 1) covariance else 0
   }

@@ -19,12 +19,9 @@ component_fit <- function(fit, k) {
   if (is.null(values)) fit else with_values(fit, values[, k])
 }
 
-# `parts` has a `mean` and a `variance` for each component.
+# `parts` has a `mean` and a `variance` for each component, or matrices of them for several.
 new_mixture <- function(parts, weights = 1) {
-  columns <- function(name) {
-    values <- unlist(lapply(parts, .subset2, name), use.names = FALSE)
-    `dim<-`(values, c(length(values) / length(parts), length(parts)))
-  }
+  columns <- function(name) do.call(cbind, lapply(parts, .subset2, name))
   mean <- columns("mean")
   list(mean = mean, variance = columns("variance"), weight = weights_by_row(weights, nrow(mean)))
 }
@@ -53,7 +50,7 @@ latent_mixture <- function(fit, rows, nugget_apart = FALSE) {
 
 latent_tile <- function(fit, rows, nugget_apart) {
   latent <- if (is.null(fit[["memories"]])) {
-    mixture_at(fit, rows, function(core, known) call_engines(fit, cpp_predict, core))
+    mixture_at(fit, rows, function(core, known) predict_components(fit, core))
   } else {
     forecast_mixture(fit, rows, Inf)
   }

@@ -379,14 +379,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_predict
-Rcpp::List cpp_predict(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& control);
-RcppExport SEXP _coregp_cpp_predict(SEXP pointerSEXP, SEXP rowsSEXP, SEXP controlSEXP) {
+Rcpp::List cpp_predict(const Rcpp::List& pointers, const Rcpp::List& rows, const Rcpp::List& control);
+RcppExport SEXP _coregp_cpp_predict(SEXP pointersSEXP, SEXP rowsSEXP, SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type pointers(pointersSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_predict(pointer, rows, control));
+    rcpp_result_gen = Rcpp::wrap(cpp_predict(pointers, rows, control));
     return rcpp_result_gen;
 END_RCPP
 }

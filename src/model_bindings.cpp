@@ -186,21 +186,30 @@ Rcpp::List cpp_information(SEXP pointer, const Rcpp::List& at, const Rcpp::List&
                             Rcpp::Named("slopes") = r::to_vector(information.slopes));
 }
 
+// A column for each of the engines, which hold one model at different parameters.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_predict(SEXP pointer, const Rcpp::List& rows, const Rcpp::List& control) {
+Rcpp::List cpp_predict(const Rcpp::List& pointers, const Rcpp::List& rows,
+                       const Rcpp::List& control) {
+  r::require(pointers.size() > 0, "number of components");
   const Index n = Query::size(rows);
-  Rcpp::NumericVector mean(n);
-  Rcpp::NumericVector variance(n);
+  Rcpp::NumericMatrix mean(static_cast<int>(n), static_cast<int>(pointers.size()));
+  Rcpp::NumericMatrix variance(mean.nrow(), mean.ncol());
   const Session session(r::settings_from(control));
-  Engine& engine = engine_of(pointer);
-  const Index chunk = Query::chunk(engine);
+  const Engine& first = engine_of(pointers[0]);
+  const Index chunk = Query::chunk(first);
   for (Index start = 0; start < n; start += chunk) {
-    check_interrupt();
-    const Query query(engine, rows, start, std::min(chunk, n - start));
-    const Moments moments = regression_of(engine).predict(query.points, query.design);
-    for (Index i = 0; i < query.points.size(); ++i) {
-      mean[start + query.points.row[i]] = moments.mean[i];
-      variance[start + query.points.row[i]] = moments.variance[i];
+    const Query query(first, rows, start, std::min(chunk, n - start));
+    for (Index k = 0; k < pointers.size(); ++k) {
+      check_interrupt();
+      Engine& engine = engine_of(pointers[k]);
+      r::require(engine.problem.design.first == first.problem.design.first &&
+                     engine.problem.points.sites.cols() == first.problem.points.sites.cols(),
+                 "components");
+      const Moments moments = regression_of(engine).predict(query.points, query.design);
+      for (Index i = 0; i < query.points.size(); ++i) {
+        mean(start + query.points.row[i], k) = moments.mean[i];
+        variance(start + query.points.row[i], k) = moments.variance[i];
+      }
     }
   }
   return Rcpp::List::create(Rcpp::Named("mean") = mean, Rcpp::Named("variance") = variance);
