@@ -41,7 +41,9 @@ fit_model <- function(model, specified, plan) {
     if (is_mixed_model) 1L
   )
   n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
-  starts <- starting_values(table, spec, fit, n_starts, isTRUE(plan$fill_held))
+  # The search takes the most promising of a few more.
+  n_settings <- n_starts + if (n_starts == 0 || is_mixed_model) 0L else 2L
+  starts <- starting_values(table, spec, fit, n_settings, isTRUE(plan$fill_held))
   table$unit <- starts$unit
   further <- list(
     probes = probe_function(table, spec, starts, n_starts),

@@ -26,14 +26,14 @@ pseudo_random <- function(index, seed) sin((index + 37 * seed)^2)
 
 # A list of `candidates`, each a full vector of parameters; a list of any that come from an
 # `earlier` fit; each parameter's `unit`; and the first start from the data alone, `fresh`, with
-# its `value` and `inputs`. With no starts, the one candidate has only its gaps filled.
-starting_values <- function(table, spec, fit, n_starts, fill_held) {
+# its `value` and `inputs`. With no settings, the one candidate has only its gaps filled.
+starting_values <- function(table, spec, fit, n_settings, fill_held) {
   model <- fit$model
-  if (n_starts == 0) {
+  if (n_settings == 0) {
     table$held[] <- TRUE
   }
   is_open <- !table$given & (!table$held | is.na(table$value) | (fill_held & !table$structural))
-  if (n_starts == 0 && !any(is_open)) {
+  if (n_settings == 0 && !any(is_open)) {
     return(list(candidates = list(table$value), earlier = list(), unit = rep(1, length(is_open))))
   }
   statistics <- data_statistics(model, fit$likelihoods)
@@ -42,9 +42,9 @@ starting_values <- function(table, spec, fit, n_starts, fill_held) {
   # Values from `start` stand. Those in a kernel or likelihood are tried beside the data's own, so
   # the first setting comes twice. Then come the other settings, and the other delays.
   is_movable <- is_open | (!table$held & !table$started & !declared(table, "keeps_start"))
-  has_others <- n_starts > 0 && any(is_movable & !table$held)
-  delay <- c(1L, if (has_others) c(rep(1L, n_starts + 1L), seq_along(delays$values)))
-  setting <- start_setting(c(1L, if (has_others) seq_len(n_starts + 2L), rep(1L, max(delay) - 1L)))
+  has_others <- n_settings > 0 && any(is_movable & !table$held)
+  delay <- c(1L, if (has_others) c(rep(1L, n_settings - 1L), seq_along(delays$values)))
+  setting <- start_setting(c(1L, if (has_others) seq_len(n_settings), rep(1L, max(delay) - 1L)))
   correlations <- lapply(seq_len(max(delay)), function(k) {
     empirical_correlation(model, statistics, delays$shifts[[k]])
   })

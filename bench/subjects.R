@@ -29,16 +29,28 @@ for (n_subjects in c(5000, 50000)) {
   )
 }
 
-for (n_subjects in c(30, 300, 3000, 30000)) {
-  data <- simulated(n_subjects, curve = 0)
+# nlme's default optimizer fails on some large data.
+beside_nlme <- function(job, data) {
   ours <- function() coregp(y ~ t, data, kernel = NULL, mean = ~ t + (t | id), method = "REML")
-  peer <- function() nlme::lme(y ~ t, data, ~ t | id, control = list(opt = "optim"))
+  peer <- function(opt = "optim") nlme::lme(y ~ t, data, ~ t | id, control = list(opt = opt))
   sds <- sqrt(diag(effect_covariance(ours())$id) / diag(nlme::getVarCov(peer())))
+  # nolint start: object_usage_linter.
+  time <- best_time(ours, 1, 2)
+  by_default <- tryCatch(best_time(function() peer("nlminb"), 1, 2), error = function(error) NA)
   compare(
-    "random intercepts and slopes, beside nlme",
-    best_time(ours, 1, 2),
+    paste("random intercepts and slopes, beside nlme,", job),
+    time,
     best_time(peer, 1, 2),
-    subjects = n_subjects,
+    `ratio to its default optimizer` = by_default / time,
+    subjects = length(unique(data$id)),
     `largest relative difference in sds` = max(abs(sds - 1))
   )
+  # nolint end
 }
+for (n_subjects in c(30, 300, 3000, 30000)) {
+  beside_nlme("simulated", simulated(n_subjects, curve = 0))
+}
+beside_nlme("Orthodont", with(nlme::Orthodont, data.frame(y = distance, t = age, id = Subject)))
+beside_nlme("Oxboys", with(nlme::Oxboys, data.frame(y = height, t = age, id = Subject)))
+beside_nlme("BodyWeight", with(nlme::BodyWeight, data.frame(y = weight, t = Time, id = Rat)))
+beside_nlme("pbcseq", with(visits, data.frame(y = log(bili), t = years, id)))

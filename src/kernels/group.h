@@ -18,9 +18,16 @@ class Group final : public Leaf {
     value_.setConstant(pairs.size(), variance());
     for (Index d = 0; d < n_columns(); ++d) {
       const Tile& code = pairs.left(column(d));
-      value_ *= (code == pairs.right(column(d))).cast<double>() * (code != 0).cast<double>();
+      value_ *= is_nonzero(code) * (1 - is_nonzero(code - pairs.right(column(d))));
     }
     return value_;
+  }
+
+ private:
+  // As 1 or 0. Eigen vectorizes this, and not a comparison.
+  template <typename Codes>
+  static Tile is_nonzero(const Codes& codes) {
+    return (1e100 * codes.abs()).min(1);
   }
 };
 

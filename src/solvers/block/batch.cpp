@@ -144,8 +144,8 @@ double Batch::invert(const Covariance& local, Evaluator& evaluator, const Vector
   return log_determinant;
 }
 
-Eigen::Map<const Matrix> Batch::inverse(const Index block) const {
-  return {inverses_.data() + first_entry_[block], size(block), size(block)};
+Eigen::Map<const Matrix> Batch::block_in(const Vector& blocks, const Index block) const {
+  return {blocks.data() + first_entry_[block], size(block), size(block)};
 }
 
 Matrix Batch::solve(const Matrix& x) const {
@@ -209,21 +209,33 @@ Matrix Batch::whole_inverse(const Index block, const Knots& knots, const Matrix&
   return result;
 }
 
+Vector Batch::gradient_weights(const Matrix& alpha, const Knots& knots, const Matrix& h) const {
+  Vector result = -inverses_;
+  for (Index block = 0; block < n_blocks(); ++block) {
+    Eigen::Map<Matrix> g(&result[first_entry_[block]], size(block), size(block));
+    if (knots.width() > 0) g = -whole_inverse(block, knots, h);
+    const auto own = alpha.middleCols(first(block), size(block));
+    g.noalias() += own.transpose().lazyProduct(own);
+  }
+  return result;
+}
+
 // An entry below the diagonal stands for its mirror image too.
-void Batch::add_gradient(const Covariance& local, const PairValues& values,
-                         const std::vector<Matrix>& g, CovarianceGradient& total) const {
+void Batch::add_gradient(const Covariance& local, const PairValues& values, const Vector& g,
+                         CovarianceGradient& total) const {
   for (Index q = 0; q < length(values.terms); ++q) {
     const double* const k = values.terms[q].data();
     Vector by_k = Vector::Zero(n_pairs_);
     for (Index block = 0; block < n_blocks(); ++block) {
       const Index* const site = &points_.site[first(block)];
       const Index* const output = &points_.output[first(block)];
+      const Eigen::Map<const Matrix> own = block_in(g, block);
       for (Index j = 0; j < size(block); ++j) {
         const double* const b = local.b[q].col(output[j]).data();
         double* const by_b = total.b[q].col(output[j]).data();
         const Index offset = pair(0, site[j]);
         for (Index i = j; i < size(block); ++i) {
-          const double entry = (i == j ? 0.5 : 1) * g[block](i, j);
+          const double entry = (i == j ? 0.5 : 1) * own(i, j);
           by_k[offset + site[i]] += entry * b[output[i]];
           by_b[output[i]] += entry * k[offset + site[i]];
         }

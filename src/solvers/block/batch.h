@@ -29,7 +29,7 @@ class Batch {
 
   // Inverts each block, and returns log |det D|. Throws NotPositiveDefinite.
   double invert(const Covariance& local, Evaluator& evaluator, const Vector& noise);
-  Eigen::Map<const Matrix> inverse(Index block) const;
+  Eigen::Map<const Matrix> inverse(const Index block) const { return block_in(inverses_, block); }
   // X D^-1.
   Matrix solve(const Matrix& x) const;
 
@@ -39,8 +39,11 @@ class Batch {
   Matrix whole_inverse(Index block, const Knots& knots, const Matrix& h) const;
 
   PairValues evaluate(const Covariance& local, Evaluator& evaluator, bool with_derivatives) const;
-  // Adds the gradient of ½ Σ G ∘ D for the local terms, given the blocks of G.
-  void add_gradient(const Covariance& local, const PairValues& values, const std::vector<Matrix>& g,
+  // The blocks of G = α'α - S^-1, one after another.
+  Vector gradient_weights(const Matrix& alpha, const Knots& knots, const Matrix& h) const;
+  Eigen::Map<const Matrix> block_in(const Vector& blocks, Index block) const;
+  // Adds the gradient of ½ Σ G ∘ D for the local terms.
+  void add_gradient(const Covariance& local, const PairValues& values, const Vector& g,
                     CovarianceGradient& total) const;
   // The rows (∂D/∂θ α)', one for each free parameter.
   Matrix directions(const Covariance& local, const PairValues& values, const FreeParameters& free,

@@ -140,15 +140,11 @@ Gradient BlockSystem::differentiate(const Matrix& mix, const FreeParameters& fre
     const Indices& rows = batch.points().row;
     Sums& sums = lanes[lane];
     const Matrix alpha = batch.solve(residuals(batch, mix, means));
-    std::vector<Matrix> g(batch.n_blocks());
+    const Vector g = batch.gradient_weights(alpha, knots(), h);
     for (Index block = 0; block < batch.n_blocks(); ++block) {
-      const auto own = alpha.middleCols(batch.first(block), batch.size(block));
-      g[block] = batch.whole_inverse(block, knots(), h);
-      g[block] *= -1;
-      g[block].noalias() += own.transpose().lazyProduct(own);
-      for (Index a = 0; a < own.cols(); ++a) {
-        result.noise[rows[batch.first(block) + a]] = g[block](a, a) / 2;
-      }
+      const Eigen::Map<const Matrix> own = batch.block_in(g, block);
+      for (Index a = 0; a < own.cols(); ++a)
+        result.noise[rows[batch.first(block) + a]] = own(a, a) / 2;
     }
     const PairValues values = batch.evaluate(local, sums.evaluator, true);
     batch.add_gradient(local, values, g, sums.gradient);
