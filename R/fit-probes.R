@@ -47,6 +47,9 @@ probe_function <- function(table, spec, starts, n_starts) {
     at_length <- function(value, k) around_length(value, k, values, table, is_idle & is_free)
     c(
       lapply(probed[is_period], group, at_period, max(n_starts %/% 3L, 2L)),
+      if (n_starts > 2 && max(table$term) > 1) {
+        lapply(probed[is_period], longer_cycles, values, table)
+      },
       list(group(probed[!is_period], at_length, max(n_starts - 2L, 0L) + 2L * any(is_idle[probed])))
     )
   }
@@ -65,8 +68,20 @@ around_period <- function(value, k, values, table) {
   ifelse(is_reset, pmax(table$fresh, shortest), values)
 }
 
-# The same for length scale k. The size and shape of its term suited the old length only, so they
-# start afresh, as does whatever in the term was idle.
+# A group of probes at two and three times period k, with the other terms as they are. Those can
+# hide that the period is a harmonic's. A longer cycle has more harmonics to fit, and so ranks low
+# at its start; each is therefore searched from.
+longer_cycles <- function(k, values, table) {
+  others <- table$description[[k]]$alternatives(values[k], table$inputs[[k]], FALSE)
+  candidates <- lapply(intersect(2:3 * values[k], others), function(value) {
+    own <- replace(around_period(value, k, values, table), k, value)
+    ifelse(table$term == table$term[k], own, values)
+  })
+  list(candidates = candidates, searches = length(candidates))
+}
+
+# As around_period(), for length scale k. The size and shape of its term suited the old length only,
+# so they start afresh, as does whatever in the term was idle.
 around_length <- function(value, k, values, table, is_idle) {
   is_reset <- table$term == table$term[k] & (is_idle | !declared(table, "is_length"))
   # The noise may have been standing in for the signal, or the signal for the noise.

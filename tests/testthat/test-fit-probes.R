@@ -90,3 +90,11 @@ test_that("the default search stops once its starts agree, and given `starts` al
   expect_lt(default$evaluations, all$evaluations)
   expect_equal(logLik(default), logLik(all))
 })
+
+test_that("other terms do not hide that a period is a harmonic's", {
+  # The search first finds a third and a half of these cycles.
+  for (case in list(c(seed = 10230, period = 9542), c(seed = 10500, period = 25.84))) {
+    fit <- do.call(plug_in_fit, random_series(case[["seed"]])$arguments)
+    expect_equal(coef(fit)[["term1.period"]], case[["period"]], tolerance = 0.01)
+  }
+})
