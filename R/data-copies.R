@@ -5,7 +5,7 @@
 # Which of the cells are copies of earlier ones.
 find_copies <- function(cells, likelihoods) {
   # Where there is no noise, repeats must agree.
-  is_noisy <- !vapply(likelihoods, function(own) identical(own$values$variance, 0), NA)
+  is_noisy <- !is_noise_free(likelihoods)
   is_copy <- follows_row <- logical(length(cells$row))
   # Equal for equal rows, and seldom otherwise: most data need no closer look.
   checksum <- cells$observed

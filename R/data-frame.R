@@ -169,11 +169,12 @@ training_cells <- function(frame, data, arguments, likelihoods) {
   frame <- with_varying_inputs(frame, data, arguments$optimize)
   frame <- with_groups(with_trends(frame, data, arguments$mean, cells), data, cells)
   frame <- with_noises(frame, data, arguments, cells, likelihoods)
-  check_data_size(length(cells$row), trend_width(frame), check_control(arguments$control))
+  control <- check_control(arguments$control)
+  check_data_size(length(cells$row), trend_width(frame), control)
   cells <- locate_cells(frame, data, cells, "data", is_new = FALSE)
   incomplete <- unique(cells$row[is_incomplete(cells)])
   cells <- drop_incomplete(cells, frame, data, arguments$na.action)
-  if (checks_values(check_control(arguments$control))) {
+  if (checks_values(control)) {
     frame$measured <- measured_columns(frame)
     check_training_codes(frame, data, cells, incomplete)
     cells <- drop_copies(cells, likelihoods)

@@ -13,7 +13,7 @@ with_groups <- function(frame, data, cells) {
   if (is.null(grouping)) {
     return(frame)
   }
-  used <- sum(vapply(frame$axes, function(axis) axis$width, 1L))
+  used <- sum(axis_widths(frame$axes))
   for (name in names(grouping$factors)) {
     own <- grouping$factors[[name]]
     own$variables <- intersect(all.vars(own$formula), names(data))

@@ -103,10 +103,13 @@ log_jacobian <- function(model, values) {
   for (p in which(model$transforms != "none")) {
     training <- model$observations$observed[model$observations$output == p]
     i <- which(values$output == p)
-    step <- if (any(training > 0)) stats::quantile(training[training > 0], 0.1)[[1]] else 1
+    step <- rounding_step(training)
     result[i] <- transforms[[model$transforms[p]]]$log_slope(values$observed[i], step)
   }
   replace(result, values$censoring != 0, 0)
 }
+
+# What an output's values near zero are taken to be rounded to.
+rounding_step <- function(y) if (any(y > 0)) stats::quantile(y[y > 0], 0.1)[[1]] else 1
 
 output_counts <- function(model) tabulate(model$observations$output, length(model$outputs))

@@ -170,7 +170,7 @@ observed_query.coregp_formula_frame <- function(fit, newdata, argument = "newdat
   if (is.null(frame$output)) {
     # A response that is absent was not measured.
     for (name in setdiff(intersect(all.vars(frame$formula[[2]]), frame$variables), names(data))) {
-      if (length(frame$responses) > 1 && !name %in% unlist(lapply(frame$inputs, all.vars))) {
+      if (length(frame$responses) > 1 && !name %in% names_in_inputs(frame)) {
         data[[name]] <- rep(NA, nrow(data))
       }
     }

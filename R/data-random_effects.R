@@ -44,7 +44,7 @@ new_grouping <- function(frame, data, arguments) {
 
 # The values of a fit in `start` keep their meaning only if its slopes keep their scales.
 with_earlier_scales <- function(effect, start) {
-  frame <- if (inherits(start, "coregp")) check_fit(start, "start")$frame else attr(start, "frame")
+  frame <- start_frame(start)
   identity <- function(own) list(own$name, own$label, own$axis[c("name", "unit")])
   earlier <- Find(function(own) identical(identity(own), identity(effect)), frame$grouping$effects)
   if (!is.null(earlier)) {

@@ -40,7 +40,7 @@ never_varies <- function(x) {
 # `axes` that it applies to.
 length_scale_axes <- function(specified, axes) {
   table <- specified$table
-  axis_of_column <- rep(seq_along(axes), vapply(axes, function(axis) axis$width, 1L))
+  axis_of_column <- rep(seq_along(axes), axis_widths(axes))
   scales <- list()
   for (node in all_nodes(specified$spec)) {
     for (name in parameters_with(node, "is_per_column")) {

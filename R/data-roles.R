@@ -62,6 +62,8 @@ with_roles <- function(axes, time = time_inputs(axes, NULL, NULL)) {
 
 axis_field <- function(axes, field) vapply(axes, function(axis) axis[[field]], "")
 
+axis_widths <- function(axes) vapply(axes, function(axis) axis$width, 1L)
+
 # The usual names of the two horizontal coordinates.
 coordinate_names <- list(
   degrees = c("lon|long|lng|longitude", "lat|latitude"),

@@ -44,8 +44,7 @@ names_added_terms <- function(arguments) {
 # The terms, such as "term1" or "term1b", whose parameters `start` and `fixed` name.
 named_terms <- function(arguments) {
   start <- arguments$start
-  is_from_fit <- inherits(start, "coregp") || isTRUE(attr(start, "is_from_fit"))
-  names <- as.character(c(if (!is_from_fit) names(start), arguments$fixed))
+  names <- as.character(c(if (!is_from_fit(start)) names(start), arguments$fixed))
   unique(regmatches(names, regexpr("^term[0-9]+[a-z]?(?=[.])", names, perl = TRUE)))
 }
 
@@ -65,7 +64,7 @@ check_automatic <- function(arguments) {
 }
 
 start_choices <- function(start, outputs) {
-  frame <- if (inherits(start, "coregp")) check_fit(start, "start")$frame else attr(start, "frame")
+  frame <- start_frame(start)
   if (identical(frame$outputs, outputs)) frame$choices
 }
 

@@ -36,11 +36,16 @@ core_data <- function(y, values) {
   )
 }
 
-# A new engine in the state that the fit was left in, but not yet conditioned.
-resumed_engine <- function(fit) {
-  spec <- kernel_spec(fit$kernel, fit$model$observations$x)
+# A new engine for a fit, with no solver yet.
+bare_engine <- function(fit) {
   table <- described_parameters(fit)
-  engine <- new_engine(fit, with_held_values(spec, table), table$value)
+  spec <- with_held_values(kernel_spec(fit$kernel, fit$model$observations$x), table)
+  new_engine(fit, spec, table$value)
+}
+
+# The same in the state that the fit was left in, but not yet conditioned.
+resumed_engine <- function(fit) {
+  engine <- bare_engine(fit)
   use_solver(engine, fit, fit$solver)
   in_core(cpp_resume(engine, fit$state, core_settings(fit$control)))
   engine

@@ -106,7 +106,7 @@ search_job <- function(engine, fit, n_starts, report = NULL) {
 }
 
 with_values <- function(fit, values) {
-  n_own <- sum(vapply(fit$likelihoods, function(likelihood) length(likelihood$values), 1L))
+  n_own <- length(likelihood_values(fit$likelihoods))
   is_kernel <- seq_along(values) <= length(values) - n_own
   fit$kernel <- set_kernel_values(fit$kernel, values[is_kernel])
   fit$likelihoods <- set_likelihood_values(fit$likelihoods, values[!is_kernel])
@@ -176,10 +176,10 @@ planned_parameters <- function(table, spec, model, plan) {
   table <- apply_start(fresh, plan$start)
   table$structural[redundant_parameters(spec)] <- TRUE
   table$held <- held_parameters(table, plan$fixed)
-  check_repeats_agree(model, table$output[declared(table, "is_noise") & table$value %in% 0])
+  check_repeats_agree(model, noise_free_outputs(table))
   if (plan$optimize) {
     table <- hold_unobserved(table, model)
-    if (inherits(plan$start, "coregp") || isTRUE(attr(plan$start, "is_from_fit"))) {
+    if (is_from_fit(plan$start)) {
       table <- with_earlier_apart(table, fresh)
     }
     if (sum(!table$held) > limits$parameters) {
@@ -216,7 +216,7 @@ choose_inference <- function(model, likelihoods, table, requested) {
   }
   noise_free <- intersect(
     which(approximate),
-    table$output[declared(table, "is_noise") & table$value %in% 0]
+    noise_free_outputs(table)
   )
   if (length(noise_free) > 0) {
     fail(

@@ -43,6 +43,13 @@ start_values <- function(fit, labels) {
   structure(values[table$label %in% labels & !(table$structural & values == 0)], is_from_fit = TRUE)
 }
 
+# A `start` may be a fit, or values that were taken from one.
+is_from_fit <- function(start) inherits(start, "coregp") || isTRUE(attr(start, "is_from_fit"))
+
+start_frame <- function(start) {
+  if (inherits(start, "coregp")) check_fit(start, "start")$frame else attr(start, "frame")
+}
+
 apply_warm <- function(table, warm) {
   index <- which(table$label %in% names(warm) & !table$structural & !table$given)
   table$value[index] <- as.double(warm[table$label[index]])
@@ -58,7 +65,7 @@ apply_start <- function(table, start) {
     start <- start_values(start, table$label)
   }
   # An earlier model's values do not undo this one's form.
-  if (isTRUE(attr(start, "is_from_fit"))) {
+  if (is_from_fit(start)) {
     is_form <- (table$structural & table$value %in% 0) | declared(table, "is_held")
     start <- start[names(start) %in% table$label[!is_form]]
   }
@@ -97,6 +104,8 @@ held_parameters <- function(table, fixed) {
   }
   held
 }
+
+noise_free_outputs <- function(table) table$output[declared(table, "is_noise") & table$value %in% 0]
 
 # Holds the parameters of outputs that have no data, and names those with too little.
 hold_unobserved <- function(table, model) {

@@ -92,7 +92,7 @@ in_axis_units <- function(node, axes, seen) {
     node$times[[name]] <- node$times[[name]][pick]
     node$groups <- rep(
       rep_len(seq_along(pick), length(axes)),
-      vapply(axes, function(axis) axis$width, 1L)
+      axis_widths(axes)
     )
   }
   for (name in intersect(names(node$times), node$given)) {
@@ -120,7 +120,7 @@ length_scale_picks <- function(scales, is_given, axes, seen) {
   if (rlang::is_named(scales) && length(scales) > 1) {
     match_names(
       names(scales),
-      c(seen, vapply(axes, function(axis) axis$name, "")),
+      c(seen, axis_field(axes, "name")),
       "input",
       "length_scale"
     )

@@ -227,8 +227,8 @@ fidelity_terms <- function(kernels, arguments, outputs) {
 }
 
 delay_axis <- function(delay, frame) {
-  names <- vapply(frame$axes, function(axis) axis$name, "")
-  kinds <- vapply(frame$axes, function(axis) axis$kind, "")
+  names <- axis_field(frame$axes, "name")
+  kinds <- axis_field(frame$axes, "kind")
   if (rlang::is_string(delay)) {
     chosen <- match_names(delay, names, "input", "delay")
   } else {

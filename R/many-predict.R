@@ -151,13 +151,12 @@ many_held_out <- function(fit, rows, cells, observed, level) {
     transform <- predictive$transform
     z <- transform$forward(observed[i])
     normal <- list(predictive$normal$mean, sqrt(predictive$normal$variance))
-    step <- stats::quantile(c(observed[i][observed[i] > 0], if (!any(observed[i] > 0)) 1), 0.1)[[1]]
     c(
       summarize_predictive(predictive, list(type = "response", level = level)),
       list(
         residual = (z - normal[[1]]) / normal[[2]],
         log_density = stats::dnorm(z, normal[[1]], normal[[2]], log = TRUE) +
-          transform$log_slope(observed[i], step)
+          transform$log_slope(observed[i], rounding_step(observed[i]))
       )
     )
   })

@@ -14,9 +14,7 @@ can_filter <- function(fit) {
 row_times <- function(fit, rows) rows$x[, input_columns(fit$model)]
 
 with_bare_engine <- function(fit, use) {
-  table <- described_parameters(fit)
-  spec <- with_held_values(kernel_spec(fit$kernel, fit$model$observations$x), table)
-  engine <- new_engine(fit, spec, table$value)
+  engine <- bare_engine(fit)
   on.exit(cpp_engine_release(engine))
   use(engine)
 }

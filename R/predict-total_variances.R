@@ -47,7 +47,7 @@ total_variances <- function(fit, rows, groups, method) {
 # A bound on the prior variance of these outputs, on the model's scale or their own.
 largest_variance <- function(fit, outputs) {
   own <- take(fit$model$observations, fit$model$observations$output %in% outputs)
-  kernel <- list(spec = kernel_spec(fit$kernel, own$x), values = kernel_table(fit$kernel)$value)
+  kernel <- list(spec = kernel_spec(fit$kernel, own$x), values = kernel_values(fit$kernel))
   max(0, in_core(cpp_kernel_diagonal(kernel, own$x)), own$observed^2)
 }
 

@@ -47,7 +47,7 @@ auto_coregp <- function(formula, data, output = NULL, ..., time_limit = 80, trac
   }
   check_flag(trace, "trace")
   deadline <- Sys.time() + min(time_limit, 1e9)
-  arguments <- search_arguments(formula, data, output, held)
+  arguments <- search_arguments(formula, output, held)
   if (!is.null(many_output_grid(arguments, data))) {
     if (trace) {
       rlang::inform("So many outputs have one model only; see `?many_outputs`.", "coregp_message")
@@ -77,7 +77,7 @@ least_gain <- 2
 departure_penalty <- 6
 
 # Every argument of coregp(), with its default where the caller gave none.
-search_arguments <- function(formula, data, output, held) {
+search_arguments <- function(formula, output, held) {
   defaults <- formals(coregp)
   names <- setdiff(names(defaults), c("formula", "data", "output", "..."))
   if (length(held) > 0 && !rlang::is_named(held)) {

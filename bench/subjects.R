@@ -34,7 +34,6 @@ beside_nlme <- function(job, data) {
   ours <- function() coregp(y ~ t, data, kernel = NULL, mean = ~ t + (t | id), method = "REML")
   peer <- function(opt = "optim") nlme::lme(y ~ t, data, ~ t | id, control = list(opt = opt))
   sds <- sqrt(diag(effect_covariance(ours())$id) / diag(nlme::getVarCov(peer())))
-  # nolint start: object_usage_linter.
   time <- best_time(ours, 1, 2)
   by_default <- tryCatch(best_time(function() peer("nlminb"), 1, 2), error = function(error) NA)
   compare(
@@ -45,7 +44,6 @@ beside_nlme <- function(job, data) {
     subjects = length(unique(data$id)),
     `largest relative difference in sds` = max(abs(sds - 1))
   )
-  # nolint end
 }
 for (n_subjects in c(30, 300, 3000, 30000)) {
   beside_nlme("simulated", simulated(n_subjects, curve = 0))

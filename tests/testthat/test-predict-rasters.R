@@ -39,6 +39,11 @@ test_that("a terra raster gives the predictions of its cells, in any tiles", {
       predict(fit, points(cells))$upper
     )
   }
+  sloped <- plug_in_fit(b ~ geometry + height, points(data), optimize = FALSE)
+  expect_equal(
+    c(terra::values(predict(sloped, raster, derivative = "height")$b_mean)),
+    predict(sloped, points(cells), derivative = "height")$mean
+  )
   expect_named(
     predict(plain, raster, "b"),
     paste0("b_", c("mean", "sd", "median", "lower", "upper"))
