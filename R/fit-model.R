@@ -29,21 +29,10 @@ fit_model <- function(model, specified, plan) {
   solver <- use_solver(engine, fit, plan$solver)
   fit[c("solver", "flops")] <- solver[c("name", "flops")]
 
-  n_scales <- sum(!table$held & declared(table, "adds_optima"))
   is_bayesian <- plan$optimize && isTRUE(model$has_priors) && !all(table$held)
-  # A prior removes most of the optima that lie on a boundary, but not those where one of many
-  # inputs is wrongly ignored.
-  # Random effects of one output, with no length to find, seldom have a second.
-  is_mixed_model <- n_scales == 0 && length(model$outputs) == 1 && "group" %in% model$roles
-  n_starts <- min(
-    default_starts(fit, n_scales),
-    if (is_bayesian) max(2L, n_scales %/% 3L),
-    if (is_mixed_model) 1L
-  )
-  n_starts <- if (plan$optimize) control$starts %||% n_starts else 0L
-  # The search takes the most promising of a few more.
-  n_settings <- n_starts + if (n_starts == 0 || is_mixed_model) 0L else 2L
-  starts <- starting_values(table, spec, fit, n_settings, isTRUE(plan$fill_held))
+  counts <- if (plan$optimize) count_starts(fit, table, is_bayesian) else c(0L, 0L)
+  n_starts <- counts[1]
+  starts <- starting_values(table, spec, fit, counts[2], isTRUE(plan$fill_held))
   table$unit <- starts$unit
   further <- list(
     probes = probe_function(table, spec, starts, n_starts),

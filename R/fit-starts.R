@@ -24,6 +24,19 @@ start_setting <- function(k) {
 # Well-mixed numbers from -1 to 1, so that a fit neither uses nor disturbs R's random numbers.
 pseudo_random <- function(index, seed) sin((index + 37 * seed)^2)
 
+# How many starts to search from, and of how many settings those are the most promising.
+count_starts <- function(fit, table, is_bayesian) {
+  n_scales <- sum(!table$held & declared(table, "adds_optima"))
+  # Random effects of one output, with no length to find, seldom have a second optimum.
+  if (n_scales == 0 && length(fit$outputs) == 1 && "group" %in% fit$model$roles) {
+    return(rep(fit$control$starts %||% 1L, 2))
+  }
+  # A prior removes most of the optima that lie on a boundary, but not those where one of many
+  # inputs is wrongly ignored.
+  most <- if (is_bayesian) max(2L, n_scales %/% 3L)
+  (fit$control$starts %||% min(default_starts(fit, n_scales), most)) + c(0L, 2L)
+}
+
 # A list of `candidates`, each a full vector of parameters; a list of any that come from an
 # `earlier` fit; each parameter's `unit`; and the first start from the data alone, `fresh`, with
 # its `value` and `inputs`. With no settings, the one candidate has only its gaps filled.

@@ -67,7 +67,7 @@ test_that("the report stars the models that were kept, also in a near tie", {
 })
 
 test_that("the search records each model that beat the one before it", {
-  arguments <- search_arguments(y ~ x, sines(), "output", list(kernel = matern52_kernel()))
+  arguments <- search_arguments(y ~ x, "output", list(kernel = matern52_kernel()))
   search <- stepwise_search(search_space(arguments, sines(), "kernel"), Sys.time() + 1e9)
   scores <- search_table(search)$score[search$kept]
   expect_gt(length(scores), 1)
