@@ -15,10 +15,12 @@ series_terms <- function(arguments, layout) {
 }
 
 # More terms should not make noise less likely beforehand, or a scarce output's errors would pass
-# for signal. So they share the prior variance of one.
+# for signal. So they share a quarter of the prior variance of one: under these priors, a sum of
+# four or five variances is typically about four times the sum of their medians.
 with_shared_prior <- function(terms) {
   shares <- vapply(terms, function(term) term$relative_sd^2 * (term$share_in_record %||% 1), 1)
-  lapply(terms, function(term) replace(term, "relative_sd", term$relative_sd / sqrt(sum(shares))))
+  total <- sqrt(4 * sum(shares))
+  lapply(terms, function(term) replace(term, "relative_sd", term$relative_sd / total))
 }
 
 # A Matern process whose length scale is r times the record does not turn back within it. With

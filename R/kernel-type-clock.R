@@ -1,5 +1,5 @@
-# The clock on which subjects change, which only the default model makes. Its formula is in
-# src/kernels/clock.h.
+# The clock on which subjects change. Only the default model makes one, and src/kernels/clock.h has
+# its formula.
 
 kernel_types$clock <- describe_kernel(
   describe_parameter("slowing", bounds = c(1e-3, 100), prior = c(0.01, 5), is_shape = TRUE),

@@ -156,9 +156,13 @@ NULL
 #' | Parameter | Centre | Scales of the effects | df |
 #' |---|---|---|---|
 #' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.6, its own 0.75 | 5 |
-#' | The same on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
-#' | Multiple of the \eqn{j}-th part | 0 | The pair \eqn{0.6/\sqrt{j}}, its own 0.5 | 5 |
+#' | An own part's, among several processes | log 0.27 | The same, and the output's signal 1 | 5 |
+#' | Either on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
+#' | Multiple of the \eqn{j}-th part | 0 | The pair \eqn{0.7/\sqrt{j}}, its own 0.25 | 5 |
 #' | Log length | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
+#'
+#' The signal effect lets an output be nearly all noise, or nearly all process,
+#' however many terms there are.
 #'
 #' Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
 #' sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values
@@ -197,7 +201,7 @@ NULL
 #'
 #' For the level and the trend of a series, the priors of the sds apply to their
 #' variation within the record. A weekly cycle that you did not ask for has 0.3 times
-#' the usual sds. All of a series' terms together have the prior variance of one.
+#' the usual sds. All of a series' terms together have a quarter of the prior variance of one.
 #'
 #' For a factor, the `share` that a level adds is about 0.005 to 5, and the `departure` of a
 #' multiple from 1 or 0 is within about 1.6. The levels have half of that spread in common, and

@@ -9,10 +9,15 @@
 # parameters, so that an output with few values learns from the others what is plausible.
 
 # The scales of the effects, and as `own` that of what is left to each parameter.
+#
+# A `part_sd` is that of one among several processes. They are smaller, and share the effect
+# `signal`. Otherwise each further term would make it less likely that all are small beside the
+# noise, and a few errors would pass for a process.
 prior_scales <- list(
-  sd = c(centre = log(0.45), output = 0.9, term = 0.6, own = 0.75, df = 5),
-  link_sd = c(centre = log(0.5), output = 0.45, term = 0, own = 0.55, df = 50),
-  coefficient = c(common = 0.6, own = 0.5, df = 5),
+  sd = c(centre = log(0.45), output = 0.9, signal = 0, term = 0.6, own = 0.75, df = 5),
+  part_sd = c(centre = log(0.27), output = 0.9, signal = 1, term = 0.6, own = 0.75, df = 5),
+  link_sd = c(centre = log(0.5), output = 0.45, signal = 0, term = 0, own = 0.55, df = 50),
+  coefficient = c(common = 0.7, own = 0.25, df = 5),
   community_loading = c(first = 0.5, df = 50),
   length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
@@ -20,8 +25,8 @@ prior_scales <- list(
 # A simulator is often close to a polynomial, which a kernel imitates by a long length scale and a
 # vast variance. Its inputs differ widely in their effects, and some have none.
 simulator_scales <- list(
-  sd = c(centre = log(1.5), output = 2.5, term = 0.6, own = 0.75, df = 5),
-  saturated_sd = c(centre = log(1.5), output = 0.45, term = 0, own = 0.55, df = 50),
+  sd = c(centre = log(1.5), output = 2.5, signal = 0, term = 0.6, own = 0.75, df = 5),
+  saturated_sd = c(centre = log(1.5), output = 0.45, signal = 0, term = 0, own = 0.55, df = 50),
   length = c(centre = log(0.7), kernel = 0.6, column = 0.3, input = 0.8, own = 0.5, df = 3)
 )
 
@@ -70,10 +75,11 @@ prior_rows <- function(
 
 # A row for each free parameter that the triangular `forms` do not drop. `ranges` are the user's.
 prior_table <- function(fit, table, forms, ranges) {
+  processes <- unlist(lapply(forms, function(form) if (!form$is_noise) form$term))
   rows <- bind_tables(c(
     list(range_priors(table, ranges$index, ranges$lower, ranges$upper, normal_df)),
     list(rule_priors(table), pooled_priors(fit, table)),
-    lapply(forms, term_priors, fit, table),
+    lapply(forms, term_priors, fit, length(unique(processes))),
     list(noise_priors(fit, table, forms), length_priors(fit, table), declared_priors(table))
   ))
   # Where a parameter has several rows, the first is the most particular.
@@ -135,8 +141,8 @@ pooled_priors <- function(fit, table) {
 }
 
 # For the sds that the `outputs` have to themselves in a `term`, whose input kernel has the variance
-# `size`.
-sd_priors <- function(index, link, outputs, term, fit, size = 1) {
+# `size`. It `is_part` if it is one of several processes.
+sd_priors <- function(index, link, outputs, term, fit, size = 1, is_part = FALSE) {
   is_link <- is_on_link_scale(fit$likelihoods)[outputs]
   scales <- prior_scales_of(fit)
   # The outputs before it can fit so few runs closely by chance. Under a simulator's long tails it
@@ -144,11 +150,12 @@ sd_priors <- function(index, link, outputs, term, fit, size = 1) {
   counts <- output_counts(fit$model)
   is_saturated <- isTRUE(fit$model$is_deterministic) &
     counts <= 2 + rank(-counts, ties.method = "first")
+  usual <- if (is_part && !isTRUE(fit$model$is_deterministic)) scales$part_sd else scales$sd
   setting <- function(name) {
     ifelse(
       is_link,
       scales$link_sd[name],
-      ifelse(is_saturated[outputs], scales$saturated_sd[name], scales$sd[name])
+      ifelse(is_saturated[outputs], scales$saturated_sd[name], usual[name])
     )
   }
   prior_rows(
@@ -158,12 +165,16 @@ sd_priors <- function(index, link, outputs, term, fit, size = 1) {
     centre = setting("centre"),
     scale = setting("own"),
     df = setting("df"),
-    effects = list(sprintf("sd of output %d", outputs), paste("sd of", term)),
-    weights = list(setting("output"), setting("term"))
+    effects = list(
+      sprintf("sd of output %d", outputs),
+      sprintf("signal of output %d", outputs),
+      paste("sd of", term)
+    ),
+    weights = lapply(c("output", "signal", "term"), setting)
   )
 }
 
-term_priors <- function(form, fit, table) {
+term_priors <- function(form, fit, n_processes) {
   scales <- output_scales(fit)
   columns <- seq_along(form$pivots)
   pivots <- form$loadings[cbind(form$pivots, columns)]
@@ -197,9 +208,10 @@ term_priors <- function(form, fit, table) {
       weights = list(setting["common"] / sqrt(if (ncol(form$loadings) > 1) column else place))
     )
   }
+  is_part <- !form$is_noise && n_processes > 1
   bind_tables(list(
-    sd_priors(pivots, "pivot", form$pivots, term, fit, size),
-    sd_priors(form$remainder[kappa], "variance", kappa, term, fit, size),
+    sd_priors(pivots, "pivot", form$pivots, term, fit, size, is_part),
+    sd_priors(form$remainder[kappa], "variance", kappa, term, fit, size, is_part),
     loadings
   ))
 }

@@ -23,11 +23,15 @@ last are shared, so that a scarce output learns from the others what is plausibl
 Their heavy tails let it differ when its data say so.\tabular{llll}{
    Parameter \tab Centre \tab Scales of the effects \tab df \cr
    Log sd of an own part, or of noise \tab log 0.45 \tab Output 0.9, term 0.6, its own 0.75 \tab 5 \cr
-   The same on a link scale \tab log 0.5 \tab Output 0.45, its own 0.55 \tab 50 \cr
-   Multiple of the \eqn{j}-th part \tab 0 \tab The pair \eqn{0.6/\sqrt{j}}, its own 0.5 \tab 5 \cr
+   An own part's, among several processes \tab log 0.27 \tab The same, and the output's signal 1 \tab 5 \cr
+   Either on a link scale \tab log 0.5 \tab Output 0.45, its own 0.55 \tab 50 \cr
+   Multiple of the \eqn{j}-th part \tab 0 \tab The pair \eqn{0.7/\sqrt{j}}, its own 0.25 \tab 5 \cr
    Log length \tab \eqn{\log(d s^e / 2)} \tab Kernel 0.9, output 0.45, input 0.25, its own 0.3 \tab 3 \cr
 }
 
+
+The signal effect lets an output be nearly all noise, or nearly all process,
+however many terms there are.
 
 Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
 sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values
@@ -66,7 +70,7 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
 
 For the level and the trend of a series, the priors of the sds apply to their
 variation within the record. A weekly cycle that you did not ask for has 0.3 times
-the usual sds. All of a series' terms together have the prior variance of one.
+the usual sds. All of a series' terms together have a quarter of the prior variance of one.
 
 For a factor, the \code{share} that a level adds is about 0.005 to 5, and the \code{departure} of a
 multiple from 1 or 0 is within about 1.6. The levels have half of that spread in common, and

@@ -18,7 +18,7 @@ oracle_log_prior <- function(z, n_sites) {
   length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(0.9^2 + 0.45^2 + 0.3^2)
   stats::dt(length_scale, 3, log = TRUE) +
     sum(stats::dt(c(sds / 0.75, z[8:11]), 5, log = TRUE)) +
-    sum(stats::dt(c((z[6:7] - 0.6 * z[12]) / 0.5, z[12]), 5, log = TRUE))
+    sum(stats::dt(c((z[6:7] - 0.7 * z[12]) / 0.25, z[12]), 5, log = TRUE))
 }
 
 # The posterior's draws of the outputs' correlation, and of the mean and variance of new

@@ -80,6 +80,19 @@ test_that("outputs that add up to a whole, or vary in other ways, do no harm", {
   expect_lt(sqrt(sum(errors[1, ]) / sum(errors[2, ])), 1.25)
 })
 
+test_that("a scarce series that only follows another is predicted nearly as by regression", {
+  withr::local_seed(5)
+  errors <- replicate(6, {
+    data <- data.frame(date = as.Date("2020-01-01") + 1:70, a = c(arima.sim(list(ar = 0.8), 70)))
+    truth <- data$a / 2 + rnorm(70, sd = 0.5)
+    hidden <- sample(70, 50)
+    data$b <- replace(truth, hidden, NA)
+    ours <- predict(coregp(cbind(a, b) ~ date, data), data[hidden, ], "b")$mean
+    colSums((cbind(ours, predict(lm(b ~ a, data), data[hidden, ])) - truth[hidden])^2)
+  })
+  expect_lt(sqrt(sum(errors[1, ]) / sum(errors[2, ])), 1.05)
+})
+
 test_that("anova() compares Bayesian fits by their maximum likelihoods", {
   joint <- coregp(
     cbind(Wind, Temp) ~ day,
