@@ -80,7 +80,7 @@ prior_table <- function(fit, table, forms, ranges) {
     list(range_priors(table, ranges$index, ranges$lower, ranges$upper, normal_df)),
     list(rule_priors(table), pooled_priors(fit, table)),
     lapply(forms, term_priors, fit, length(unique(processes))),
-    list(noise_priors(fit, table, forms), length_priors(fit, table), declared_priors(table))
+    list(noise_priors(fit, table), length_priors(fit, table), declared_priors(table))
   ))
   # Where a parameter has several rows, the first is the most particular.
   is_kept <- !duplicated(rows$index) &
@@ -216,7 +216,7 @@ term_priors <- function(form, fit, n_processes) {
   ))
 }
 
-noise_priors <- function(fit, table, forms) {
+noise_priors <- function(fit, table) {
   index <- which(declared(table, "is_noise") | declared(table, "is_noise_sd"))
   sd_priors(index, parameter_roles[table$role[index]], table$output[index], "noise", fit)
 }

@@ -25,11 +25,11 @@ test_that("a slow fit's few draws predict nearly as a long chain does", {
 test_that("a slow fit keeps held-out values from its many parameters", {
   withr::local_seed(4)
   local_slow_fits()
-  x <- cbind(matrix(runif(2 * 240), ncol = 2), rep(1:20, 12))
+  x <- cbind(matrix(runif(2 * 640), ncol = 2), rep(1:20, 32))
   between <- coregionalization_kernel(20, 2, rnorm(40, sd = 0.7), 0.2)
   f <- draw_from(oracle_kernel(icm(matern32_kernel(length_scale = 0.3), between, 1:2), x))
-  data <- data.frame(x = x[, 1:2], out = x[, 3], y = f + rnorm(240, sd = 0.2))
-  fit <- coregp(y ~ ., data, "out")
+  data <- data.frame(x = x[, 1:2], out = x[, 3], y = f + rnorm(640, sd = 0.2))
+  fit <- coregp(y ~ ., data[1:240, ], "out")
   rmse <- function(fit, ...) {
     with(cross_validate(fit, ...)$predictions, sqrt(mean((observed - mean)^2)))
   }
@@ -41,9 +41,9 @@ test_that("a slow fit keeps held-out values from its many parameters", {
   expect_gt(flattery, 0.2 * refitted)
   # Its searches stop early, which leaves a little of that.
   expect_lt(abs(refitted - rmse(fit, folds = folds)), 0.25 * flattery)
-  # Leaving one out predicts from more data, so it does a little better.
   expect_gt(rmse(fit), 1.25 * rmse(flattered))
-  expect_close(rmse(fit), 0.95 * refitted, 0.1)
+  unseen <- data[-(1:240), ]
+  expect_close(rmse(fit), sqrt(mean((predict(fit, unseen)$mean - unseen$y)^2)), 0.1)
 })
 
 test_that("batches keep folds whole, and share out a scarce output", {
