@@ -166,7 +166,7 @@ chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
   shares <- parameter_shares(fit, index)
   share <- max(shares, 0, na.rm = TRUE)
-  components <- min(max(round(30 * share), 4), 7)
+  components <- min(max(round(30 * share), 4), 6)
   is_normal <- is.null(fit$control$evaluations) &&
     affordable_evaluations(fit) < least_chain / if (share > 0.1) 2 else 1
   evaluations <- fit$control$evaluations %||%

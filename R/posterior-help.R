@@ -233,7 +233,7 @@ NULL
 #' # The computation
 #'
 #' The fit finds the posterior's mode, which `coef()` gives. It then draws from the
-#' posterior by Hamiltonian Monte Carlo, and picks up to 7 draws, with weights,
+#' posterior by Hamiltonian Monte Carlo, and picks up to 6 draws, with weights,
 #' that predict as all of them do. Predictions mix those. A fit is deterministic,
 #' and does not touch R's random numbers. With a likelihood that is not Gaussian, the
 #' ELBO stands in for the log-likelihood.
@@ -247,7 +247,7 @@ NULL
 #'
 #' Where a second allows fewer than 240 evaluations, as from about 600 values on the
 #' dense solver, no chain runs. With a share above 10%, that is fewer than 120. Predictions
-#' then mix 4 to 7 draws from the normal that matches the posterior at its mode, each
+#' then mix 4 to 6 draws from the normal that matches the posterior at its mode, each
 #' corrected for skew by a Newton step. For a scarce output, their intervals tend to be
 #' up to 10% wider than a long chain's.
 #'
