@@ -158,11 +158,13 @@ NULL
 #' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.6, its own 0.75 | 5 |
 #' | An own part's, among several processes | log 0.27 | The same, and the output's signal 1 | 5 |
 #' | Either on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
-#' | Multiple of the \eqn{j}-th part | 0 | The pair \eqn{0.7/\sqrt{j}}, its own 0.25 | 5 |
+#' | Multiple of part \eqn{j} | 0 | The pair \eqn{\sqrt{(0.78^2 - a^2)/j}}, its own \eqn{a} | 5 |
 #' | Log length | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
 #'
 #' The signal effect lets an output be nearly all noise, or nearly all process,
-#' however many terms there are.
+#' however many terms there are. A multiple's own scale is \eqn{a = \max(\sqrt{r}/2, 1/4)}, where
+#' \eqn{r \le 1} is the ratio of the two outputs' numbers of values. So a scarce output has
+#' much the same multiple in every term.
 #'
 #' Here \eqn{d} is the data's diameter along that input: \eqn{\sqrt{12 D}} times its
 #' sd, for \eqn{D} inputs. The spacing \eqn{s} is \eqn{n^{-1/D}}, for the \eqn{n} values

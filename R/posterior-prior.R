@@ -17,7 +17,7 @@ prior_scales <- list(
   sd = c(centre = log(0.45), output = 0.9, signal = 0, term = 0.6, own = 0.75, df = 5),
   part_sd = c(centre = log(0.27), output = 0.9, signal = 1, term = 0.6, own = 0.75, df = 5),
   link_sd = c(centre = log(0.5), output = 0.45, signal = 0, term = 0, own = 0.55, df = 50),
-  coefficient = c(common = 0.7, own = 0.25, df = 5),
+  coefficient = c(total = 0.78, own = 0.5, least_own = 0.25, df = 5),
   community_loading = c(first = 0.5, df = 50),
   length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
@@ -194,18 +194,23 @@ term_priors <- function(form, fit, n_processes) {
   } else {
     leader <- form$pivots[column]
     # Later columns have less left to explain, and a scarce output cannot afford many coefficients.
-    place <- match(leader, order(-output_counts(fit$model)))
+    counts <- pmax(output_counts(fit$model), 1)
+    place <- match(leader, order(-counts))
+    # Nor can it tell them apart, so they differ less between terms: it tends to one regression.
+    own <- setting["own"] * sqrt(pmin(counts[output] / counts[leader], 1))
+    own <- pmax(own, setting["least_own"])
+    common <- sqrt(setting["total"]^2 - own^2)
     prior_rows(
       c(form$loadings),
       "real",
       unit = scales[output] / scales[leader],
       # Levels of fidelity compute the same thing, so each is likely to follow the one below.
       centre = 0.8 * isTRUE(fit$model$has_levels),
-      scale = setting["own"],
+      scale = own,
       df = setting["df"],
       pivot = pivots[column],
       effects = list(sprintf("output %d on %d", output, leader)),
-      weights = list(setting["common"] / sqrt(if (ncol(form$loadings) > 1) column else place))
+      weights = list(common / sqrt(if (ncol(form$loadings) > 1) column else place))
     )
   }
   is_part <- !form$is_noise && n_processes > 1

@@ -13,12 +13,14 @@ scarce_pair <- function(n_scarce = 8, n = 28) {
 
 # z: the log length scale; the log sds of a's and b's own process and of their own error; b's
 # coefficients on a's process and error; and the effects of a, b, the term, the noise and b on a.
-oracle_log_prior <- function(z, n_sites) {
+oracle_log_prior <- function(z, data) {
+  n_sites <- nrow(data)
+  own <- max(sqrt(mean(!is.na(data$b))) / 2, 1 / 4)
   sds <- z[2:5] - log(0.45) - 0.9 * z[c(8, 9, 8, 9)] - 0.6 * z[c(10, 10, 11, 11)]
   length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(0.9^2 + 0.45^2 + 0.3^2)
   stats::dt(length_scale, 3, log = TRUE) +
     sum(stats::dt(c(sds / 0.75, z[8:11]), 5, log = TRUE)) +
-    sum(stats::dt(c((z[6:7] - 0.7 * z[12]) / 0.25, z[12]), 5, log = TRUE))
+    sum(stats::dt(c((z[6:7] - sqrt(0.78^2 - own^2) * z[12]) / own, z[12]), 5, log = TRUE))
 }
 
 # The posterior's draws of the outputs' correlation, and of the mean and variance of new
@@ -48,7 +50,7 @@ oracle_posterior <- function(data, new, steps = 60000) {
   log_posterior <- function(z) {
     root <- chol(covariance(z, i))
     gram <- chol(crossprod(backsolve(root, cbind(design[i, ], y), transpose = TRUE)))
-    oracle_log_prior(z, nrow(data)) - sum(log(c(diag(root), diag(gram)[1:2]))) - gram[3, 3]^2 / 2
+    oracle_log_prior(z, data) - sum(log(c(diag(root), diag(gram)[1:2]))) - gram[3, 3]^2 / 2
   }
   draws <- metropolis(log_posterior, c(-1.5, -0.5, -1, -1, -1.5, 0.5, 0.5, numeric(5)), steps)
   apply(draws[, evenly_spread(ncol(draws), 1500)], 2, function(z) {

@@ -46,8 +46,8 @@ test_that("the mode is a stationary point of the posterior that the help states"
     vapply(roots, function(root) log(diag(root)), numeric(2)),
     vapply(roots, function(root) root[1, 2] / root[1, 1], 1)
   )
-  best <- optim(numeric(5), function(h) -oracle_log_prior(c(u, h), nrow(data)), method = "BFGS")
-  centre <- oracle_log_prior(c(log(nrow(data)^-0.3 / 2), rep(log(0.45), 4), numeric(7)), nrow(data))
+  best <- optim(numeric(5), function(h) -oracle_log_prior(c(u, h), data), method = "BFGS")
+  centre <- oracle_log_prior(c(log(nrow(data)^-0.3 / 2), rep(log(0.45), 4), numeric(7)), data)
   expect_close(fit$posterior$log_prior, -best$value - centre, 1e-3, scale = 1)
 })
 
