@@ -22,7 +22,8 @@ test_that("format version 1 still opens", {
 })
 
 test_that("format version 2 still opens", {
-  files <- test_path("fixtures", c("format-2.rds", "format-2-simulators.rds"))
+  names <- c("format-2.rds", "format-2-simulators.rds", "format-2-subjects-species.rds")
+  files <- test_path("fixtures", names)
   for (case in unlist(lapply(files, readRDS), recursive = FALSE)) {
     if (!is.null(case$logLik)) {
       expect_close(logLik(case$fit), case$logLik, 1e-12)
