@@ -14,9 +14,11 @@ with_pooled_slopes <- function(trend, model, likelihoods, by_output) {
   centre <- unlist(lapply(trend$blocks, function(block) block$centre))
   for (i in split(seq_along(slopes$pool), as.character(slopes$pool))) {
     if (length(i) >= fewest_pooled_slopes) {
-      prior <- common_normal(slopes$estimate[i], slopes$variance[i])
-      centre[slopes$index[i]] <- slopes$sign[i] * prior$mean
-      trend$prior_precision[slopes$index[i]] <- 1 / prior$variance
+      # Outputs with missing values see different spreads of the covariate, so all use the median.
+      unit <- slopes$unit[i] / stats::median(abs(slopes$unit[i]))
+      prior <- common_normal(unit * slopes$estimate[i], unit^2 * slopes$variance[i])
+      centre[slopes$index[i]] <- prior$mean / unit
+      trend$prior_precision[slopes$index[i]] <- unit^2 / prior$variance
     }
   }
   for (p in seq_along(trend$blocks)) {
@@ -28,8 +30,8 @@ with_pooled_slopes <- function(trend, model, likelihoods, by_output) {
 # A table of the slopes of output p, whose observations are `i`, with no process:
 #   index               among all the trend's coefficients
 #   pool                the link and the covariate
-#   sign                -1 where the orthogonal column runs against its covariate
-#   estimate, variance  for an sd of the covariate, in its own direction
+#   unit                the signed change in the orthogonal column for a unit of its covariate
+#   estimate, variance  of that column's coefficient
 # NULL without an intercept, since the columns are then not centred.
 rough_slopes <- function(trend, model, family, p, i) {
   block <- trend$blocks[[p]]
@@ -44,12 +46,11 @@ rough_slopes <- function(trend, model, family, p, i) {
   # The process that is left out shows as overdispersion.
   dispersion <- sum(glm$weights * glm$residuals^2) / glm$df.residual
   information <- crossprod(design * sqrt(glm$weights)) / max(dispersion, family$is_discrete, 1e-100)
-  sign <- sign(diag(block$basis))
   slopes <- list(
     index = trend$first[p] - 1L + seq_along(names),
     pool = paste(family$link, names),
-    sign = sign,
-    estimate = sign * glm$coefficients,
+    unit = diag(block$basis),
+    estimate = glm$coefficients,
     variance = diag(chol2inv(chol(information + diag(1e-8 * max(information), length(names)))))
   )
   take(slopes, seq_along(names) > 1 & is.finite(slopes$estimate))

@@ -44,3 +44,10 @@ test_that("a community with no slope, or with a species never seen, still fits",
   sites$counts[, 1] <- 0
   expect_equal(community_slopes(sites)[1], 0.5, tolerance = 0.5)
 })
+
+test_that("a species counted over a narrow range of a covariate borrows the same slope", {
+  withr::local_seed(5)
+  sites <- simulated_community(rep(0.6, 12), 60)
+  sites$counts[rank(abs(sites$wet)) > 10, 1] <- NA
+  expect_equal(community_slopes(sites)[1], 0.6, tolerance = 0.3)
+})
