@@ -7,7 +7,7 @@ series_terms <- function(arguments, layout) {
   choices <- field_terms(arguments, layout)
   if (allows_more_terms(arguments, layout) && !never_varies(layout$x[, 1, drop = FALSE])) {
     terms <- c(choices$terms, lasting_terms(layout), cycle_terms(arguments, layout))
-    choices$terms <- with_shared_prior(terms)
+    choices$terms <- with_shared_prior(terms, layout$counts)
   } else if (asks_for_cycles(arguments$seasonal)) {
     choices$terms <- c(choices$terms, cycle_terms(arguments, layout))
   }
@@ -15,11 +15,12 @@ series_terms <- function(arguments, layout) {
 }
 
 # More terms should not make noise less likely beforehand, or a scarce output's errors would pass
-# for signal. So they share a quarter of the prior variance of one: under these priors, a sum of
-# four or five variances is typically about four times the sum of their medians.
-with_shared_prior <- function(terms) {
+# for signal. So they share the prior variance of one. Beside a scarce output it is as little as a
+# quarter of that: under these priors, a sum of four or five variances is typically about four times
+# the sum of their medians.
+with_shared_prior <- function(terms, counts) {
   shares <- vapply(terms, function(term) term$relative_sd^2 * (term$share_in_record %||% 1), 1)
-  total <- sqrt(4 * sum(shares))
+  total <- sqrt(sum(shares) / max(min(counts) / max(counts), 1 / 4))
   lapply(terms, function(term) replace(term, "relative_sd", term$relative_sd / total))
 }
 

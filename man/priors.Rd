@@ -72,7 +72,8 @@ positive parameter, and have these 95\% ranges:\tabular{ll}{
 
 For the level and the trend of a series, the priors of the sds apply to their
 variation within the record. A weekly cycle that you did not ask for has 0.3 times
-the usual sds. All of a series' terms together have a quarter of the prior variance of one.
+the usual sds. All of a series' terms together have the prior variance of one,
+times the ratio of the scarcest output's values to the most plentiful's, or at least a quarter.
 
 For a factor, the \code{share} that a level adds is about 0.005 to 5, and the \code{departure} of a
 multiple from 1 or 0 is within about 1.6. The levels have half of that spread in common, and
