@@ -158,7 +158,7 @@ NULL
 #' | Log sd of an own part, or of noise | log 0.45 | Output 0.9, term 0.6, its own 0.75 | 5 |
 #' | An own part's, among several processes | log 0.27 | The same, and the output's signal 1 | 5 |
 #' | Either on a link scale | log 0.5 | Output 0.45, its own 0.55 | 50 |
-#' | Multiple of part \eqn{j} | 0 | The pair \eqn{\sqrt{(0.78^2 - a^2)/j}}, its own \eqn{a} | 5 |
+#' | Multiple of part \eqn{j} | 0 | The pair \eqn{\sqrt{(0.61 - a^2)/j}}, its own \eqn{a} | 5 |
 #' | Log length | \eqn{\log(d s^e / 2)} | Kernel 0.9, output 0.45, input 0.25, its own 0.3 | 3 |
 #'
 #' The signal effect lets an output be nearly all noise, or nearly all process,

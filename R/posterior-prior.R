@@ -17,7 +17,7 @@ prior_scales <- list(
   sd = c(centre = log(0.45), output = 0.9, signal = 0, term = 0.6, own = 0.75, df = 5),
   part_sd = c(centre = log(0.27), output = 0.9, signal = 1, term = 0.6, own = 0.75, df = 5),
   link_sd = c(centre = log(0.5), output = 0.45, signal = 0, term = 0, own = 0.55, df = 50),
-  coefficient = c(total = 0.78, own = 0.5, least_own = 0.25, df = 5),
+  coefficient = c(common = 0.6, own = 0.5, least_own = 0.25, df = 5),
   community_loading = c(first = 0.5, df = 50),
   length = c(kernel = 0.9, column = 0.45, input = 0.25, own = 0.3, df = 3)
 )
@@ -199,7 +199,7 @@ term_priors <- function(form, fit, n_processes) {
     # Nor can it tell them apart, so they differ less between terms: it tends to one regression.
     own <- setting["own"] * sqrt(pmin(counts[output] / counts[leader], 1))
     own <- pmax(own, setting["least_own"])
-    common <- sqrt(setting["total"]^2 - own^2)
+    common <- sqrt(setting["common"]^2 + setting["own"]^2 - own^2)
     prior_rows(
       c(form$loadings),
       "real",

@@ -25,7 +25,7 @@ Their heavy tails let it differ when its data say so.\tabular{llll}{
    Log sd of an own part, or of noise \tab log 0.45 \tab Output 0.9, term 0.6, its own 0.75 \tab 5 \cr
    An own part's, among several processes \tab log 0.27 \tab The same, and the output's signal 1 \tab 5 \cr
    Either on a link scale \tab log 0.5 \tab Output 0.45, its own 0.55 \tab 50 \cr
-   Multiple of part \eqn{j} \tab 0 \tab The pair \eqn{\sqrt{(0.78^2 - a^2)/j}}, its own \eqn{a} \tab 5 \cr
+   Multiple of part \eqn{j} \tab 0 \tab The pair \eqn{\sqrt{(0.61 - a^2)/j}}, its own \eqn{a} \tab 5 \cr
    Log length \tab \eqn{\log(d s^e / 2)} \tab Kernel 0.9, output 0.45, input 0.25, its own 0.3 \tab 3 \cr
 }
 

@@ -20,7 +20,7 @@ oracle_log_prior <- function(z, data) {
   length_scale <- (z[1] - log(n_sites^-0.3 / 2)) / sqrt(0.9^2 + 0.45^2 + 0.3^2)
   stats::dt(length_scale, 3, log = TRUE) +
     sum(stats::dt(c(sds / 0.75, z[8:11]), 5, log = TRUE)) +
-    sum(stats::dt(c((z[6:7] - sqrt(0.78^2 - own^2) * z[12]) / own, z[12]), 5, log = TRUE))
+    sum(stats::dt(c((z[6:7] - sqrt(0.61 - own^2) * z[12]) / own, z[12]), 5, log = TRUE))
 }
 
 # The posterior's draws of the outputs' correlation, and of the mean and variance of new
