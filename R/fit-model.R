@@ -111,11 +111,13 @@ with_result <- function(fit, result) {
     outcomes[result$outcome]
   }
   fit$evaluations <- result$evaluations
+  # An approximation that had to be made finer costs more than was planned.
+  fit$flops <- max(fit$flops, result$flops)
   fit$jitter <- rlang::set_names(result$jitter, fit$outputs)
   fit$posterior <- result$posterior
   fit$state <- result[setdiff(
     names(result),
-    c("values", "outcome", "evaluations", "jitter", "posterior")
+    c("values", "outcome", "evaluations", "flops", "jitter", "posterior")
   )]
   if (!fit$converged) {
     hint <- "Try a simpler model, or more `starts` or `max_iterations` in `coregp_control()`."

@@ -161,6 +161,7 @@ Fit run_search(Engine& engine, const Coordinates& coordinates, const Rcpp::List&
 Rcpp::List fit_list(Engine& engine, const Fit& fit) {
   Model& model = model_of(engine);
   const Regression& regression = regression_of(engine);
+  const ApproximateSolver* const approximate = model.approximate_solver();
   return Rcpp::List::create(
       Rcpp::Named("values") = to_vector(fit.parameters), Rcpp::Named("value") = fit.value,
       Rcpp::Named("outcome") = model.is_settled() ? 1 + static_cast<int>(fit.outcome) : 5,
@@ -172,6 +173,7 @@ Rcpp::List fit_list(Engine& engine, const Fit& fit) {
       Rcpp::Named("site_precision") = to_vector(model.pseudo_observations().precision),
       Rcpp::Named("site_shift") = to_vector(model.pseudo_observations().shift),
       Rcpp::Named("adapted_at") = to_vector(model.adaptation().parameters),
+      Rcpp::Named("flops") = approximate == nullptr ? 0 : approximate->flops(),
       Rcpp::Named("level") = model.adaptation().level,
       Rcpp::Named("accuracy") = Rcpp::NumericVector{fit.accuracy.rmse, fit.accuracy.sd});
 }

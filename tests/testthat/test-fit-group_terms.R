@@ -106,6 +106,14 @@ test_that("leaving out a group equals predicting it as a new subject", {
   expect_gt(min(result$scores$rmse / cross_validate(plain)$scores$rmse), 2)
 })
 
+test_that("the sampler's budget follows the cost of a grid that had to be made finer", {
+  withr::local_seed(4)
+  data <- simulated_subjects(30, 8)
+  data$a <- data$a + sin(8 * data$t)
+  fit <- function(data) coregp(a ~ t, data, group = "id", solver = "block_grid")
+  expect_gt(fit(data)$flops, 3 * fit(transform(data, a = a - sin(8 * t)))$flops)
+})
+
 test_that("a fit's values mean the same on other times", {
   early <- refit_at(subjects_fit, data = subjects[subjects$t < 4, ])
   expect_close(effect_covariance(early)$id, effect_covariance(subjects_fit)$id)
