@@ -138,13 +138,17 @@ summarize_hurdle_response <- function(predictive, level, threshold) {
 
 # Of plogis(g) times the mean amount.
 summarize_hurdle_expected <- function(predictive, level, threshold) {
-  rate <- predictive$rate
   limit <- if (!is.null(threshold)) log(max(threshold, 0))
   result <- summarize_normals(log_expected(predictive), level, limit, predictive$control)
   quantiles <- names(interval_probabilities(level))
   result[quantiles] <- lapply(result[quantiles], exp)
-  result$mean <- hurdle_moments(given_presence(predictive))$mean
+  replace(result, c("mean", "sd"), expected_hurdle_moments(predictive))
+}
 
+# The mean and sd of plogis(g) times the mean amount.
+expected_hurdle_moments <- function(predictive) {
+  rate <- predictive$rate
+  mean <- hurdle_moments(given_presence(predictive))$mean
   latent <- predictive$latent
   centre <- mixture_mean(latent, "gate_mean")
   apart <- latent$gate_mean - centre
@@ -153,8 +157,7 @@ summarize_hurdle_expected <- function(predictive, level, threshold) {
   matched <- lapply(rlang::set_names(gate_fields), mixture_mean, latent = latent)
   second <- gate_moments(matched, 2 * rate)
   ratio <- (second$mean^2 + second$sd^2) / pmax(gate_moments(matched, rate)$mean^2, 1e-300)
-  result$sd <- result$mean * sqrt(pmax(exp(rate^2 * predictive$normal$variance) * ratio - 1, 0))
-  result
+  list(mean = mean, sd = mean * sqrt(pmax(exp(rate^2 * predictive$normal$variance) * ratio - 1, 0)))
 }
 
 # The log of the expected value, as a mixture of normals. Most of the variance of g goes into a grid
@@ -233,17 +236,28 @@ repeatable_draws <- function(fit, rows, type, reduce = identity) {
 }
 
 # The columns of predict() for the averages of `groups` of rows, in which they have the `shares`.
-# The means are exact.
+# The means are exact. A few large draws can spoil a variance, but they spoil the rows' own variances
+# alike, and those are known. So the draws say only how the average's compares with their sum.
 summarize_hurdle_averages <- function(fit, rows, groups, predictive, request) {
   group <- rep(seq_along(groups), lengths(groups))
   rows <- take(rows, unlist(groups))
-  average <- function(x) unname(rowsum(rows$share * x, group)) / lengths(groups)
-  mean <- c(average(hurdle_moments(given_presence(predictive))$mean))
-  draws <- repeatable_draws(fit, rows, request$type, average)
-  each <- function(summarize, ...) apply(draws, 1, summarize, ...)
-  quantile <- function(p) each(stats::quantile, p, na.rm = TRUE, names = FALSE)
+  weight <- rows$share / lengths(groups)[group]
+  total <- function(x) unname(rowsum(x, group))
+  own <- if (request$type == "expected") {
+    expected_hurdle_moments(predictive)
+  } else {
+    hurdle_moments(given_presence(predictive))
+  }
+  mean <- c(total(weight * own$mean))
+  sums <- repeatable_draws(fit, rows, request$type, function(draws) {
+    rbind(total(weight * draws), total((weight * (draws - own$mean))^2))
+  })
+  draws <- sums[seq_along(groups), , drop = FALSE]
+  apart <- rowSums(sums[-seq_along(groups), , drop = FALSE])
+  inflation <- rowSums((draws - mean)^2) / pmax(apart, 1e-300)
+  quantile <- function(p) apply(draws, 1, stats::quantile, p, na.rm = TRUE, names = FALSE)
   result <- c(
-    list(mean = mean, sd = each(stats::sd)),
+    list(mean = mean, sd = sqrt(inflation * c(total((weight * own$sd)^2)))),
     lapply(interval_probabilities(request$level), quantile)
   )
   threshold <- request$threshold[[predictive$output]]

@@ -95,6 +95,7 @@ test_that("a hurdle's draws, averages and covariances agree", {
     expect_close(total$mean, sum(each$mean * new$area))
     covariance <- predict_covariance(fit, new, "y", type)
     expect_close(total$sd^2, sum(covariance * tcrossprod(new$area)), 0.1)
+    expect_close(predict(fit, new, "y", type, average_by = "x")$sd, each$sd)
     expect_close(total$upper, quantile(new$area %*% draws, 0.975), 0.05)
   }
   expect_identical(c(nobs(fit), length(residuals(fit))), c(180L, 180L))
