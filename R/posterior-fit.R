@@ -49,11 +49,13 @@ posterior_job <- function(engine, fit, n_starts, report, plan) {
 
 # The mode is then within a hundredth of a posterior sd. The slower the fit, the more this grows, up
 # to a seventh of an sd or a hundredth for each parameter. A community always gets the latter: its
-# loadings can turn together at almost no cost, which changes no prediction.
+# loadings can turn together at almost no cost, which changes no prediction. A simulator always
+# gets the former: without noise, smaller gains are lost in rounding.
 mode_tolerance <- function(fit) {
   n_free <- sum(!fit$parameters$held)
   for_slowness <- min((least_chain / affordable_evaluations(fit))^2, max(n_free, 200))
-  5e-5 * max(1, for_slowness, if (is_community(fit$likelihoods)) n_free)
+  for_rounding <- if (isTRUE(fit$model$is_deterministic)) 200
+  5e-5 * max(1, for_slowness, for_rounding, if (is_community(fit$likelihoods)) n_free)
 }
 
 # Adds the draws to a fit whose `engine` is at the mode.

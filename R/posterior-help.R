@@ -175,7 +175,8 @@ NULL
 #'
 #' With `deterministic = TRUE`, a log sd has the centre log 1.5 and an output's effect
 #' of 2.5. A log length scale has the centre \eqn{\log(0.7 d)} and the scales 0.6, 0.3,
-#' 0.8 and 0.5, so that an input can be inert. With `fidelity`, a multiple has the
+#' 0.8 and 0.5, so that an input can be inert. Where each output has a kernel of its own,
+#' half the variance of an input's effect is that output's. With `fidelity`, a multiple has the
 #' centre 0.8, and a level's sd is pooled with three values' worth of the one below, if that
 #' is larger. An output whose runs are at most 3 more than the outputs before it gets
 #' short tails for its log sd: the scales 0.45 and 0.55, with 50 degrees of freedom.

@@ -243,10 +243,17 @@ length_priors <- function(fit, table) {
   if (isTRUE(fit$model$is_deterministic)) {
     centres[] <- setting["centre"]
   }
+  # An input that one of a simulator's outputs ignores may well drive another. So where there are
+  # several processes, half of an input's effect is each one's own, and shared by all its kernels.
+  n_processes <- length(unique(lapply(leaves, function(leaf) leaf$process)))
+  is_unlike <- isTRUE(fit$model$is_deterministic) && !isTRUE(fit$model$has_levels)
+  apart <- if (is_unlike && n_processes > 1) 0.5 else 0
   rows <- lapply(leaves, function(leaf) {
     index <- parameter_indices(leaf)[[parameters_with(leaf, "is_per_column")]]
     # Of many inputs, some are likely to matter far less than others.
     spread <- if (length(index) > 2 && !isTRUE(fit$model$is_deterministic)) 2 else 1
+    along <- paste("length along", leaf$columns[match(seq_along(index), leaf$scale_of_column)])
+    input <- (length(index) > 1 || isTRUE(fit$model$is_deterministic)) * spread * setting["input"]
     prior_rows(
       index,
       "positive",
@@ -257,20 +264,22 @@ length_priors <- function(fit, table) {
       effects = list(
         paste("length of", leaf$kernel),
         paste("length at", leaf$offset),
-        paste("length along", leaf$columns[match(seq_along(index), leaf$scale_of_column)])
+        along,
+        paste(along, "in", leaf$process)
       ),
       weights = list(
         setting["kernel"],
         setting["column"],
-        (length(index) > 1 || isTRUE(fit$model$is_deterministic)) * spread * setting["input"]
+        sqrt(1 - apart) * input,
+        sqrt(apart) * input
       )
     )
   })
   bind_tables(c(list(prior_rows(integer(), "", 1, 0, 1, 1)), rows))
 }
 
-# The leaves of a spec that decay with distance, each with its `roughness` and the name of its
-# `kernel`. The columns of a term that have length scales of their own count as one kernel.
+# The leaves of a spec that decay with distance, each with its `roughness` and the names of its
+# `process` and `kernel`. The columns of a term that have length scales of their own count as one kernel.
 decaying_leaves <- function(node, values) {
   between <- nodes_with(node, "mixes_outputs")
   if (length(between) > 1) {
@@ -281,6 +290,7 @@ decaying_leaves <- function(node, values) {
   Map(
     function(leaf, k) {
       leaf$kernel <- if (is.null(term)) paste(leaf$offset) else paste(term, k)
+      leaf$process <- node$offset
       leaf$roughness <- declares_at(leaf, "roughness", own_values(leaf, values))
       leaf
     },
