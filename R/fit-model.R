@@ -35,7 +35,7 @@ fit_model <- function(model, specified, plan) {
   starts <- starting_values(table, spec, fit, counts[2], isTRUE(plan$fill_held))
   table$unit <- starts$unit
   further <- list(
-    probes = probe_function(table, spec, starts, n_starts),
+    probes = probe_function(table, spec, starts, n_starts, is_bayesian),
     earlier = starts$earlier
   )
   fit$parameters <- with_bounds(table, model, likelihoods)[saved_columns]

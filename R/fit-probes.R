@@ -21,7 +21,7 @@ map_further_starts <- function(further, change) {
 # A function of the optimum's values that gives groups of probes. Each has its `candidates`, and the
 # number of `searches` to make from the best of them whatever their values. NULL if there is nothing
 # to probe. `starts` is from starting_values().
-probe_function <- function(table, spec, starts, n_starts) {
+probe_function <- function(table, spec, starts, n_starts, is_bayesian) {
   is_free <- !table$held & !table$started & !(table$given & declared(table, "keeps_start"))
   has_alternatives <- vapply(table$description, function(own) !is.null(own$alternatives), NA)
   probed <- which(is_free & has_alternatives)
@@ -32,7 +32,7 @@ probe_function <- function(table, spec, starts, n_starts) {
   table$inputs <- starts$fresh$inputs
   table$term <- additive_terms(spec, length(is_free))
   function(values) {
-    is_idle <- idle_parameters(values, table)
+    is_idle <- idle_parameters(values, table, is_bayesian)
     group <- function(members, probe_at, searches) {
       candidates <- lapply(members, function(k) {
         is_thorough <- n_starts > 2 || is_idle[k]
@@ -104,15 +104,17 @@ additive_terms <- function(spec, n) {
 }
 
 # Whether the likelihood is flat in each parameter, so that Newton steps cannot move it: its term
-# has no variance left, or it is a length far outside those that the data can resolve.
-idle_parameters <- function(values, table) {
+# has no variance left, or it is a length far outside those that the data can resolve. A
+# length cannot drift that short against a prior, so there it is the data that hold it.
+idle_parameters <- function(values, table, is_bayesian) {
   role <- parameter_roles[table$role]
   is_size <- !table$held & (role == "variance" | declared(table, "is_loading"))
   share <- (values / table$unit)^(1 + (role == "real"))
   is_idle <- table$term %in% setdiff(table$term[is_size], table$term[is_size & share > 1e-7])
   for (k in which(declared(table, "is_length") & lengths(table$inputs) > 0)) {
     inputs <- table$inputs[[k]]
-    is_idle[k] <- is_idle[k] || values[k] > 5 * inputs$diameter || values[k] < inputs$finest() / 5
+    is_short <- !is_bayesian && values[k] < inputs$finest() / 5
+    is_idle[k] <- is_idle[k] || is_short || values[k] > 5 * inputs$diameter
   }
   is_idle
 }

@@ -9,7 +9,7 @@
 
 namespace coregp {
 
-// Of the ELBO: enough to rank the starts, and the least that any step is judged with.
+// Of the ELBO: enough to rank the starts.
 constexpr double kScreeningAccuracy = 0.1;
 
 class SearchObjective final : public Objective {
@@ -24,7 +24,7 @@ class SearchObjective final : public Objective {
     double value = -HUGE_VAL;
     last_.resize(0);
     try {
-      value = model_.evaluate(parameters, std::clamp(accuracy, kFullAccuracy, kScreeningAccuracy)) +
+      value = model_.evaluate(parameters, std::max(accuracy, kFullAccuracy)) +
               coordinates_.log_prior(z);
       last_ = parameters;
     } catch (const NotPositiveDefinite&) {
