@@ -76,7 +76,7 @@ with_posterior <- function(fit, engine, report) {
     draws <- draws[, evenly_spread(ncol(draws), most_draws), drop = FALSE]
     draws[] <- apply(draws, 2, presented)
     fit$posterior$draws <- draws
-    fit$posterior$mixture <- if (budget$is_normal) {
+    fit$posterior$mixture <- if (budget$rounds > 0) {
       even_mixture(draws)
     } else {
       thinned_mixture(fit, engine, cbind(presented(posterior$values), draws), budget$components)
@@ -161,21 +161,24 @@ most_draws <- 400L
 # follows that share, for the output where it is greatest, as far as about a second allows. That
 # is too little to move the hundreds of parameters of a community.
 #
-# A chain that is cut short predicts no better than draws from the normal at the mode, at two
-# evaluations each. So a slow fit's posterior `is_normal`, and those draws are its components. A
-# scarce output's posterior is further from normal, and worth a chain of half the usual least.
+# A chain that is cut short predicts no better than draws from a normal approximation, at two
+# evaluations each. So those are a slow fit's components, and it has some `rounds` of them. A scarce
+# output's posterior is further from normal. It is worth three rounds, or a chain of half the usual
+# least, if that has four evaluations for each parameter.
 chain_budget <- function(fit, index) {
   owner <- fit$parameters$output[index]
   shares <- parameter_shares(fit, index)
   share <- max(shares, 0, na.rm = TRUE)
   components <- min(max(round(30 * share), 4), 6)
-  is_normal <- is.null(fit$control$evaluations) &&
-    affordable_evaluations(fit) < least_chain / if (share > 0.1) 2 else 1
+  is_scarce <- share > 0.1
+  least <- if (is_scarce) max(least_chain / 2, 4 * length(index)) else least_chain
+  is_normal <- is.null(fit$control$evaluations) && affordable_evaluations(fit) < least
+  rounds <- is_normal * if (is_scarce) 3L else 1L
   evaluations <- fit$control$evaluations %||%
     if (share < negligible_share || is_community(fit$likelihoods)) {
       0
     } else if (is_normal) {
-      2 * components + 1
+      rounds * (2 * components + 1)
     } else {
       min(3000 * share, affordable_evaluations(fit), 1600)
     }
@@ -184,7 +187,7 @@ chain_budget <- function(fit, index) {
   list(
     evaluations = as.integer(evaluations),
     components = components,
-    is_normal = is_normal,
+    rounds = rounds,
     held = which(is_known[owner] %in% TRUE)
   )
 }

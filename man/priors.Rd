@@ -119,13 +119,13 @@ the mode. \code{evaluations} in \code{\link[=coregp_control]{coregp_control()}} 
 \eqn{M} stations the share is \eqn{2 / M} more, since longer records say no more of them.
 
 Where a second allows fewer than 240 evaluations, as from about 600 values on the
-dense solver, no chain runs. With a share above 10\%, that is fewer than 120. Predictions
-then mix 4 to 6 draws from the normal that matches the posterior at its mode, each
-corrected for skew by a Newton step. For a scarce output, their intervals tend to be
-up to 10\% wider than a long chain's.
+dense solver, no chain runs. With a share above 10\%, that is fewer than 120, or than four
+for each parameter. Predictions then mix 4 to 6 draws from the normal that matches the
+posterior at its mode, each corrected for skew by a Newton step. With such a share the normal
+is twice moved to the mean of its draws, since at the mode the variances are too small.
 
 Intervals for parameters and correlations come from the draws if there are 60 or
-more, and otherwise from that normal. The
+more, and otherwise from the normal at the mode. The
 sampler stays near one mode, so it does not weigh rival delays or periods.
 
 Through a link or a transform, means and sds are those for a normal process with

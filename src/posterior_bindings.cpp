@@ -76,8 +76,8 @@ Rcpp::List cpp_posterior_mode(SEXP pointer, const Rcpp::List& prior, const Rcpp:
 }
 
 // A column of parameter values for each draw. `chain` holds the mode's `z` and `values`, the fields
-// of ChainOptions, and a function `report` or NULL. If it `is_normal`, so many `components` are
-// drawn from the normal approximation instead.
+// of ChainOptions, and a function `report` or NULL. If it has any `rounds`, so many `components` are
+// drawn from a normal approximation instead.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_posterior_draws(SEXP pointer, const Rcpp::List& prior,
                                         const Rcpp::List& chain, const Rcpp::List& control) {
@@ -97,12 +97,13 @@ Rcpp::NumericMatrix cpp_posterior_draws(SEXP pointer, const Rcpp::List& prior,
   engine.is_conditioned = false;
   Posterior posterior(r::model_of(engine), coordinates, values, report);
   const Vector mode = r::vector_from(chain["z"], coordinates.size());
-  if (!Rcpp::as<bool>(chain["is_normal"])) {
+  const int rounds = Rcpp::as<int>(chain["rounds"]);
+  if (rounds <= 0) {
     return values_at(coordinates, hamiltonian_draws(posterior, mode, options), values);
   }
-  const Index count = Rcpp::as<int>(chain["components"]);
-  r::require(count >= 2, "chain");
-  return values_at(coordinates, normal_draws(posterior, mode, count, options.seed), values);
+  const NormalOptions normal{Rcpp::as<int>(chain["components"]), rounds, options.seed};
+  r::require(normal.count >= 2, "chain");
+  return values_at(coordinates, normal_draws(posterior, mode, normal), values);
 }
 
 // The normal approximation at the `z` and `values` of `mode`, with covariance R R': the parameter

@@ -1,6 +1,7 @@
 #include "posterior/normal_draws.h"
 
 #include <cmath>
+#include <utility>
 
 #include "linalg/cholesky.h"
 #include "posterior/random.h"
@@ -26,33 +27,34 @@ Matrix balanced_normals(const Index size, const Index count, const std::uint64_t
 
 class NormalApproximation {
  public:
-  NormalApproximation(Density& density, const Vector& mode)
-      : density_(density), mode_(mode), top_(density.log_density(mode)) {
-    if (!std::isfinite(top_)) throw NotPositiveDefinite();
-    root_ = curvature_root(density.curvature());
-  }
+  // `top` is the log density at the centre, where it was last evaluated.
+  NormalApproximation(Density& density, Vector centre, const double top)
+      : density_(density),
+        centre_(std::move(centre)),
+        top_(top),
+        root_(curvature_root(density.curvature())) {}
 
   Vector draw(const Vector& normals) {
     const double least = top_ - kMostFallRatio * normals.squaredNorm() / 2 - kMostExtraFall;
     Vector step = normals;
     solve_left(transposed(root_), step);
     for (int k = 0; k <= kMostShrinkages; ++k, step *= kShrinkage) {
-      const Vector z = density_.nearest(mode_ + step);
+      const Vector z = density_.nearest(centre_ + step);
       const Density::Value value = density_.evaluate(z);
       if (value.log_density > least && value.gradient.allFinite()) {
         return corrected(z, value.gradient, least);
       }
     }
-    return mode_;
+    return centre_;
   }
 
  private:
-  // With H the curvature, the normal's gradient at z is -H (z - mode). This takes a Newton step
+  // With H the curvature, the normal's gradient at z is -H (z - centre). This takes a Newton step
   // towards the point where the density itself has that gradient, and so follows its skew.
   Vector corrected(const Vector& z, Vector gradient, const double least) {
     solve_left(root_, gradient);
     solve_left(transposed(root_), gradient);
-    const Vector step = gradient + z - mode_;
+    const Vector step = gradient + z - centre_;
     for (const double share : {1.0, 0.5, 0.25}) {
       Vector moved = density_.nearest(z + share * step);
       if (density_.log_density(moved) > least) return moved;
@@ -61,18 +63,26 @@ class NormalApproximation {
   }
 
   Density& density_;
-  const Vector& mode_;
+  const Vector centre_;
   const double top_;
-  Matrix root_;  // of H
+  const Matrix root_;  // of H
 };
 
 }  // namespace
 
-Matrix normal_draws(Density& density, const Vector& mode, const Index count,
-                    const std::uint64_t seed) {
-  NormalApproximation normal(density, mode);
-  Matrix draws = balanced_normals(mode.size(), count, seed);
-  for (Index s = 0; s < count; ++s) draws.col(s) = normal.draw(draws.col(s));
+Matrix normal_draws(Density& density, const Vector& mode, const NormalOptions& options) {
+  Matrix draws;
+  for (int round = 0; round < options.rounds; ++round) {
+    Vector centre = round == 0 ? mode : density.nearest(draws.rowwise().mean());
+    const double top = density.log_density(centre);
+    if (!std::isfinite(top)) {
+      if (round == 0) throw NotPositiveDefinite();
+      break;
+    }
+    NormalApproximation normal(density, std::move(centre), top);
+    draws = balanced_normals(mode.size(), options.count, options.seed + round);
+    for (Index s = 0; s < options.count; ++s) draws.col(s) = normal.draw(draws.col(s));
+  }
   return draws;
 }
 
