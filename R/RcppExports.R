@@ -33,8 +33,8 @@ cpp_response_moments <- function(likelihood, mean, variance) {
     .Call(`_coregp_cpp_response_moments`, likelihood, mean, variance)
 }
 
-cpp_conditional_quantile <- function(likelihood, f, probability) {
-    .Call(`_coregp_cpp_conditional_quantile`, likelihood, f, probability)
+cpp_draw_measurements <- function(likelihood, f) {
+    .Call(`_coregp_cpp_draw_measurements`, likelihood, f)
 }
 
 cpp_response_quantiles <- function(likelihood, latent, z, control) {

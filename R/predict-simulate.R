@@ -108,8 +108,7 @@ draw_given_process <- function(fit, rows, f, type) {
       if (!is.null(predictive$varying)) {
         own <- stats::rnorm(length(own), own, sqrt(predictive$varying))
       }
-      drawn <- in_core(cpp_conditional_quantile(predictive$core, own, stats::runif(length(own))))
-      predictive$transform$inverse(drawn)
+      predictive$transform$inverse(in_core(cpp_draw_measurements(predictive$core, own)))
     }
   }
   f

@@ -107,15 +107,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_conditional_quantile
-Rcpp::NumericVector cpp_conditional_quantile(const Rcpp::List& likelihood, const Rcpp::NumericVector& f, const Rcpp::NumericVector& probability);
-RcppExport SEXP _coregp_cpp_conditional_quantile(SEXP likelihoodSEXP, SEXP fSEXP, SEXP probabilitySEXP) {
+// cpp_draw_measurements
+Rcpp::NumericVector cpp_draw_measurements(const Rcpp::List& likelihood, const Rcpp::NumericVector& f);
+RcppExport SEXP _coregp_cpp_draw_measurements(SEXP likelihoodSEXP, SEXP fSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type f(fSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probability(probabilitySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_conditional_quantile(likelihood, f, probability));
+    rcpp_result_gen = Rcpp::wrap(cpp_draw_measurements(likelihood, f));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -562,7 +562,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_coregp_cpp_kernel_derivatives", (DL_FUNC) &_coregp_cpp_kernel_derivatives, 4},
     {"_coregp_cpp_backend", (DL_FUNC) &_coregp_cpp_backend, 1},
     {"_coregp_cpp_response_moments", (DL_FUNC) &_coregp_cpp_response_moments, 3},
-    {"_coregp_cpp_conditional_quantile", (DL_FUNC) &_coregp_cpp_conditional_quantile, 3},
+    {"_coregp_cpp_draw_measurements", (DL_FUNC) &_coregp_cpp_draw_measurements, 2},
     {"_coregp_cpp_response_quantiles", (DL_FUNC) &_coregp_cpp_response_quantiles, 4},
     {"_coregp_cpp_response_cdf", (DL_FUNC) &_coregp_cpp_response_cdf, 3},
     {"_coregp_cpp_response_density", (DL_FUNC) &_coregp_cpp_response_density, 3},

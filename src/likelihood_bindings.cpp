@@ -131,19 +131,17 @@ Rcpp::List cpp_response_moments(const Rcpp::List& likelihood, const Rcpp::Numeri
   return Rcpp::List::create(Rcpp::Named("mean") = means, Rcpp::Named("variance") = variances);
 }
 
-// For one component, the quantile of a measurement at each known f and its own probability.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_conditional_quantile(const Rcpp::List& likelihood,
-                                             const Rcpp::NumericVector& f,
-                                             const Rcpp::NumericVector& probability) {
+// For one component, a random measurement at each known f.
+// [[Rcpp::export]]
+Rcpp::NumericVector cpp_draw_measurements(const Rcpp::List& likelihood,
+                                          const Rcpp::NumericVector& f) {
   PredictiveRows predictives(likelihood);
-  r::require(predictives.common().n_components() == 1 && probability.size() == f.size(),
-             "probabilities");
+  r::require(predictives.common().n_components() == 1, "likelihood");
   Rcpp::NumericVector result(f.size(), NA_REAL);
   for (Index i = 0; i < f.size(); ++i) {
     if ((i + 1) % kBlock == 0) Rcpp::checkUserInterrupt();
     if (!std::isfinite(f[i]) || !predictives.is_known(i)) continue;
-    result[i] = predictives[i].likelihood(0).quantile(probability[i], f[i]);
+    result[i] = predictives[i].likelihood(0).draw(f[i]);
   }
   return result;
 }

@@ -42,6 +42,7 @@ class Bernoulli final : public Likelihood {
     if (trials_ != 1) return Rf_qbinom(probability, trials_, chance(f), 1, 0);
     return probability > cdf(0, f) ? 1 : 0;
   }
+  double draw(const double f) const override { return Rf_rbinom(trials_, chance(f)); }
   // The empirical logit and its variance, shrunk by the link's own scale. One trial says too little
   // to move from the point where the link is steepest.
   Normal locate(const Datum& datum) const override {
@@ -51,6 +52,7 @@ class Bernoulli final : public Likelihood {
     const double scale = MinusLogCdf::kPerLogit;
     return {scale * std::log(yes / no), scale * scale * (1 / yes + 1 / no)};
   }
+  double analytic_width() const override { return MinusLogCdf::kAnalyticWidth; }
   Normal moments(const Normal f) const override {
     if (trials_ != 1) {
       const Normal p = proportion_moments(chance, f);

@@ -51,6 +51,7 @@ class Beta final : public Likelihood {
     const double variance = 1 / (shape(f) + 0.2) + 1 / (shape(-f) + 0.2);
     return inverse_link(f + std::sqrt(variance) * normal_quantile(probability));
   }
+  double draw(const double f) const override { return inside(Rf_rbeta(shape(f), shape(-f))); }
   // Like the empirical logit of so many trials. A value nearer to 0 than 1 / precision says
   // little more than that.
   Normal locate(const Datum& datum) const override {
@@ -60,14 +61,13 @@ class Beta final : public Likelihood {
     };
     return {std::log(count(y) / count(1 - y)), 1 / (1 + precision_ * y * (1 - y))};
   }
+  double analytic_width() const override { return Softplus::kAnalyticWidth; }
   Normal moments(const Normal f) const override {
     const Normal mu = proportion_moments(logistic, f);
     return {mu.mean, (mu.mean * (1 - mu.mean) + precision_ * mu.variance) / (1 + precision_)};
   }
   double link(const double y) const override { return std::log(y) - std::log1p(-y); }
-  double inverse_link(const double f) const override {
-    return std::clamp(logistic(f), kSmallest, 1 - std::numeric_limits<double>::epsilon() / 2);
-  }
+  double inverse_link(const double f) const override { return inside(logistic(f)); }
 
   double predictive_cdf(const double y, const Normal f) const override {
     if (y <= 0 || y >= 1) return y <= 0 ? 0 : 1;
@@ -77,6 +77,9 @@ class Beta final : public Likelihood {
  private:
   static constexpr double kSmallest = 1e-300;
 
+  static double inside(const double y) {
+    return std::clamp(y, kSmallest, 1 - std::numeric_limits<double>::epsilon() / 2);
+  }
   static double logistic(const double f) { return Softplus(f).slope; }
   double shape(const double f) const { return precision_ * std::max(logistic(f), 1e-100); }
 

@@ -31,6 +31,7 @@ inline Normal lognormal_moments(const Normal f) {
 
 // log(1 + e^x) and its derivative.
 struct Softplus {
+  static constexpr double kAnalyticWidth = 3.14;  // 1 + e^x is 0 at iπ
   explicit Softplus(const double x) {
     const double small = std::exp(-std::abs(x));
     value = (x > 0 ? x : 0) + std::log1p(small);
@@ -42,6 +43,7 @@ struct Softplus {
 
 // log Φ(z) and its derivative.
 struct LogNormalCdf {
+  static constexpr double kAnalyticWidth = 2.8;  // Φ is 0 at 1.92 + 2.82i
   explicit LogNormalCdf(const double z)
       : value(log_normal_cdf(z)), slope(z < -1e4 ? -z : std::exp(log_normal_density(z) - value)) {}
   double value;

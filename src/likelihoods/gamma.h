@@ -38,6 +38,7 @@ class Gamma final : public Likelihood {
   double quantile(const double probability, const double f) const override {
     return std::exp(f) * Rf_qgamma(probability, shape_, 1 / shape_, 1, 0);
   }
+  double draw(const double f) const override { return std::exp(f) * Rf_rgamma(shape_, 1 / shape_); }
   // However small the shape, the density falls off over about one unit of f on its steep side.
   Normal locate(const Datum& datum) const override { return {link(datum.value), 1 / (shape_ + 1)}; }
   Normal moments(const Normal f) const override {

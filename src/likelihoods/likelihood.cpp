@@ -2,6 +2,7 @@
 #include "likelihoods/likelihood.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <stdexcept>
 #include <utility>
@@ -49,6 +50,13 @@ Normal posterior_peak(const Likelihood& likelihood, const Datum& datum, const No
   return {near, curvature > 1 / f.variance ? 1 / curvature : f.variance};
 }
 
+// With n nodes, the error is about n! (sd / width)^2n. The smaller rules keep that under 1e-11.
+const Rule& rule_for(const double sd, const double width) {
+  static const std::array<Rule, 4> rules{gauss_hermite(6), gauss_hermite(10), gauss_hermite(16),
+                                         gauss_hermite(30)};
+  return rules[sd < 0.07 * width ? 0 : sd < 0.13 * width ? 1 : sd < 0.17 * width ? 2 : 3];
+}
+
 }  // namespace
 
 double Parameters::operator[](const Index k) const {
@@ -79,13 +87,14 @@ std::unique_ptr<Likelihood> make_likelihood(const LikelihoodSpec& spec, const Ve
   return found->second({parameters, spec.offset, spec.trials});
 }
 
+double Likelihood::draw(const double f) const { return quantile(unif_rand(), f); }
+
 // The derivatives are those of the quadrature sum itself, so that they agree with its value.
 Score Likelihood::expected_score(const Datum& datum, const Normal f,
                                  const GradientSum by_parameter) const {
-  static const Rule rule = gauss_hermite(30);
   const double sd = std::max(std::sqrt(f.variance), 1e-5 * std::sqrt(locate(datum).variance));
   Score total{constant(datum, by_parameter)};
-  for (const Node& node : rule) {
+  for (const Node& node : rule_for(sd, analytic_width())) {
     const Score term = score(datum, f.mean + sd * node.position, by_parameter.times(node.weight));
     total.value += node.weight * term.value;
     total.by_mean += node.weight * term.by_mean;

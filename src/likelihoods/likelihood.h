@@ -83,10 +83,15 @@ class Likelihood {
   virtual double rough_quantile(const double probability, const double f) const {
     return quantile(probability, f);
   }
+  // A measurement at f, from R's random numbers. The default inverts the cdf, which can be slow.
+  virtual double draw(double f) const;
   // Roughly the mean and variance that y alone would give f. Quadrature puts its nodes there.
   virtual Normal locate(const Datum& datum) const = 0;
   // The same for a new measurement: where cdf(y, f) steps down as f rises, and how gradually.
   Normal step_at(const double y) const { return locate({y, Censoring::none, 0, trials()}); }
+  // How far from the real line log p(y | f) stays analytic in f, if that is known. Quadrature takes
+  // fewer nodes where f varies by much less.
+  virtual double analytic_width() const { return 0; }
   // The mean and variance of Y, for a normal f.
   virtual Normal moments(Normal f) const = 0;
   // A continuous Y on the scale of f, and back. Quantiles are searched on that scale.

@@ -36,9 +36,11 @@ class NegativeBinomial final : public Likelihood {
   double quantile(const double probability, const double f) const override {
     return Rf_qnbinom_mu(probability, size_, bounded_exp(f), 1, 0);
   }
+  double draw(const double f) const override { return Rf_rnbinom_mu(size_, bounded_exp(f)); }
   Normal locate(const Datum& datum) const override {
     return {std::log(datum.value + 0.5), 1 / (datum.value + 1) + 1 / size_};
   }
+  double analytic_width() const override { return Softplus::kAnalyticWidth; }
   Normal moments(const Normal f) const override {
     const Normal rate = lognormal_moments(f);
     return {rate.mean, rate.mean + rate.variance + (rate.variance + rate.mean * rate.mean) / size_};

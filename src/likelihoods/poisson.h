@@ -31,6 +31,7 @@ class Poisson final : public Likelihood {
   double quantile(const double probability, const double f) const override {
     return Rf_qpois(probability, bounded_exp(f), 1, 0);
   }
+  double draw(const double f) const override { return Rf_rpois(bounded_exp(f)); }
   Normal locate(const Datum& datum) const override {
     return {std::log(datum.value + 0.5), 1 / (datum.value + 1)};
   }

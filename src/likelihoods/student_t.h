@@ -1,6 +1,8 @@
 // y = f + scale * t noise, possibly censored. Parameters: the scale and the degrees of freedom.
 #pragma once
 
+#include <algorithm>
+
 #include "likelihoods/likelihood.h"
 #include "likelihoods/distributions.h"
 
@@ -52,7 +54,9 @@ class StudentT final : public Likelihood {
   double quantile(const double probability, const double f) const override {
     return f + scale_ * Rf_qt(probability, nu_, 1, 0);
   }
+  double draw(const double f) const override { return f + scale_ * Rf_rt(nu_); }
   Normal locate(const Datum& datum) const override { return {datum.value, scale_ * scale_}; }
+  double analytic_width() const override { return scale_ * std::min(std::sqrt(nu_), 1.0); }
   Normal moments(const Normal f) const override {
     return {f.mean, nu_ > 2 ? f.variance + scale_ * scale_ * nu_ / (nu_ - 2) : HUGE_VAL};
   }

@@ -188,6 +188,11 @@ double Tweedie::rough_quantile(const double probability, const double f) const {
                       std::sqrt(variance) * normal_quantile(share));
 }
 
+double Tweedie::draw(const double f) const {
+  const double lumps = Rf_rpois(bounded_exp(log_lumps(f)));
+  return lumps == 0 ? 0 : bounded_exp(log_scale(f)) * Rf_rgamma(lumps * shape_, 1);
+}
+
 // As for a Poisson count of the lumps that y suggests.
 Normal Tweedie::locate(const Datum& datum) const {
   const bool is_zero = datum.value <= 0;

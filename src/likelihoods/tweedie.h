@@ -27,6 +27,7 @@ class Tweedie final : public Likelihood {
   double cdf(double y, double f) const override;
   double quantile(double probability, double f) const override;
   double rough_quantile(double probability, double f) const override;
+  double draw(double f) const override;
   Normal locate(const Datum& datum) const override;
   Normal moments(Normal f) const override;
   double link(double y) const override;

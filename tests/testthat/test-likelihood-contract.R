@@ -40,7 +40,7 @@ family_case <- function(name, noise_share = 0.3) {
       c(cpp_response_quantiles(core, normal(f, variance), qnorm(p), core_settings()))
     },
     moments = function(f, variance = 0) cpp_response_moments(core, f, variance + 0 * f),
-    draw = function(f) cpp_conditional_quantile(core, f, runif(length(f)))
+    draw = function(f) cpp_draw_measurements(core, f)
   )
 }
 
@@ -89,6 +89,17 @@ for (name in names(families)) {
         expect_close(case$density(y, f), reference$density(y, f, case$likelihood$values), 1e-12)
         expect_close(below, reference$cdf(y, f, case$likelihood$values))
       }
+    }
+  })
+
+  test_that(paste(name, "draws from its own distribution"), {
+    withr::local_seed(5)
+    for (f in c(-1, 2)) {
+      draws <- case$draw(rep(f, 40000))
+      expect_true(all(case$family$support$contains(draws)))
+      y <- case$quantile(c(0.05, 0.3, 0.6, 0.95), f)
+      # Four standard errors.
+      expect_digits(ecdf(draws)(y), vapply(y, case$cdf, 1, f), 2)
     }
   })
 
@@ -159,6 +170,17 @@ for (name in names(families)) {
     expect_digits(logLik(fit), elbo(mean, covariance), 5)
     moved <- function(by) elbo(mean + by[1:4], covariance * tcrossprod(exp(by[5:8])))
     expect_digits(finite_differences(moved, numeric(8), 1e-4), numeric(8), 4)
+  })
+
+  test_that(paste(name, "has an exact ELBO where f is nearly known, and few nodes are used"), {
+    y <- case$quantile(0.7, 0.5)
+    for (prior in c(0.002, 0.045, 0.15, 0.27)) {
+      fit <- gp_fit(0, y, matern32_kernel(prior, 1), case$likelihood, optimize = FALSE)
+      f <- predict(fit, type = "latent")
+      divergence <- ((f$sd^2 + f$mean^2) / prior - 1 - log(f$sd^2 / prior)) / 2
+      expected <- normal_mean(function(f) log(case$density(y, f)), f$mean, f$sd^2)
+      expect_digits(logLik(fit), expected - divergence, if (prior < 0.01) 8 else 6)
+    }
   })
 
   test_that(paste(name, "fits on each solver, with offsets, averages and draws"), {

@@ -30,4 +30,7 @@ inline constexpr auto Rf_dgamma = kNeedsR, Rf_digamma = kNeedsR, Rf_dpois = kNee
                       Rf_dt = kNeedsR, Rf_lbeta = kNeedsR, Rf_lchoose = kNeedsR, Rf_pbeta = kNeedsR,
                       Rf_pbinom = kNeedsR, Rf_pgamma = kNeedsR, Rf_pnbinom_mu = kNeedsR,
                       Rf_ppois = kNeedsR, Rf_pt = kNeedsR, Rf_qbinom = kNeedsR, Rf_qgamma = kNeedsR,
-                      Rf_qnbinom_mu = kNeedsR, Rf_qpois = kNeedsR, Rf_qt = kNeedsR;
+                      Rf_qnbinom_mu = kNeedsR, Rf_qpois = kNeedsR, Rf_qt = kNeedsR,
+                      Rf_rbeta = kNeedsR, Rf_rbinom = kNeedsR, Rf_rgamma = kNeedsR,
+                      Rf_rnbinom_mu = kNeedsR, Rf_rpois = kNeedsR, Rf_rt = kNeedsR,
+                      unif_rand = kNeedsR;
