@@ -57,6 +57,22 @@ const Rule& rule_for(const double sd, const double width) {
   return rules[sd < 0.07 * width ? 0 : sd < 0.13 * width ? 1 : sd < 0.17 * width ? 2 : 3];
 }
 
+// For a smooth step, the trapezoid rule's error falls exponentially with the spacing, and is about
+// 1e-8 at this one. The nodes go down from high f, until the cdf has reached 1.
+double cdf_by_trapezoids(const Likelihood& likelihood, const double y, const Normal f,
+                         const Normal step) {
+  const double sd = std::sqrt(f.variance);
+  const double spacing = 1 / std::sqrt(1 + 5 * f.variance / step.variance);
+  const int n_each_side = static_cast<int>(6 / spacing) + 1;
+  double sum = 0;
+  double below = 0;
+  for (int k = n_each_side; k >= -n_each_side; --k) {
+    if (below < 1 - 1e-10) below = likelihood.cdf(y, f.mean + sd * spacing * k);
+    sum += std::exp(log_normal_density(spacing * k)) * below;
+  }
+  return std::min(spacing * sum, 1.0);
+}
+
 }  // namespace
 
 double Parameters::operator[](const Index k) const {
@@ -121,7 +137,8 @@ double Likelihood::log_predictive(const Datum& datum, const Normal f) const {
 }
 
 // As a function of f, cdf(y, f) is a smooth step. Gauss-Hermite quadrature suffices where f varies
-// by less than the step's width; otherwise the nodes must crowd around the step.
+// by less than the step's width, and even nodes up to a few times that. Beyond, the nodes must crowd
+// around the step.
 double Likelihood::predictive_cdf(const double y, const Normal f) const {
   if (is_discrete() && y < 0) return 0;
   if (std::isinf(y)) return y > 0 ? 1 : 0;
@@ -133,6 +150,7 @@ double Likelihood::predictive_cdf(const double y, const Normal f) const {
     for (const Node& node : rule) sum += node.weight * cdf(y, f.mean + sd * node.position);
     return std::min(sum, 1.0);
   }
+  if (f.variance <= 16 * step.variance) return cdf_by_trapezoids(*this, y, f, step);
   for (const Node& node : panels({f, step})) {
     const double z = (node.position - f.mean) / sd;
     if (std::abs(z) > 7) continue;

@@ -105,7 +105,7 @@ for (name in names(families)) {
 
   test_that(paste(name, "integrates over a normal latent value"), {
     for (own in lapply(c(0.02, 0.3, 4), family_case, name = name)) {
-      for (variance in c(0, 0.05, 2)) {
+      for (variance in c(0, 0.05, 0.5, 2)) {
         over_f <- function(g) normal_mean(g, 1, variance)
         y <- own$quantile(contract_probabilities, 1, variance)
         cdf <- function(y) vapply(y, function(limit) over_f(function(f) own$cdf(limit, f)), 1)
