@@ -197,7 +197,8 @@
 #'   `kappa`. With `kernel = NULL`, the outputs are wholly separate processes.
 #' @param nugget `"auto"`, `TRUE` or `FALSE`. Whether to add a correlated nugget to
 #'   the kernel. `"auto"` does wherever outputs share sites and the parameters are
-#'   estimated.
+#'   estimated. For a single output it would repeat the likelihood's own scatter, so
+#'   `TRUE` adds one only to a Poisson or binomial output.
 #' @param time String or `NULL`. The input that is time. A `Date`, a `POSIXct`, a
 #'   `difftime` or the time of a `ts` is so by itself. The [default_model] of a series
 #'   carries its level, trend and cycles on past the data.

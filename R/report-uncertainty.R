@@ -120,8 +120,9 @@ correlation_interval <- function(estimate, se, level) {
 #' corners, so its interval comes from the profile likelihood.
 #'
 #' `W` and `kappa` are not unique, and their standard errors leave out every
-#' change that keeps \eqn{B} the same. Use [output_correlation()] to say how
-#' outputs are related.
+#' change that keeps \eqn{B} the same. Where `W` alone can give an output's variance, a
+#' Bayesian fit holds its `kappa` at zero, so that interval has no width. Use
+#' [output_correlation()] to say how outputs are related.
 #'
 #' @param object A `coregp` fit.
 #' @param parm Character names or integer positions in `coef(object)`. The

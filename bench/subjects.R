@@ -33,7 +33,10 @@ for (n_subjects in c(5000, 50000)) {
 beside_nlme <- function(job, data) {
   ours <- function() coregp(y ~ t, data, kernel = NULL, mean = ~ t + (t | id), method = "REML")
   peer <- function(opt = "optim") nlme::lme(y ~ t, data, ~ t | id, control = list(opt = opt))
-  sds <- sqrt(diag(effect_covariance(ours())$id) / diag(nlme::getVarCov(peer())))
+  # Either of its optimizers can stop short, so the estimates to match are those of the better.
+  peers <- c(list(peer()), tryCatch(list(peer("nlminb")), error = function(error) NULL))
+  best <- peers[[which.max(vapply(peers, logLik, 1))]]
+  sds <- sqrt(diag(effect_covariance(ours())$id) / diag(nlme::getVarCov(best)))
   time <- best_time(ours, 1, 2)
   by_default <- tryCatch(best_time(function() peer("nlminb"), 1, 2), error = function(error) NA)
   compare(

@@ -127,7 +127,8 @@ units for any parameter, named as for \code{fixed}, in place of its default prio
 
 \item{nugget}{\code{"auto"}, \code{TRUE} or \code{FALSE}. Whether to add a correlated nugget to
 the kernel. \code{"auto"} does wherever outputs share sites and the parameters are
-estimated.}
+estimated. For a single output it would repeat the likelihood's own scatter, so
+\code{TRUE} adds one only to a Poisson or binomial output.}
 
 \item{time}{String or \code{NULL}. The input that is time. A \code{Date}, a \code{POSIXct}, a
 \code{difftime} or the time of a \code{ts} is so by itself. The \link{default_model} of a series

@@ -42,8 +42,9 @@ A delay under a Matérn-1/2 or spherical kernel has a likelihood with
 corners, so its interval comes from the profile likelihood.
 
 \code{W} and \code{kappa} are not unique, and their standard errors leave out every
-change that keeps \eqn{B} the same. Use \code{\link[=output_correlation]{output_correlation()}} to say how
-outputs are related.
+change that keeps \eqn{B} the same. Where \code{W} alone can give an output's variance, a
+Bayesian fit holds its \code{kappa} at zero, so that interval has no width. Use
+\code{\link[=output_correlation]{output_correlation()}} to say how outputs are related.
 }
 \examples{
 fit <- coregp(y ~ x, two_sines, output = "output")
