@@ -1,6 +1,9 @@
 # The log of a fit's marginal likelihood, on the data's scale, by Laplace's approximation. A fit
 # that estimated no parameters needs none.
-log_evidence <- function(fit) {
+log_evidence <- function(fit) log_likelihood_at_mode(fit) + log_parameter_volume(fit)
+
+# With the trend integrated out under a proper prior, so that any two models can be compared.
+log_likelihood_at_mode <- function(fit) {
   model <- fit$model
   # REML has integrated over the trend without the constant of a proper prior.
   trend <- if (model$method == "REML") {
@@ -12,7 +15,7 @@ log_evidence <- function(fit) {
       log = TRUE
     ))
   }
-  sum(fit$state$value, trend, log_jacobian(model, model$observations), log_parameter_volume(fit))
+  sum(fit$state$value, trend, log_jacobian(model, model$observations))
 }
 
 # The prior density at the mode, times the volume of the normal that matches the posterior there.

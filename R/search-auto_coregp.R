@@ -17,6 +17,7 @@
 #' transforms for outputs that could have the same one. If an output has under 40 values,
 #' the 2 and the 6 are multiplied by the ratio of the most values to the fewest: the
 #' plentiful outputs rule the score, but it is the scarce one that a change can harm.
+#' A model is also passed over if its AIC is higher than the default's.
 #'
 #' The log is tried for an output whose values are all positive, and the square root
 #' also with zeros; see [coregp-methods] for how those count. Candidates of one step
@@ -127,6 +128,7 @@ stepwise_search <- function(space, deadline) {
         list(design = designs[[k]], aspect = aspect, warm = warm_values(best, designs[[k]]))
       }
       results <- map_tasks(length(designs), task, try_design, control, space, deadline, name = "")
+      results <- lapply(results, unless_worse_fit, best, tried[[1]])
       results <- lapply(results, c, step = tried[[length(tried)]]$step + 1L)
       if (!is.null(advance)) {
         for (result in results) {
@@ -144,6 +146,16 @@ stepwise_search <- function(space, deadline) {
     }
   }
   list(best = best, tried = tried, kept = kept, is_complete = Sys.time() < deadline)
+}
+
+# Where outputs add up exactly, the evidence charges every term dearly for matching that, and can
+# prefer a model with no process at all. So a model that would win must also have an AIC as low as
+# the default's.
+unless_worse_fit <- function(result, best, default) {
+  if (isTRUE(result$score < best$score && result$aic > default$aic)) {
+    result[c("score", "status")] <- list(NA_real_, "a higher AIC than the default")
+  }
+  result
 }
 
 # Finds one design's posterior mode. Only the first may fail aloud: its errors are about the data.
@@ -175,6 +187,7 @@ try_design <- function(task, settings, space, deadline) {
       score = -2 *
         log_evidence(fit) +
         departure_penalty * space$imbalance * departures(task$design, space),
+      aic = 2 * (attr(value, "df") - log_likelihood_at_mode(fit)),
       status = if (fit$converged) "converged" else "not converged",
       values = start_values(fit, fit$parameters$label)
     )

@@ -52,6 +52,7 @@ each of these adds 6: terms other than the default's; any transform; and unlike
 transforms for outputs that could have the same one. If an output has under 40 values,
 the 2 and the 6 are multiplied by the ratio of the most values to the fewest: the
 plentiful outputs rule the score, but it is the scarce one that a change can harm.
+A model is also passed over if its AIC is higher than the default's.
 
 The log is tried for an output whose values are all positive, and the square root
 also with zeros; see \link{coregp-methods} for how those count. Candidates of one step

@@ -109,6 +109,21 @@ test_that("without strong evidence the search keeps the default, in any units", 
   expect_close(scaled$search$score - fit$search$score, 0 * fit$search$score + 16 * log(100), 0.01)
 })
 
+test_that("parts of a whole keep their process, although the evidence would drop it", {
+  withr::local_seed(10)
+  data <- data.frame(x = runif(50), z = runif(50))
+  truth <- 40 + 6 * sin(4 * data$x + 2 * data$z)
+  data$sand <- round(truth + rnorm(50, sd = 4))
+  data$clay <- round(25 + 3 * cos(5 * data$z) + rnorm(50, sd = 3))
+  data$silt <- 100 - data$sand - data$clay
+  fit <- auto_coregp(cbind(sand, clay, silt) ~ x + z, data, transform = "none", trace = FALSE)
+  error <- predict(fit, data, "sand", "latent")$mean - truth
+  expect_lt(sqrt(mean(error^2)), 0.6 * sd(truth))
+  default <- list(score = 10, aic = 5)
+  judged <- function(aic) unless_worse_fit(list(score = 0, aic = aic), default, default)$score
+  expect_identical(c(judged(4), judged(6)), c(0, NA))
+})
+
 test_that("the evidence is the likelihood's mean under the prior", {
   withr::local_seed(8)
   x <- runif(30)
