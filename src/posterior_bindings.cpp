@@ -76,8 +76,8 @@ Rcpp::List cpp_posterior_mode(SEXP pointer, const Rcpp::List& prior, const Rcpp:
 }
 
 // A column of parameter values for each draw. `chain` holds the mode's `z` and `values`, the fields
-// of ChainOptions, and a function `report` or NULL. If it has any `rounds`, so many `components` are
-// drawn from a normal approximation instead.
+// of ChainOptions, and a function `report` or NULL. If it has any `rounds`, so many `components`
+// are drawn from a normal approximation instead.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_posterior_draws(SEXP pointer, const Rcpp::List& prior,
                                         const Rcpp::List& chain, const Rcpp::List& control) {

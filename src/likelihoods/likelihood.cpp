@@ -137,8 +137,8 @@ double Likelihood::log_predictive(const Datum& datum, const Normal f) const {
 }
 
 // As a function of f, cdf(y, f) is a smooth step. Gauss-Hermite quadrature suffices where f varies
-// by less than the step's width, and even nodes up to a few times that. Beyond, the nodes must crowd
-// around the step.
+// by less than the step's width, and even nodes up to a few times that. Beyond, the nodes must
+// crowd around the step.
 double Likelihood::predictive_cdf(const double y, const Normal f) const {
   if (is_discrete() && y < 0) return 0;
   if (std::isinf(y)) return y > 0 ? 1 : 0;
