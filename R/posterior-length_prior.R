@@ -53,7 +53,8 @@ length_priors <- function(fit, table) {
 }
 
 # The leaves of a spec that decay with distance, each with its `roughness` and the names of its
-# `process` and `kernel`. The columns of a term that have length scales of their own count as one kernel.
+# `process` and `kernel`. The columns of a term that have length scales of their own count as
+# one kernel.
 decaying_leaves <- function(node, values) {
   between <- nodes_with(node, "mixes_outputs")
   if (length(between) > 1) {

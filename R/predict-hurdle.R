@@ -236,8 +236,9 @@ repeatable_draws <- function(fit, rows, type, reduce = identity) {
 }
 
 # The columns of predict() for the averages of `groups` of rows, in which they have the `shares`.
-# The means are exact. A few large draws can spoil a variance, but they spoil the rows' own variances
-# alike, and those are known. So the draws say only how the average's compares with their sum.
+# The means are exact. A few large draws can spoil a variance, but they spoil the rows' own
+# variances alike, and those are known. So the draws say only how the average's variance compares
+# with their sum.
 summarize_hurdle_averages <- function(fit, rows, groups, predictive, request) {
   group <- rep(seq_along(groups), lengths(groups))
   rows <- take(rows, unlist(groups))
