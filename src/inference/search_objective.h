@@ -9,7 +9,7 @@
 
 namespace coregp {
 
-// Of the ELBO: enough to rank the starts.
+// Of the ELBO: enough to rank the starts, and the least that any step is judged with.
 constexpr double kScreeningAccuracy = 0.1;
 
 class SearchObjective final : public Objective {
@@ -24,7 +24,7 @@ class SearchObjective final : public Objective {
     double value = -HUGE_VAL;
     last_.resize(0);
     try {
-      value = model_.evaluate(parameters, std::max(accuracy, kFullAccuracy)) +
+      value = model_.evaluate(parameters, std::clamp(accuracy, kFullAccuracy, kScreeningAccuracy)) +
               coordinates_.log_prior(z);
       last_ = parameters;
     } catch (const NotPositiveDefinite&) {

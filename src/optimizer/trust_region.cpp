@@ -95,7 +95,7 @@ class TrustRegion {
   // Accepts the step if it gains. Returns the ratio of the actual gain to the predicted one.
   double attempt(const Step& step) {
     Vector z = objective_.move(local_->at(), step.change);
-    const double value = objective_.value(z, 1e-2 * step.gain);
+    const double value = objective_.value(z, 1e-3 * step.gain);
     const double ratio = (value - best_.value) / step.gain;
     if (ratio > 0) {
       best_.z = std::move(z);
